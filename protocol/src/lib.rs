@@ -1,0 +1,32 @@
+//! What clients and the service say to each other. No I/O and no GPU.
+
+mod camera;
+mod document;
+mod globe;
+mod grant;
+mod limits;
+mod object;
+mod openapi;
+mod parse;
+mod problem;
+mod reply;
+mod request;
+mod scene;
+pub mod stream;
+mod values;
+
+pub use camera::{Camera, Frustum, Orthographic, Perspective, Planes};
+pub use document::Document;
+pub use globe::{Builtin, Globe, Imagery, Single, Source, Terrain, Tms, Xyz};
+pub use grant::{SignRequest, SignedUrl, Ticket, TicketRequest};
+pub use limits::Limits;
+pub use object::{Object, Tileset};
+pub use openapi::{openapi, scene_schema};
+pub use parse::parse;
+pub use problem::{Problem, redact};
+pub use reply::{Hit, Picks, SessionDescription};
+pub use request::{
+    Encoding, Format, OnError, Patience, PickRequest, RenderRequest, SessionRequest, Size, StreamRequest, Subject,
+};
+pub use scene::{Antialias, Environment, Fog, Mode, Scene};
+pub use values::{Bounds, Color, Place, Time, Within};

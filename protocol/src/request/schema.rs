@@ -1,0 +1,42 @@
+//! The JSON Schemas of bodies that are read in groups.
+
+use schemars::JsonSchema;
+use serde_json::Map;
+
+use super::{Encoding, Patience, PickRequest, Pixels, RenderRequest, SessionRequest, Size, Streaming};
+
+#[derive(JsonSchema)]
+#[expect(dead_code)]
+struct Shown {
+    #[serde(default)]
+    scene: crate::Scene,
+}
+
+/// Gives a body the schema of all its groups' members.
+macro_rules! made_of {
+    ($($name:ident: $($group:ident),+;)+) => {$(
+        impl JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                let groups = [$($group::json_schema(generator).to_value()),+];
+                let properties: Map<_, _> = groups.iter().filter_map(|group| group["properties"].as_object()).flatten().map(|(name, schema)| (name.clone(), schema.clone())).collect();
+                let required: Vec<_> = groups.iter().filter_map(|group| group["required"].as_array()).flatten().collect();
+                schemars::json_schema!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+            }
+        }
+    )+};
+}
+
+pub(crate) struct SessionPickRequest;
+pub(crate) struct FrameQuery;
+
+made_of! {
+    RenderRequest: Shown, Size, Encoding, Patience;
+    PickRequest: Shown, Size, Pixels, Patience;
+    SessionRequest: Shown, Size, Streaming;
+    SessionPickRequest: Pixels, Patience;
+    FrameQuery: Encoding, Patience;
+}

@@ -1,0 +1,218 @@
+//! The scene: everything that decides a picture apart from its size.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::parse::{nested, object};
+use crate::values::described;
+use crate::{Camera, Color, Frustum, Globe, Object, Problem, Time, Within, parse};
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scene {
+    pub mode: Mode,
+    pub time: Time,
+    pub background: Color,
+    #[serde(deserialize_with = "object")]
+    pub camera: Camera,
+    #[serde(deserialize_with = "object")]
+    pub globe: Globe,
+    #[serde(deserialize_with = "object")]
+    pub environment: Environment,
+    shadows: Off,
+    hdr: Off,
+    pub antialias: Antialias,
+    /// Sorted, so that the order in a document never reaches the picture.
+    pub objects: BTreeMap<String, Object>,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        const NOON_ON_21_JUNE_2025: f64 = 1_750_507_200.0;
+        Self {
+            mode: Mode::Globe,
+            time: Time { unix_seconds: NOON_ON_21_JUNE_2025 },
+            background: Color([0, 0, 0, 255]),
+            camera: Camera::default(),
+            globe: Globe::default(),
+            environment: Environment::default(),
+            shadows: Off,
+            hdr: Off,
+            antialias: Antialias::Msaa4,
+            objects: BTreeMap::new(),
+        }
+    }
+}
+
+impl Scene {
+    pub fn from_json(value: &Value) -> Result<Self, Problem> {
+        let scene: Self = parse("scene", value)?;
+        scene.camera.check()?;
+        scene.globe.check()?;
+        if let Some(id) = &scene.camera.fit
+            && !scene.objects.get(id).is_some_and(Object::is_shown)
+        {
+            return Err(Problem::invalid("camera.fit", format!("the scene shows no object {id:?}")));
+        }
+        if scene.mode == Mode::Map && matches!(scene.camera.frustum, Frustum::PerspectiveOffCenter(_)) {
+            return Err(Problem::invalid("camera.frustum.type", "mode 2d has no perspective"));
+        }
+        Ok(scene)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+pub enum Mode {
+    #[serde(rename = "3d")]
+    Globe,
+    #[serde(rename = "columbus")]
+    Columbus,
+    #[serde(rename = "2d")]
+    Map,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Antialias {
+    None,
+    Fxaa,
+    Msaa4,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Environment {
+    pub atmosphere: bool,
+    #[serde(deserialize_with = "switch")]
+    #[schemars(with = "Switch<Fog>")]
+    pub fog: Option<Fog>,
+    pub stars: bool,
+    pub sun: bool,
+    #[serde(deserialize_with = "switch")]
+    #[schemars(with = "Switch<Moon>")]
+    pub moon: Option<Moon>,
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        Self { atmosphere: true, fog: Some(Fog::default()), stars: true, sun: true, moon: Some(Moon::default()) }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Moon {
+    /// Places it by a longer series than CesiumJS's.
+    pub precise: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Fog {
+    pub density: Within<0, 1>,
+    /// Pixels of extra error allowed to terrain that is deep in fog.
+    pub screen_space_error_factor: Within<0, 1000>,
+}
+
+impl Default for Fog {
+    fn default() -> Self {
+        Self { density: Within(0.0006), screen_space_error_factor: Within(2.0) }
+    }
+}
+
+/// What `switch` reads.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline, description = "")]
+#[expect(dead_code)]
+enum Switch<T> {
+    On(bool),
+    Settings(T),
+}
+
+/// `false`, `true` for the default settings, or an object of settings.
+fn switch<'de, T, D>(deserializer: D) -> Result<Option<T>, D::Error>
+where
+    T: Default + serde::de::DeserializeOwned,
+    D: Deserializer<'de>,
+{
+    match Value::deserialize(deserializer)? {
+        Value::Bool(on) => Ok(on.then(T::default)),
+        settings @ Value::Object(_) => nested(&settings).map(Some),
+        _ => Err(D::Error::custom("must be true, false or an object of settings")),
+    }
+}
+
+/// A switch for something that this version cannot draw.
+#[derive(Debug, Clone, PartialEq)]
+struct Off;
+
+described!(Off, {"const": false});
+
+impl<'de> Deserialize<'de> for Off {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::Bool(false) => Ok(Self),
+            _ => Err(D::Error::custom("is not supported in this version, so it can only be false")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_defaults_are_those_of_the_manual() {
+        let spelled_out = json!({
+            "mode": "3d", "time": "2025-06-21T14:00:00+02:00", "background": "black",
+            "camera": {"heading": 0, "roll": 0, "frustum": {"fov": 60}},
+            "globe": {"show": true, "lighting": false, "baseColor": "#000080", "maximumScreenSpaceError": 2,
+                      "terrain": {"type": "ellipsoid"}, "imagery": [{"type": "builtin"}]},
+            "environment": {"atmosphere": true, "fog": true, "stars": true, "sun": true, "moon": true},
+            "shadows": false, "hdr": false, "antialias": "msaa4", "objects": {},
+        });
+        assert_eq!(Scene::from_json(&spelled_out), Scene::from_json(&json!({})));
+    }
+
+    #[test]
+    fn errors_begin_with_the_field() {
+        let city = |members: Value| json!({"objects": {"city": members}});
+        let layer = |members: Value| json!({"globe": {"imagery": [{"type": "builtin"}, members]}});
+        for (scene, field) in [
+            (json!([]), "scene"),
+            (json!({"camra": {}}), "camra"),
+            (json!({"globe": []}), "globe"),
+            (json!({"shadows": true}), "shadows"),
+            (json!({"time": "2025-06-21 12:00"}), "time"),
+            (json!({"time": "1066-10-14T09:00:00Z"}), "time"),
+            (json!({"background": "bleu"}), "background"),
+            (json!({"camera": {"position": [47, 98]}}), "camera.position"),
+            (json!({"camera": {"position": [0, 0], "target": [0, 0]}}), "camera"),
+            (json!({"camera": {"position": [0, 0], "range": 5}}), "camera.range"),
+            (json!({"camera": {"fit": "nobody"}}), "camera.fit"),
+            (json!({"camera": {"frustum": {"fov": 180}}}), "camera.frustum.fov"),
+            (json!({"camera": {"frustum": {"type": "orthographic"}}}), "camera.frustum.width"),
+            (json!({"environment": {"fog": {"densty": 1}}}), "environment.fog.densty"),
+            (json!({"globe": {"terrain": {"type": "ellipsoid", "url": "a"}}}), "globe.terrain.url"),
+            (city(json!({"type": "tileset"})), "objects.city.url"),
+            (city(json!({"type": "tileset", "url": 5})), "objects.city.url"),
+            (city(json!({"type": "tileset", "url": "a", "style": {}})), "objects.city.style"),
+            (city(json!({"type": "box"})), "objects.city.type"),
+            (city(json!({"url": "a"})), "objects.city.type"),
+            (layer(json!({"type": "xyz", "url": "{s}/{z}/{x}/{y}"})), "globe.imagery[1].url"),
+            (layer(json!({"type": "tms", "url": "a", "alpha": 2})), "globe.imagery[1].alpha"),
+            (layer(json!({"type": "single", "url": "a", "rectangle": [0, 9, 1, 8]})), "globe.imagery[1].rectangle"),
+        ] {
+            let problem = Scene::from_json(&scene).unwrap_err();
+            assert_eq!(problem.status, 422);
+            assert!(problem.detail().starts_with(&format!("{field}: ")), "{scene} gave {problem}");
+        }
+    }
+}
