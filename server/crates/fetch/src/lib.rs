@@ -1,0 +1,149 @@
+//! The one way to files and HTTP, so that one policy and one set of limits covers every source.
+
+mod address;
+mod assets;
+mod body;
+mod http;
+mod location;
+mod sources;
+mod stamp;
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use farglobe_memory::Claim;
+
+pub use address::AllowedHost;
+pub use body::Body;
+pub use location::Location;
+pub use sources::NamedSource;
+pub use stamp::Stamp;
+
+use assets::Assets;
+use location::Origin;
+
+/// What may be fetched.
+#[derive(Clone)]
+pub struct Policy {
+    /// The only folder that files are read from.
+    pub assets: Option<PathBuf>,
+    /// Otherwise loopback and private addresses are reached only by `hosts` and `sources`.
+    pub allows_private: bool,
+    pub hosts: Vec<AllowedHost>,
+    pub sources: Vec<NamedSource>,
+    /// Of one file, as stored and once inflated.
+    pub max_bytes: usize,
+    pub max_inflated_bytes: usize,
+    pub requests_per_origin: usize,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        let (assets, allows_private, hosts, sources) = Default::default();
+        Self {
+            assets,
+            allows_private,
+            hosts,
+            sources,
+            max_bytes: 256 << 20,
+            max_inflated_bytes: 256 << 20,
+            requests_per_origin: 18,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fault {
+    /// Missing, corrupt or not allowed: asking again will not help.
+    Content,
+    /// The server behind the URL failed.
+    Source,
+    /// There is no memory for it just now.
+    Busy,
+    /// A bug of ours.
+    Internal,
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct LoadError {
+    pub fault: Fault,
+    pub message: String,
+}
+
+impl LoadError {
+    pub fn new(fault: Fault, subject: impl Display, cause: impl Display) -> Self {
+        Self { fault, message: format!("{subject}: {cause}") }
+    }
+
+    pub fn content(subject: impl Display, cause: impl Display) -> Self {
+        Self::new(Fault::Content, subject, cause)
+    }
+
+    fn too_large(subject: impl Display, limit: usize) -> Self {
+        Self::content(subject, format!("is larger than {} MiB (--max-download-mb)", limit >> 20))
+    }
+}
+
+/// `None` where the source says that it has nothing: no such file, 404, 204 or no bytes.
+pub type Fetched = Result<Option<Body>, LoadError>;
+
+pub struct Fetcher {
+    assets: Option<Arc<Assets>>,
+    http: http::Client,
+    policy: Policy,
+}
+
+impl Fetcher {
+    pub fn new(policy: Policy) -> std::io::Result<Self> {
+        let assets =
+            policy.assets.as_deref().map(|path| Assets::open(path, policy.max_bytes)).transpose()?.map(Arc::new);
+        Ok(Self { assets, http: http::Client::new(&policy), policy })
+    }
+
+    /// The bytes at `location`, and a stamp that tells whether the answer still holds.
+    pub async fn get(&self, location: &Location, accept: &'static str, claim: &Arc<Claim>) -> (Fetched, Stamp) {
+        let location = match self.resolve(location) {
+            Ok(location) => location,
+            Err(error) => return (Err(error), Stamp::forever()),
+        };
+        let (bytes, stamp) = match location.origin() {
+            Origin::Remote(url) => (self.http.get(&location, url, accept, claim).await, Stamp::remote()),
+            Origin::Inline(uri) => (body::inline(&location, uri, claim), Stamp::forever()),
+            Origin::Asset(path) => match self.assets(&location) {
+                Ok(assets) => {
+                    let (location, claim) = (location.clone(), claim.clone());
+                    let read = tokio::task::spawn_blocking(move || assets.read(&location, &path, &claim));
+                    read.await
+                        .unwrap_or_else(|error| (Err(LoadError::new(Fault::Internal, "read", error)), Stamp::now()))
+                }
+                Err(error) => (Err(error), Stamp::forever()),
+            },
+            Origin::Named { .. } => unreachable!("resolved above"),
+        };
+        (bytes.map(|bytes| Body::unless_empty(location, bytes, self.policy.max_inflated_bytes)), stamp)
+    }
+
+    fn resolve(&self, location: &Location) -> Result<Location, LoadError> {
+        let Origin::Named { name, rest } = location.origin() else { return Ok(location.clone()) };
+        let source = self.policy.sources.iter().find(|source| source.name() == name);
+        source
+            .ok_or_else(|| LoadError::content(location, "the service has no source of that name (--source)"))?
+            .locate(location, rest)
+    }
+
+    /// Fails for a folder of assets that is not there. Nothing can be known of a remote one.
+    pub fn check_folder(&self, folder: &Location) -> (Result<(), LoadError>, Stamp) {
+        match (folder.origin(), self.assets(folder)) {
+            (Origin::Asset(path), Ok(assets)) => assets.check_folder(folder, &path),
+            (Origin::Asset(_), Err(error)) => (Err(error), Stamp::forever()),
+            _ => (Ok(()), Stamp::forever()),
+        }
+    }
+
+    fn assets(&self, location: &Location) -> Result<Arc<Assets>, LoadError> {
+        let refusal = || LoadError::content(location, "is a local path, but the service was started without --assets");
+        self.assets.clone().ok_or_else(refusal)
+    }
+}

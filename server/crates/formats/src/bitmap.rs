@@ -1,0 +1,156 @@
+//! Decoded images.
+
+use std::io::Cursor;
+
+use farglobe_memory::Claim;
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+
+use crate::{Result, ensure, invalid};
+
+const MAX_SIDE: u32 = 16_384;
+const MAX_DECODED_BYTES: u64 = 512 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Channels {
+    /// A quarter of the memory, and quicker to sample.
+    Grey = 1,
+    Rgba = 4,
+}
+
+/// Eight bits a channel, top row first.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Bitmap {
+    pub width: u32,
+    pub height: u32,
+    pub channels: Channels,
+    pub pixels: Vec<u8>,
+}
+
+impl Bitmap {
+    /// A quick test that the bytes are a whole image of a known kind.
+    pub fn check(bytes: &[u8]) -> Result<ImageFormat> {
+        let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
+        let format = format.ok_or_else(|| invalid!("is not a PNG, JPEG or WebP image"))?;
+        // The JPEG decoder fills a cut-off picture with grey and reports success.
+        let has = |marker: u8, bytes: &[u8]| bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
+        let (start_of_scan, end_of_image) = (0xda, 0xd9);
+        let is_whole = || has(end_of_image, bytes).is_some_and(|end| has(start_of_scan, &bytes[end..]).is_none());
+        ensure!(format != ImageFormat::Jpeg || is_whole(), "the JPEG image is cut short");
+        Ok(format)
+    }
+
+    /// Reads PNG, JPEG or WebP, known by its magic bytes. The claim covers making it RGBA with mipmaps too.
+    pub fn decode(bytes: &[u8], claim: &Claim) -> Result<Self> {
+        let format = Self::check(bytes)?;
+        let mut limits = Limits::default();
+        (limits.max_image_width, limits.max_image_height) = (Some(MAX_SIDE), Some(MAX_SIDE));
+        limits.max_alloc = Some(MAX_DECODED_BYTES);
+        let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+        reader.limits(limits.clone());
+        let bad = |error| match error {
+            image::ImageError::Limits(_) => {
+                invalid!("the image is over {MAX_SIDE} pixels a side or {} MiB decoded", MAX_DECODED_BYTES >> 20)
+            }
+            _ => invalid!("bad image: {error}"),
+        };
+        let decoder = reader.into_decoder().map_err(bad)?;
+        let (width, height) = decoder.dimensions();
+        ensure!(width > 0 && height > 0, "the image has no pixels");
+        limits.reserve(decoder.total_bytes()).map_err(bad)?;
+        claim.grow(decoder.total_bytes() as usize + 6 * (width * height) as usize)?;
+        let image = DynamicImage::from_decoder(decoder).map_err(bad)?;
+        Ok(match image {
+            DynamicImage::ImageLuma8(grey) => Self { width, height, channels: Channels::Grey, pixels: grey.into_raw() },
+            DynamicImage::ImageRgb8(rgb) => {
+                let pixels: Vec<[u8; 4]> = rgb.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, u8::MAX]).collect();
+                Self { width, height, channels: Channels::Rgba, pixels: pixels.into_flattened() }
+            }
+            other => Self { width, height, channels: Channels::Rgba, pixels: other.into_rgba8().into_raw() },
+        })
+    }
+
+    pub fn into_rgba(self) -> Self {
+        if self.channels == Channels::Rgba {
+            return self;
+        }
+        let pixels: Vec<[u8; 4]> = self.pixels.iter().map(|&grey| [grey, grey, grey, u8::MAX]).collect();
+        Self { channels: Channels::Rgba, pixels: pixels.into_flattened(), ..self }
+    }
+
+    /// One channel, if that loses nothing.
+    pub fn compacted(self) -> Self {
+        let (pixels, _) = self.pixels.as_chunks::<4>();
+        if self.channels == Channels::Grey || !pixels.iter().all(|&[r, g, b, a]| r == g && g == b && a == u8::MAX) {
+            return self;
+        }
+        Self { channels: Channels::Grey, pixels: pixels.iter().map(|pixel| pixel[0]).collect(), ..self }
+    }
+
+    /// RGBA with colour multiplied by alpha, which is the form that filters correctly.
+    pub fn premultiplied(self) -> Self {
+        let mut rgba = self.into_rgba();
+        for pixel in rgba.pixels.as_chunks_mut::<4>().0.iter_mut().filter(|pixel| pixel[3] != u8::MAX) {
+            let alpha = u16::from(pixel[3]);
+            pixel[..3].iter_mut().for_each(|channel| *channel = ((u16::from(*channel) * alpha + 127) / 255) as u8);
+        }
+        rgba
+    }
+
+    /// This image, then halves of it down to one pixel.
+    pub fn into_mipmaps(self) -> Vec<Self> {
+        std::iter::successors(Some(self), |last| {
+            (last.width.max(last.height) > 1).then(|| match last.channels {
+                Channels::Grey => last.halved::<1>(),
+                Channels::Rgba => last.halved::<4>(),
+            })
+        })
+        .collect()
+    }
+
+    fn halved<const CHANNELS: usize>(&self) -> Self {
+        let (width, height) = ((self.width / 2).max(1), (self.height / 2).max(1));
+        // An odd side drops one pixel in its middle, so that the picture does not creep towards a corner.
+        let pair = |i: u32, half: u32, side: u32| {
+            let first = (2 * i + (side % 2) * u32::from(i > half / 2)) as usize;
+            [first, (first + 1).min(side as usize - 1)]
+        };
+        let (source, _) = self.pixels.as_chunks::<CHANNELS>();
+        let mut pixels: Vec<[u8; CHANNELS]> = Vec::with_capacity((width * height) as usize);
+        for y in 0..height {
+            let [upper, lower] = pair(y, height, self.height).map(|row| &source[row * self.width as usize..]);
+            pixels.extend((0..width).map(|x| {
+                let [left, right] = pair(x, width, self.width);
+                let four = [upper[left], upper[right], lower[left], lower[right]];
+                std::array::from_fn(|c| ((four.iter().map(|pixel| u16::from(pixel[c])).sum::<u16>() + 2) / 4) as u8)
+            }));
+        }
+        Self { width, height, channels: self.channels, pixels: pixels.into_flattened() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mipmaps_average_down_to_one_pixel() {
+        let levels =
+            Bitmap { width: 4, height: 1, channels: Channels::Grey, pixels: vec![0, 20, 100, 200] }.into_mipmaps();
+        assert_eq!(
+            levels.iter().map(|level| &level.pixels[..]).collect::<Vec<_>>(),
+            [&[0, 20, 100, 200][..], &[10, 150], &[80]]
+        );
+        for (width, height) in [(5, 3), (1, 7), (338, 169)] {
+            let odd =
+                Bitmap { width, height, channels: Channels::Rgba, pixels: vec![9; (width * height * 4) as usize] };
+            assert_eq!(odd.into_mipmaps().pop().unwrap().pixels, [9; 4]);
+        }
+    }
+
+    #[test]
+    fn an_oversized_image_is_refused_from_its_header() {
+        let mut png = Cursor::new(Vec::new());
+        image::GrayImage::new(MAX_SIDE + 1, 1).write_to(&mut png, image::ImageFormat::Png).unwrap();
+        assert!(Bitmap::decode(png.get_ref(), &Claim::unlimited()).unwrap_err().0.contains("16384"));
+    }
+}

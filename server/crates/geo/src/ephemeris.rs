@@ -1,0 +1,101 @@
+//! Where the Sun, the Moon and the stars are at a time.
+
+use glam::{DMat3, DVec3};
+use sofars::{cal, eph, pnp, ts};
+
+use crate::lunar_orbit;
+
+pub const SUN_RADIUS: f64 = 6.957e8;
+pub const MOON_RADIUS: f64 = 1_737_400.0;
+const ASTRONOMICAL_UNIT: f64 = 149_597_870_700.0;
+const J2000_JULIAN_DATE: f64 = 2_451_545.0;
+const J2000_UNIX_SECONDS: f64 = 946_728_000.0;
+const DAY: f64 = 86_400.0;
+
+/// All in ECEF.
+#[derive(Debug, Clone, Copy)]
+pub struct Ephemeris {
+    pub sun: DVec3,
+    pub moon: DVec3,
+    pub ecef_from_moon: DMat3,
+    /// From the frame of star catalogues (ICRS).
+    pub ecef_from_stars: DMat3,
+}
+
+impl Ephemeris {
+    /// Good for the years 1900 to 2099. UTC stands in for UT1, which is under a second away.
+    /// A precise Moon is within 20″; otherwise it is where CesiumJS has it.
+    pub fn at(unix_seconds: f64, precise_moon: bool) -> Self {
+        let utc_days = (unix_seconds - J2000_UNIX_SECONDS) / DAY;
+        let leap_seconds = cal::jd2cal(J2000_JULIAN_DATE, utc_days)
+            .and_then(|(year, month, day, fraction)| ts::dat(year, month, day, fraction))
+            .unwrap_or(0.0);
+        let days = utc_days + (leap_seconds + 32.184) / DAY;
+        let rows = pnp::c2t00b(J2000_JULIAN_DATE, days, J2000_JULIAN_DATE, utc_days, 0.0, 0.0);
+        let ecef_from_stars = DMat3::from_cols_array_2d(&rows).transpose();
+        let (earth, _) = eph::epv00(J2000_JULIAN_DATE, days).expect("scene times are within the series' years");
+        let in_ecef = |position: [f64; 3]| ecef_from_stars * DVec3::from(position) * ASTRONOMICAL_UNIT;
+        Self {
+            sun: -in_ecef(earth[0]),
+            moon: match precise_moon {
+                true => in_ecef(eph::moon98(J2000_JULIAN_DATE, days)[0]),
+                false => ecef_from_stars * lunar_orbit::position(days),
+            },
+            ecef_from_moon: ecef_from_stars * stars_from_moon(days),
+            ecef_from_stars,
+        }
+    }
+}
+
+/// The IAU's rotational elements of the Moon, to the terms above a twentieth of a degree.
+fn stars_from_moon(days: f64) -> DMat3 {
+    let arguments = DVec3::new(125.045, 250.089, 260.008) + DVec3::new(-0.052_992_1, -0.105_984_2, 13.012_000_9) * days;
+    let (sin, cos) = (arguments.map(|a| a.to_radians().sin()), arguments.map(|a| a.to_radians().cos()));
+    let right_ascension = 269.9949 + sin.dot(DVec3::new(-3.8787, -0.1204, 0.07));
+    let declination = 66.5392 + cos.dot(DVec3::new(1.5419, 0.0239, -0.0278));
+    let meridian = 38.3213 + 13.176_358_15 * days + sin.dot(DVec3::new(3.561, 0.1208, -0.0642));
+    DMat3::from_rotation_z((90.0 + right_ascension).to_radians())
+        * DMat3::from_rotation_x((90.0 - declination).to_radians())
+        * DMat3::from_rotation_z(meridian.to_radians())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Place;
+
+    #[test]
+    fn the_sun_stands_over_the_tropic_at_the_solstice() {
+        // 2025-06-21T12:00Z; the equation of time is -1.85 minutes.
+        let [longitude, latitude, _] = Place::from_ecef(Ephemeris::at(1_750_507_200.0, false).sun).to_degrees();
+        assert!((latitude - 23.44).abs() < 0.01 && (longitude - 0.46).abs() < 0.03, "{longitude} {latitude}");
+    }
+
+    #[test]
+    fn the_moon_covers_the_sun_at_the_eclipse_of_2024() {
+        // Greatest eclipse: 2024-04-08T18:17:20Z at 25.29° N, 104.14° W.
+        let sky = Ephemeris::at(1_712_600_240.0, true);
+        let eye = Place::from_degrees(-104.14, 25.29, 0.0).to_ecef();
+        assert!((sky.sun - eye).angle_between(sky.moon - eye).to_degrees() < 0.02);
+        assert!(sky.ecef_from_moon.x_axis.angle_between(-sky.moon).to_degrees() < 11.0, "the near side faces us");
+    }
+
+    #[test]
+    fn the_two_lunar_theories_agree_within_their_stated_error() {
+        for week in -2000..2000 {
+            let [short, precise] =
+                [false, true].map(|precise| Ephemeris::at(1.5e9 + f64::from(week) * 6e5, precise).moon);
+            assert!(
+                short.angle_between(precise).to_degrees() < 0.35
+                    && (short.length() / precise.length() - 1.0).abs() < 0.005
+            );
+        }
+    }
+
+    #[test]
+    fn the_first_and_last_times_work() {
+        for seconds in [-2_208_988_800.0, 4_102_444_799.0] {
+            assert!((Ephemeris::at(seconds, false).sun.length() / ASTRONOMICAL_UNIT - 0.983).abs() < 0.001);
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Geometry of the Earth and of views of it, in f64. Angles are radians and lengths metres.
+
+mod bounds;
+mod ellipsoid;
+mod ephemeris;
+mod lunar_orbit;
+mod rectangle;
+mod region;
+mod tiling;
+mod view;
+
+pub use bounds::{OrientedBox, Sphere, Volume};
+pub use ellipsoid::{EQUATORIAL_RADIUS, POLAR_RADIUS, Place, Ray};
+pub use ephemeris::{Ephemeris, MOON_RADIUS, SUN_RADIUS};
+pub use rectangle::Rectangle;
+pub use region::{Horizon, Region};
+pub use tiling::{TileId, Tiling};
+pub use view::{Frustum, MAP_WIDTH, Projection, SidePlanes, View, angles_of, rotation_of};
