@@ -1,0 +1,19 @@
+//! Loaded content that all views share.
+//!
+//! Each kind of content is a [`Recipe`]: a value that says how to load it and is also its key in the [`Store`].
+//! A view asks through its [`Demand`], which never waits.
+
+mod imagery;
+mod pool;
+mod store;
+mod terrain;
+mod tiles;
+
+pub use farglobe_fetch::{AllowedHost, Fault, Fetcher, LoadError, Location, NamedSource, Policy};
+pub use imagery::{ImagerySource, Layer, Layers, OpenImagery, SkinOf, TileSkin};
+pub use pool::Pool;
+pub use store::{Demand, Loader, Recipe, Same, Slot, Store, StoreCounts, StoreLimits, Urgency};
+pub use terrain::{MeshOf, OpenTerrain, TerrainAt, TerrainSource, TerrainTile};
+pub use tiles::{Content, ContentAt, LinkedTileset};
+
+type Result<T> = std::result::Result<T, LoadError>;

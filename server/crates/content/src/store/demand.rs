@@ -1,0 +1,120 @@
+//! One view's claims on the store.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use farglobe_fetch::LoadError;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use rustc_hash::FxHashMap;
+
+use super::{AnyRecipe, Key, Load, Recipe, Store};
+
+/// Each view has this many loads under way at most, so that all get a turn and the most urgent go first.
+const LOADS_AT_ONCE: usize = 48;
+/// After one load ends, how long to let others end too before selecting again.
+const GATHER: Duration = Duration::from_millis(2);
+
+pub enum Slot<T> {
+    Ready(Arc<T>),
+    Pending,
+    Failed(LoadError),
+}
+
+impl<T> Slot<T> {
+    pub fn ready(self) -> Option<Arc<T>> {
+        if let Self::Ready(content) = self { Some(content) } else { None }
+    }
+}
+
+/// Lower loads sooner.
+pub type Urgency = f64;
+
+/// A view makes passes over its scene, asking for what it wants. What it stops asking for is let go.
+pub struct Demand {
+    store: Arc<Store>,
+    /// Content must be known to have been current at this time or later.
+    since: Instant,
+    held: FxHashMap<Key, Held>,
+    wanted: Vec<(Urgency, Key)>,
+    under_way: Vec<Arc<Load>>,
+}
+
+struct Held {
+    load: Arc<Load>,
+    asked_for: bool,
+    known_current: bool,
+}
+
+impl Demand {
+    pub fn new(store: Arc<Store>) -> Self {
+        Self { store, since: Instant::now(), held: FxHashMap::default(), wanted: Vec::new(), under_way: Vec::new() }
+    }
+
+    pub fn get<R: Recipe>(&mut self, recipe: &R, urgency: Urgency) -> Slot<R::Output> {
+        let key: &dyn AnyRecipe = recipe;
+        let held = match self.held.get_mut(key) {
+            Some(held) => Some(held),
+            None => self.store.find(key, self.since).map(|load| {
+                let held = Held { load, asked_for: true, known_current: false };
+                self.held.entry(Arc::new(recipe.clone())).or_insert(held)
+            }),
+        };
+        if let Some(held) = held {
+            held.asked_for = true;
+            let Some(outcome) = held.load.outcome.get() else {
+                self.under_way.push(held.load.clone());
+                return Slot::Pending;
+            };
+            held.known_current = held.known_current || held.load.serves(self.since);
+            if held.known_current {
+                return outcome.content::<R>().map_or_else(Slot::Failed, Slot::Ready);
+            }
+            self.held.remove(key);
+        }
+        self.wanted.push((urgency, Arc::new(recipe.clone())));
+        Slot::Pending
+    }
+
+    /// Makes the next pass try again whatever has failed.
+    pub fn forget_failures(&mut self) {
+        self.held.retain(|_, held| held.load.outcome.get().is_none_or(|outcome| outcome.result.is_ok()));
+    }
+
+    pub fn begin_pass(&mut self) {
+        self.under_way.clear();
+    }
+
+    /// Cancels what this pass did not ask for, starts the most urgent loads, and gives the bytes still held.
+    pub fn end_pass(&mut self) -> usize {
+        self.held.retain(|_, held| std::mem::take(&mut held.asked_for));
+        self.under_way.sort_unstable_by_key(Arc::as_ptr);
+        self.under_way.dedup_by_key(|load| Arc::as_ptr(load));
+        self.wanted.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (_, key) in self.wanted.drain(..) {
+            if self.under_way.len() < LOADS_AT_ONCE && !self.held.contains_key(&key) {
+                let load = self.store.start(&key, self.since);
+                self.under_way.push(load.clone());
+                self.held.insert(key, Held { load, asked_for: false, known_current: false });
+            }
+        }
+        self.held.values().map(|held| held.load.byte_size()).sum()
+    }
+
+    /// Waits until something that the last pass lacked has arrived: for ever, if it lacked nothing.
+    pub async fn arrival(&self) {
+        let mut arrivals: FuturesUnordered<_> = self.under_way.iter().map(|load| load.outcome.wait()).collect();
+        if arrivals.next().await.is_none() {
+            return std::future::pending().await;
+        }
+        let _ = tokio::time::timeout(GATHER, arrivals.count()).await;
+    }
+}
+
+impl Drop for Demand {
+    fn drop(&mut self) {
+        self.held.clear();
+        self.under_way.clear();
+        self.store.trim();
+    }
+}

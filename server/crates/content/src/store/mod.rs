@@ -1,0 +1,260 @@
+//! The cache that all views share: each piece of content is loaded once, and kept within a byte budget.
+
+mod demand;
+mod recipe;
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::Instant;
+
+use farglobe_fetch::{Fault, Fetcher, LoadError, Stamp};
+use farglobe_memory::{Claim, Full, Ledger};
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use tokio::sync::SetOnce;
+use tokio::task::AbortHandle;
+
+pub use demand::{Demand, Slot, Urgency};
+pub(crate) use recipe::decode;
+use recipe::{AnyRecipe, Erased};
+pub use recipe::{Loader, Recipe, Same};
+
+use crate::{Pool, Result};
+
+/// The key, the stamps and the GPU's own records: without this, tiles that do not exist would be free to keep.
+const ENTRY_OVERHEAD: usize = 2048;
+
+type Key = Arc<dyn AnyRecipe>;
+
+pub struct Store {
+    fetcher: Fetcher,
+    decoders: Pool,
+    runtime: tokio::runtime::Handle,
+    limits: StoreLimits,
+    shelf: Mutex<Shelf>,
+}
+
+pub struct StoreLimits {
+    /// Loading and loaded content is claimed here, and what no view holds gives way to other claims.
+    pub ledger: Arc<Ledger>,
+    /// Content that no view holds is evicted to stay within this.
+    pub cache_bytes: usize,
+    /// Of one model.
+    pub max_vertices: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct StoreCounts {
+    pub hits: u64,
+    pub loads: u64,
+    pub failures: u64,
+    pub evictions: u64,
+}
+
+#[derive(Default)]
+struct Shelf {
+    /// Weak, so that a load ends when the last view that wants it lets go.
+    loading: FxHashMap<Key, Weak<Load>>,
+    loaded: FxHashMap<Key, Kept>,
+    bytes: usize,
+    clock: u64,
+    counts: StoreCounts,
+}
+
+struct Kept {
+    load: Arc<Load>,
+    last_used: u64,
+}
+
+/// Holding one keeps it loading, and then keeps it from being evicted.
+#[derive(Default)]
+struct Load {
+    outcome: SetOnce<Outcome>,
+    task: OnceLock<AbortHandle>,
+}
+
+struct Outcome {
+    result: Result<Erased>,
+    stamps: Vec<Stamp>,
+    _claim: Option<Arc<Claim>>,
+}
+
+impl Outcome {
+    fn content<R: Recipe>(&self) -> Result<Arc<R::Output>> {
+        let (content, _) = self.result.clone()?;
+        Ok(content.downcast().expect("a key's type decides its content's"))
+    }
+}
+
+impl Load {
+    /// True while still loading.
+    fn serves(&self, since: Instant) -> bool {
+        self.outcome.get().is_none_or(|outcome| outcome.stamps.iter().all(|stamp| stamp.serves(since)))
+    }
+
+    fn byte_size(&self) -> usize {
+        ENTRY_OVERHEAD
+            + self.outcome.get().and_then(|outcome| outcome.result.as_ref().ok()).map_or(0, |(_, size)| *size)
+    }
+}
+
+impl Drop for Load {
+    fn drop(&mut self) {
+        if let Some(task) = self.task.get() {
+            task.abort();
+        }
+    }
+}
+
+impl Shelf {
+    fn get(&mut self, recipe: &dyn AnyRecipe) -> Option<Arc<Load>> {
+        self.clock += 1;
+        let Some(kept) = self.loaded.get_mut(recipe) else { return self.loading.get(recipe)?.upgrade() };
+        kept.last_used = self.clock;
+        self.counts.hits += 1;
+        Some(kept.load.clone())
+    }
+
+    fn remove(&mut self, recipe: &dyn AnyRecipe) -> Option<Kept> {
+        self.loaded.remove(recipe).inspect(|kept| self.bytes -= kept.load.byte_size())
+    }
+
+    /// Removes what no view holds, least recently used first. It goes a tenth below the budget, to run seldom.
+    fn evict(&mut self, budget: usize) -> Vec<Kept> {
+        if self.bytes <= budget {
+            return Vec::new();
+        }
+        let idle = self.loaded.iter().filter(|(_, kept)| Arc::strong_count(&kept.load) == 1);
+        let mut idle: Vec<_> = idle.map(|(key, kept)| (kept.last_used, key.clone())).collect();
+        idle.sort_unstable_by_key(|(last_used, _)| *last_used);
+        let evicted: Vec<_> =
+            idle.iter().map_while(|(_, key)| (self.bytes > budget / 10 * 9).then(|| self.remove(&**key))?).collect();
+        self.counts.evictions += evicted.len() as u64;
+        evicted
+    }
+}
+
+impl Store {
+    /// Loads run on the current Tokio runtime.
+    pub fn new(fetcher: Fetcher, limits: StoreLimits) -> Arc<Self> {
+        let runtime = tokio::runtime::Handle::current();
+        let store = Arc::new(Self { fetcher, decoders: Pool::new("decode"), runtime, limits, shelf: Mutex::default() });
+        let weak = Arc::downgrade(&store);
+        store.limits.ledger.on_shortage(move |bytes| {
+            weak.upgrade().inspect(|store| store.trim_to(store.byte_size().saturating_sub(bytes)));
+        });
+        store
+    }
+
+    pub fn counts(&self) -> StoreCounts {
+        self.shelf.lock().counts
+    }
+
+    pub fn byte_size(&self) -> usize {
+        self.shelf.lock().bytes
+    }
+
+    /// Forgets everything, as when the GPU that held it is gone.
+    pub fn clear(&self) {
+        let mut shelf = self.shelf.lock();
+        let empty = Shelf { counts: shelf.counts, ..Shelf::default() };
+        let _dropped_after_unlocking = std::mem::replace(&mut *shelf, empty);
+        drop(shelf);
+    }
+
+    fn trim(&self) {
+        self.trim_to(self.limits.cache_bytes);
+    }
+
+    fn trim_to(&self, bytes: usize) {
+        let _dropped_after_unlocking = self.shelf.lock().evict(bytes);
+    }
+
+    /// A load that is under way, or finished and still good for a request made at `since`.
+    fn find(&self, recipe: &dyn AnyRecipe, since: Instant) -> Option<Arc<Load>> {
+        let load = self.shelf.lock().get(recipe)?;
+        // This looks at files, so it is done outside the lock.
+        if load.serves(since) {
+            return Some(load);
+        }
+        let mut shelf = self.shelf.lock();
+        if shelf.loaded.get(recipe).is_some_and(|kept| Arc::ptr_eq(&kept.load, &load)) {
+            shelf.remove(recipe);
+        }
+        None
+    }
+
+    fn start(self: &Arc<Self>, recipe: &Key, since: Instant) -> Arc<Load> {
+        if let Some(load) = self.find(&**recipe, since) {
+            return load;
+        }
+        let load = Arc::new(Load::default());
+        {
+            let mut shelf = self.shelf.lock();
+            if let Some(raced) = shelf.get(&**recipe) {
+                return raced;
+            }
+            shelf.loading.insert(recipe.clone(), Arc::downgrade(&load));
+        }
+        let job = Job { store: self.clone(), recipe: recipe.clone(), load: Arc::downgrade(&load) };
+        let _ = load.task.set(self.runtime.spawn(job.run(since)).abort_handle());
+        load
+    }
+}
+
+/// The task behind a load. However it ends, it takes the load off the list of those under way.
+struct Job {
+    store: Arc<Store>,
+    recipe: Key,
+    load: Weak<Load>,
+}
+
+impl Job {
+    async fn run(self, since: Instant) {
+        let claim = Arc::new(self.store.limits.ledger.claim());
+        let loader = Loader { store: self.store.clone(), since, stamps: Mutex::default(), claim: claim.clone() };
+        let result = AssertUnwindSafe(self.recipe.load_erased(&loader)).catch_unwind().await;
+        let result = result.unwrap_or_else(|_| Err(LoadError::new(Fault::Internal, "a load", "failed unexpectedly")));
+        let result = result.and_then(|content| {
+            claim
+                .resize(ENTRY_OVERHEAD + content.1)
+                .map(|()| content)
+                .map_err(|full| LoadError::content("its content", full))
+        });
+        let is_short = claim.refusal() == Some(Full::Busy);
+        let result = result.map_err(|error| if is_short { LoadError { fault: Fault::Busy, ..error } } else { error });
+        let keep = result.is_ok();
+        // A failure is shared only with requests that were already waiting; the next one tries again.
+        let mut stamps = if keep { loader.stamps.into_inner() } else { vec![Stamp::now()] };
+        stamps.sort_unstable_by_key(Stamp::identity);
+        stamps.dedup_by_key(|stamp| stamp.identity());
+
+        let Some(load) = self.load.upgrade() else { return };
+        let mut shelf = self.store.shelf.lock();
+        *(if keep { &mut shelf.counts.loads } else { &mut shelf.counts.failures }) += 1;
+        let _ = load.outcome.set(Outcome { result, stamps, _claim: keep.then_some(claim) });
+        if self.unlist(&mut shelf) && keep {
+            shelf.bytes += load.byte_size();
+            let last_used = shelf.clock;
+            shelf.loaded.insert(self.recipe.clone(), Kept { load, last_used });
+        }
+        drop(shelf);
+        self.store.trim();
+    }
+
+    /// False if the store was cleared meanwhile.
+    fn unlist(&self, shelf: &mut Shelf) -> bool {
+        shelf.loading.get(&self.recipe).is_some_and(|load| load.ptr_eq(&self.load))
+            && shelf.loading.remove(&self.recipe).is_some()
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        self.unlist(&mut self.store.shelf.lock());
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,176 @@
+//! How content says what it is made from.
+
+use std::any::{Any, TypeId};
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Instant;
+
+use farglobe_fetch::{Body, LoadError, Location, Stamp};
+use farglobe_memory::{Claim, parsed_size};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+
+use super::Store;
+use crate::Result;
+
+/// Equal recipes must give equal content: that is what lets views share it.
+pub trait Recipe: Clone + Hash + Eq + Send + Sync + 'static {
+    type Output: Send + Sync + 'static;
+
+    fn load(&self, loader: &Loader) -> impl Future<Output = Result<Self::Output>> + Send;
+
+    /// What the content costs to keep, on the GPU or off it.
+    fn byte_size(output: &Self::Output) -> usize;
+}
+
+/// Content of any kind, with its size.
+pub(super) type Erased = (Arc<dyn Any + Send + Sync>, usize);
+
+/// A recipe of any kind, as a key.
+pub(super) trait AnyRecipe: Any + Send + Sync {
+    fn load_erased<'a>(&'a self, loader: &'a Loader) -> BoxFuture<'a, Result<Erased>>;
+    fn equals(&self, other: &dyn AnyRecipe) -> bool;
+    fn hash_into(&self, state: &mut dyn Hasher);
+}
+
+impl<R: Recipe> AnyRecipe for R {
+    fn load_erased<'a>(&'a self, loader: &'a Loader) -> BoxFuture<'a, Result<Erased>> {
+        async {
+            let output = self.load(loader).await?;
+            let size = R::byte_size(&output);
+            Ok((Arc::new(output) as _, size))
+        }
+        .boxed()
+    }
+
+    fn equals(&self, other: &dyn AnyRecipe) -> bool {
+        (other as &dyn Any).downcast_ref() == Some(self)
+    }
+
+    fn hash_into(&self, mut state: &mut dyn Hasher) {
+        (TypeId::of::<R>(), self).hash(&mut state);
+    }
+}
+
+impl PartialEq for dyn AnyRecipe {
+    fn eq(&self, other: &Self) -> bool {
+        self.equals(other)
+    }
+}
+
+impl Eq for dyn AnyRecipe {}
+
+impl Hash for dyn AnyRecipe {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.hash_into(state);
+    }
+}
+
+/// Loaded content as part of another recipe, compared by identity: reloading a source gives its tiles new keys.
+pub struct Same<T>(pub Arc<T>);
+
+impl<T> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> Eq for Same<T> {}
+
+impl<T> Hash for Same<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.0).hash(state);
+    }
+}
+
+impl<T> Deref for Same<T> {
+    type Target = T;
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// All that a recipe may do. It notes what was read, so that the content goes stale when any of that changes.
+pub struct Loader {
+    pub(super) store: Arc<Store>,
+    pub(super) since: Instant,
+    pub(super) stamps: Mutex<Vec<Stamp>>,
+    /// Grows with all that the load allocates, and is cut down to the content's size at the end.
+    pub(crate) claim: Arc<Claim>,
+}
+
+impl Loader {
+    /// `None` if the source has nothing there.
+    pub(crate) async fn fetch(&self, location: &Location, accept: &'static str) -> Result<Option<Body>> {
+        let (fetched, stamp) = self.store.fetcher.get(location, accept, &self.claim).await;
+        self.stamps.lock().push(stamp);
+        fetched
+    }
+
+    pub(crate) async fn fetch_required(&self, location: &Location) -> Result<Body> {
+        self.fetch(location, "*/*").await?.ok_or_else(|| LoadError::content(location, "not found, or empty"))
+    }
+
+    pub(crate) fn check_folder(&self, folder: &Location) -> Result<()> {
+        let (result, stamp) = self.store.fetcher.check_folder(folder);
+        self.stamps.lock().push(stamp);
+        result
+    }
+
+    pub(crate) fn max_vertices(&self) -> usize {
+        self.store.limits.max_vertices
+    }
+
+    /// Other content, shared with whoever else wants it.
+    pub(crate) async fn need<R: Recipe>(&self, recipe: R) -> Result<Arc<R::Output>> {
+        let recipe: Arc<dyn AnyRecipe> = Arc::new(recipe);
+        loop {
+            let load = self.store.start(&recipe, self.since);
+            let outcome = load.outcome.wait().await;
+            if load.serves(self.since) {
+                self.stamps.lock().extend_from_slice(&outcome.stamps);
+                return outcome.content::<R>();
+            }
+        }
+    }
+
+    pub(crate) async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.store.decoders.run(work).await?
+    }
+
+    /// Inflates and parses a body on a decoding thread.
+    pub(crate) async fn decode<T: Send + 'static>(
+        &self,
+        body: Body,
+        parse: impl FnOnce(bytes::Bytes) -> farglobe_formats::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let claim = self.claim.clone();
+        self.compute(move || decode(body, &claim, parse)).await
+    }
+}
+
+/// Inflates and parses a body, naming it in any error.
+pub(crate) fn decode<T>(
+    body: Body,
+    claim: &Claim,
+    parse: impl FnOnce(bytes::Bytes) -> farglobe_formats::Result<T>,
+) -> Result<T> {
+    let location = body.location().clone();
+    let bytes = body.into_bytes(claim)?;
+    claim
+        .grow(parsed_size(&bytes))
+        .map_err(Into::into)
+        .and_then(|()| parse(bytes))
+        .map_err(|error| LoadError::content(location, error))
+}

@@ -1,0 +1,86 @@
+//! A terrain tile as triangles for the GPU.
+
+use farglobe_draw::{GlobeMesh, GlobeVertex};
+use farglobe_formats::{Post, Staged, TerrainMesh};
+use farglobe_geo::{Rectangle, TileId};
+use glam::{DVec3, Vec3};
+
+use super::{TerrainAt, TerrainTile};
+use crate::{Loader, Recipe, Result};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct MeshOf(pub TerrainAt);
+
+impl Recipe for MeshOf {
+    type Output = GlobeMesh;
+
+    async fn load(&self, loader: &Loader) -> Result<GlobeMesh> {
+        let (terrain, tile) = (loader.need(self.0.clone()).await?, self.0.tile);
+        loader.compute(move || Ok(build(&terrain, tile))).await
+    }
+
+    fn byte_size(mesh: &GlobeMesh) -> usize {
+        mesh.byte_size
+    }
+}
+
+fn build(terrain: &TerrainTile, tile: TileId) -> GlobeMesh {
+    let (mut mesh, skirt_errors) = match terrain.mesh() {
+        Some(mesh) => (mesh.into_owned(), 5.0),
+        None => (grid(tile.level), 1.0),
+    };
+    meshopt::optimize_vertex_cache_in_place(&mut mesh.indices, mesh.posts.len());
+    add_skirts(&mut mesh, (tile.geometric_error() * skirt_errors) as f32);
+
+    let area = terrain.region.area;
+    let center = area.place(0.5, 0.5, terrain.region.heights[0]).to_ecef();
+    let vertices: Vec<_> = mesh.posts.iter().map(|post| vertex(post, &area, center)).collect();
+    GlobeMesh {
+        center,
+        index_count: mesh.indices.len() as u32,
+        byte_size: size_of_val(&vertices[..]) + size_of_val(&mesh.indices[..]),
+        data: Staged::new((vertices, mesh.indices)),
+    }
+}
+
+fn vertex(post: &Post, area: &Rectangle, center: DVec3) -> GlobeVertex {
+    let place = area.place(post.uvh.x.into(), post.uvh.y.into(), post.uvh.z.into());
+    let normal = if post.normal == Vec3::ZERO { place.up().as_vec3() } else { post.normal };
+    GlobeVertex {
+        offset: (place.to_ecef() - center).as_vec3().into(),
+        uvh: post.uvh.into(),
+        normal: (normal * 127.0).round().extend(0.0).to_array().map(|component| component as i8),
+    }
+}
+
+/// The ellipsoid, finely enough that it sags by under an eighth of the tile's geometric error.
+fn grid(level: u32) -> TerrainMesh {
+    let cells = [32u32, 24, 16, 12, 8, 8].get(level as usize).copied().unwrap_or(4);
+    let row = cells + 1;
+    let post =
+        |i: u32| Post { uvh: Vec3::new((i % row) as f32, (i / row) as f32, 0.0) / cells as f32, normal: Vec3::ZERO };
+    let corners = (0..cells * row).filter(|i| i % row < cells);
+    TerrainMesh {
+        posts: (0..row * row).map(post).collect(),
+        indices: corners.flat_map(|i| [i, i + 1, i + row + 1, i, i + row + 1, i + row]).collect(),
+    }
+}
+
+/// Hangs a wall from each side, to hide the cracks between tiles whose edges differ.
+fn add_skirts(mesh: &mut TerrainMesh, depth: f32) {
+    // Leaning out a little, skirts also close rounding gaps that are seen from straight above.
+    const LEAN: f32 = 2e-4;
+    for first in (0..mesh.indices.len()).step_by(3) {
+        for corner in 0..3 {
+            let [a, b] = [corner, (corner + 1) % 3].map(|corner| mesh.indices[first + corner]);
+            let [from, to] = [a, b].map(|index| mesh.posts[index as usize]);
+            let on_side = |&axis: &usize| from.uvh[axis] == to.uvh[axis] && [0.0, 1.0].contains(&from.uvh[axis]);
+            let Some(axis) = (0..2).find(on_side) else { continue };
+            let mut drop = Vec3::NEG_Z * depth;
+            drop[axis] = (from.uvh[axis] * 2.0 - 1.0) * LEAN;
+            let below = mesh.posts.len() as u32;
+            mesh.posts.extend([from, to].map(|post| Post { uvh: post.uvh + drop, ..post }));
+            mesh.indices.extend([b, a, below, b, below, below + 1]);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The draw list: all that the world tells the renderer about one frame. It holds no GPU types.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use farglobe_formats::{Bitmap, Model, Staged};
+use farglobe_geo::{Ephemeris, OrientedBox, View};
+use glam::{DMat4, DVec3};
+
+pub struct DrawList {
+    pub view: View,
+    /// sRGB with straight alpha.
+    pub background: [u8; 4],
+    pub antialias: Antialias,
+    pub ephemeris: Ephemeris,
+    /// Per metre; zero for none.
+    pub fog_density: f64,
+    pub sky: Sky,
+    pub globe: Globe,
+    pub meshes: Vec<MeshDraw>,
+}
+
+impl DrawList {
+    pub fn triangle_count(&self) -> usize {
+        let tiles = self.globe.tiles.iter().map(|tile| tile.mesh.index_count as usize);
+        tiles.chain(self.meshes.iter().map(|mesh| mesh.model.parts[mesh.part].primitive.indices.len())).sum::<usize>()
+            / 3
+    }
+
+    /// Equal for two lists that are both alive and draw the same meshes with the same skins.
+    pub fn content_ids(&self) -> impl Iterator<Item = [usize; 2]> {
+        let skin = |tile: &GlobeDraw| tile.skin.as_ref().map_or(0, |window| Arc::as_ptr(&window.skin).addr());
+        let tiles = self.globe.tiles.iter().map(move |tile| [Arc::as_ptr(&tile.mesh).addr(), skin(tile)]);
+        tiles.chain(self.meshes.iter().map(|mesh| [Arc::as_ptr(&mesh.model).addr(), mesh.part]))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Antialias {
+    None,
+    Fxaa,
+    Msaa4,
+}
+
+/// What shows behind everything else.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Sky {
+    pub atmosphere: bool,
+    pub stars: bool,
+    pub sun: bool,
+    pub moon: bool,
+}
+
+#[derive(Default)]
+pub struct Globe {
+    pub tiles: Vec<GlobeDraw>,
+    /// Of tiles without a skin.
+    pub color: [u8; 3],
+    /// The sun also lights the atmosphere, unless this is `Unlit`.
+    pub lighting: Lighting,
+    /// The haze over the ground as seen from space.
+    pub atmosphere: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Lighting {
+    #[default]
+    Unlit,
+    DayAndNight,
+    /// By the terrain's normals.
+    Slopes,
+}
+
+pub struct GlobeDraw {
+    pub mesh: Arc<GlobeMesh>,
+    /// From the mesh's `offset` on the globe, and from its `uvh` on the flat map.
+    pub world_from_mesh: DMat4,
+    pub skin: Option<SkinWindow>,
+    pub bounds: OrientedBox,
+    pub distance: f64,
+}
+
+pub struct GlobeMesh {
+    /// ECEF.
+    pub center: DVec3,
+    pub data: Staged<(Vec<GlobeVertex>, Vec<u32>)>,
+    pub index_count: u32,
+    pub byte_size: usize,
+}
+
+#[repr(C)]
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+pub struct GlobeVertex {
+    /// From the mesh's centre.
+    pub offset: [f32; 3],
+    /// Fractions of the tile from its west and south edges, and metres of height.
+    pub uvh: [f32; 3],
+    /// ECEF.
+    pub normal: [i8; 4],
+}
+
+/// All the imagery layers of a tile as one opaque picture, north at the top, with mipmaps.
+pub type Skin = Staged<Vec<Bitmap>>;
+
+/// The part of a skin that lies on a tile, as fractions from the skin's west and south edges.
+pub struct SkinWindow {
+    pub skin: Arc<Skin>,
+    pub corner: [f64; 2],
+    pub side: f64,
+}
+
+/// One part of a model.
+pub struct MeshDraw {
+    pub model: Arc<Model>,
+    pub part: usize,
+    pub world_from_part: DMat4,
+    pub bounds: OrientedBox,
+    /// The id of the scene object that it belongs to.
+    pub object: Arc<str>,
+}
+
+/// What a pick found at one pixel.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Touch {
+    pub surface: Surface,
+    /// Metres along the line of sight.
+    pub depth: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Surface {
+    Globe,
+    /// An index into the list's meshes, and the feature within that mesh.
+    Mesh {
+        draw: usize,
+        feature: u32,
+    },
+}
+
+/// How much of what lies `distance` away counts as lost in fog, for culling and level of detail.
+pub fn fog_cover(distance: f64, density: f64) -> f64 {
+    1.0 - (-(distance * density).powi(2)).exp()
+}

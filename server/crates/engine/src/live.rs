@@ -1,0 +1,73 @@
+//! A view that is drawn again and again, from whatever has loaded so far.
+
+use std::sync::Arc;
+
+use farglobe_draw::DrawList;
+use farglobe_protocol::stream::Pose;
+use farglobe_protocol::{Problem, Scene, Subject};
+use farglobe_world::{Aim, Effort, Report, Selection, pose_of};
+
+use crate::render_thread::Lane;
+use crate::viewing::{Retries, Viewing};
+use crate::{Drawn, Engine};
+
+pub struct LiveView {
+    viewing: Viewing,
+    scene: Option<Arc<Scene>>,
+    retries: Retries,
+}
+
+/// What a live view would show now.
+pub struct Sight {
+    list: Arc<DrawList>,
+    pub report: Report,
+    pub pose: Pose,
+}
+
+impl Sight {
+    /// Whether two sights of one scene hold the same content.
+    pub fn looks_like(&self, other: &Self) -> bool {
+        (self.report.is_complete(), self.report.pending == 0) == (other.report.is_complete(), other.report.pending == 0)
+            && self.pose == other.pose
+            && self.list.content_ids().eq(other.list.content_ids())
+    }
+}
+
+impl Engine {
+    pub fn live(&self) -> LiveView {
+        LiveView { viewing: Viewing::new(self, Lane::Live), scene: None, retries: Retries::default() }
+    }
+}
+
+impl LiveView {
+    /// Also starts loading what is lacking, and lets go of what is no longer needed.
+    pub async fn look(&mut self, subject: &Subject, effort: Effort) -> Result<Sight, Problem> {
+        let scene = subject.document.scene();
+        let last = self.scene.replace(scene.clone());
+        if last.is_some_and(|last| last.globe != scene.globe || last.objects != scene.objects) {
+            self.viewing.refresh();
+        }
+        let Selection { list, report, .. } = self.viewing.select(subject, Aim::picture(true, effort)).await?;
+        Ok(Sight { pose: pose_of(scene.mode, &list.view), list: Arc::new(list), report })
+    }
+
+    /// `None` if the renderer was replaced meanwhile: look again.
+    pub async fn draw(&mut self, sight: &Sight) -> Result<Option<Drawn>, Problem> {
+        match self.viewing.draw(sight.list.clone()).await {
+            Ok(drawn) => {
+                self.retries = Retries::default();
+                Ok(Some(drawn))
+            }
+            Err(failure) => self.retries.allow(failure).map(|()| None),
+        }
+    }
+
+    /// Waits until `look` may find something new in the same subject.
+    pub async fn arrival(&self) {
+        self.viewing.arrival().await;
+    }
+
+    pub fn retry_failures(&mut self) {
+        self.viewing.retry_failures();
+    }
+}

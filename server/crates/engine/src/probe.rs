@@ -1,0 +1,105 @@
+//! Quick questions about a scene, for steering a camera. They are answered from what has loaded in a given time.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use farglobe_content::Demand;
+use farglobe_draw::{DrawList, Touch};
+use farglobe_geo::{Place, View};
+use farglobe_protocol::{Bounds, Hit, Problem, Scene, Subject};
+use farglobe_world::{Aim, Ground, Selection, ground_under, hit, point_touched};
+use glam::DVec3;
+use tokio::time::{Instant, timeout_at};
+
+use crate::Engine;
+use crate::render_thread::Lane;
+use crate::viewing::{Retries, Viewing};
+
+pub struct Probe {
+    viewing: Viewing,
+    terrain: Demand,
+}
+
+/// What lies under one pixel.
+pub struct Finding {
+    pub point: Option<DVec3>,
+    pub hit: Option<Hit>,
+    pub is_complete: bool,
+}
+
+impl Engine {
+    pub fn probe(&self) -> Probe {
+        Probe { viewing: Viewing::new(self, Lane::Live), terrain: Demand::new(self.0.store.clone()) }
+    }
+}
+
+impl Probe {
+    /// The view that a live frame would show now.
+    pub async fn view(&mut self, subject: &Subject) -> Result<View, Problem> {
+        Ok(self.select(subject, [0, 0], Duration::ZERO, |_| true).await?.list.view)
+    }
+
+    /// The view once the object that the camera fits, if any, has loaded.
+    pub async fn aimed_view(&mut self, subject: &Subject, patience: Duration) -> Result<View, Problem> {
+        let selection = self.select(subject, [0, 0], patience, |selection| selection.is_aimed).await?;
+        if selection.is_aimed {
+            return Ok(selection.list.view);
+        }
+        let late = || Problem::new(504, format!("camera.fit: not loaded within {} s", patience.as_secs()));
+        Err(selection.report.failures.into_iter().next().unwrap_or_else(late))
+    }
+
+    /// `point` is in the picture's own pixels, and is brought inside it.
+    pub async fn find(&mut self, subject: &Subject, point: [f64; 2], patience: Duration) -> Result<Finding, Problem> {
+        let pixel = [0, 1].map(|axis| (point[axis] as u32).min(subject.size.pixels()[axis] - 1));
+        let (scene, mut retries) = (subject.document.scene(), Retries::default());
+        loop {
+            let Selection { list, report, .. } = self.select(subject, pixel, patience, |_| false).await?;
+            let list = Arc::new(list);
+            match self.viewing.touch(scene, &list, &[pixel]).await {
+                Ok(touches) => return Ok(Finding::new(scene, &list, pixel, touches[0], report.is_complete())),
+                Err(failure) => retries.allow(failure)?,
+            }
+        }
+    }
+
+    pub fn ground(&mut self, scene: &Scene, place: Place) -> Option<Ground> {
+        ground_under(scene, place, &mut self.terrain)
+    }
+
+    /// The height of the ground in the middle of a rectangle.
+    pub async fn ground_in(&mut self, scene: &Scene, bounds: Bounds, patience: Duration) -> f64 {
+        let middle = farglobe_geo::Rectangle::from_degrees(bounds.0).place(0.5, 0.5, 0.0);
+        let deadline = Instant::now() + patience;
+        while let Some(ground) = self.ground(scene, middle) {
+            if ground.is_loaded || timeout_at(deadline, self.terrain.arrival()).await.is_err() {
+                return ground.height;
+            }
+        }
+        0.0
+    }
+
+    async fn select(
+        &mut self,
+        subject: &Subject,
+        pixel: [u32; 2],
+        patience: Duration,
+        is_enough: impl Fn(&Selection) -> bool,
+    ) -> Result<Selection, Problem> {
+        let deadline = Instant::now() + patience;
+        self.viewing.retry_failures();
+        loop {
+            let selection = self.viewing.select(subject, Aim::pick(true, &[pixel])).await?;
+            if selection.report.pending == 0 || is_enough(&selection) || Instant::now() >= deadline {
+                return Ok(selection);
+            }
+            let _ = timeout_at(deadline, self.viewing.arrival()).await;
+        }
+    }
+}
+
+impl Finding {
+    fn new(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>, is_complete: bool) -> Self {
+        Self { point: point_touched(scene, list, pixel, touch), hit: hit(scene, list, pixel, touch), is_complete }
+    }
+}

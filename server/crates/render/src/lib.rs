@@ -1,0 +1,38 @@
+//! Draws a draw list. This is the only crate that uses wgpu.
+
+mod drawables;
+mod frame;
+mod gpu;
+mod pacing;
+mod pipelines;
+mod readback;
+mod renderer;
+mod shaders;
+mod targets;
+mod textures;
+
+pub use gpu::list_adapters;
+pub use readback::{InFlight, Picture, Touches};
+pub use renderer::Renderer;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum RenderError {
+    #[error(
+        "no graphics adapter was found. Install your GPU's Vulkan driver or, with no GPU, Mesa's lavapipe \
+         (Debian and Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1)"
+    )]
+    NoAdapter,
+    #[error(
+        "no GPU was found, and --require-gpu is set. In a container, pass one with --gpus all or --device /dev/dri"
+    )]
+    NoGpu,
+    /// The renderer that gave this must be replaced, with all that it uploaded.
+    #[error("the GPU failed: {0}")]
+    Gpu(String),
+}
+
+impl RenderError {
+    fn gpu(cause: impl std::fmt::Display) -> Self {
+        Self::Gpu(cause.to_string())
+    }
+}

@@ -1,0 +1,58 @@
+//! Keeping every core busy on lavapipe.
+//!
+//! It shades vertices and sets up triangles on one thread, and only then starts its rasteriser threads. Writing a
+//! timestamp makes it hand over what it has so far, without waiting, so the two halves of a frame overlap.
+
+use crate::drawables::Call;
+use crate::gpu::Gpu;
+
+pub(crate) const FEATURES: wgpu::Features =
+    wgpu::Features::TIMESTAMP_QUERY.union(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES);
+const MAX_BATCHES: u32 = 12;
+/// Each handover wakes the rasteriser for every screen tile, so batches are not made smaller than this.
+const LEAST_BATCH_INDICES: u64 = 15_000;
+
+pub(crate) struct Pacing(wgpu::QuerySet);
+
+pub(crate) struct Pacer<'a> {
+    timestamps: &'a wgpu::QuerySet,
+    written: u32,
+    indices: u64,
+    batch: u64,
+    left: u64,
+}
+
+impl Pacing {
+    /// `None` on a real GPU, which needs no help.
+    pub(crate) fn new(gpu: &Gpu) -> Option<Self> {
+        let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: MAX_BATCHES };
+        (gpu.is_cpu() && gpu.device.features().contains(FEATURES))
+            .then(|| Self(gpu.device.create_query_set(&descriptor)))
+    }
+
+    pub(crate) fn begin(&self, calls: &[Call]) -> Pacer<'_> {
+        let total: u64 = calls.iter().map(|call| call.range.len() as u64).sum();
+        Pacer {
+            timestamps: &self.0,
+            written: 0,
+            indices: 0,
+            batch: (total / u64::from(MAX_BATCHES) + 1).max(LEAST_BATCH_INDICES),
+            left: total,
+        }
+    }
+}
+
+impl Pacer<'_> {
+    pub(crate) fn after(&mut self, call: &Call, pass: &mut wgpu::RenderPass) {
+        self.indices += call.range.len() as u64;
+        self.left -= call.range.len() as u64;
+        // The first batches are small, to start the rasteriser early.
+        if self.left > 0
+            && self.written < MAX_BATCHES
+            && self.indices >= self.batch >> 2u32.saturating_sub(self.written)
+        {
+            pass.write_timestamp(self.timestamps, self.written);
+            (self.written, self.indices) = (self.written + 1, 0);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! How high the ground is under a camera.
+
+use std::f64::consts::{PI, TAU};
+
+use farglobe_content::{Demand, Location, OpenTerrain, Same, Slot, TerrainAt};
+use farglobe_geo::{Place, Rectangle, Tiling};
+use farglobe_protocol::{Scene, Terrain};
+
+use super::walk::DEEPEST_LEVEL;
+
+/// Finer tiles are taken to lie within this many geometric errors of a coarse one.
+const MARGIN_IN_ERRORS: f64 = 8.0;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Ground {
+    /// Exact near the ground, and only roughly right from far above it.
+    pub height: f64,
+    /// Otherwise `height` errs on the low side, and is worth asking for again.
+    pub is_loaded: bool,
+}
+
+/// `None` if the globe is hidden.
+pub fn ground_under(scene: &Scene, place: Place, demand: &mut Demand) -> Option<Ground> {
+    demand.begin_pass();
+    let ground = scene.globe.show.then(|| descend(&scene.globe.terrain, place, demand));
+    demand.end_pass();
+    ground
+}
+
+fn descend(terrain: &Terrain, place: Place, demand: &mut Demand) -> Ground {
+    let ellipsoid = Ground { height: 0.0, is_loaded: true };
+    let Terrain::QuantizedMesh(source) = terrain else { return ellipsoid };
+    let source = match Location::parse(&source.url).map(|location| demand.get(&OpenTerrain(location), 0.0)) {
+        Ok(Slot::Ready(source)) => Some(Same(source)),
+        Ok(Slot::Pending) => return Ground { is_loaded: false, ..ellipsoid },
+        _ => return ellipsoid,
+    };
+    let place = Place { longitude: (place.longitude + PI).rem_euclid(TAU) - PI, ..place };
+    let spot = Rectangle::new([place.longitude, place.latitude, place.longitude, place.latitude]);
+    let (mut finest, mut is_loaded) = (None, true);
+    for tile in (0..=DEEPEST_LEVEL).flat_map(|level| Tiling::Geographic.covering(&spot, level).next()) {
+        let slot = demand.get(&TerrainAt { source: source.clone(), tile }, tile.level.into());
+        is_loaded = !matches!(slot, Slot::Pending);
+        let Some(terrain) = slot.ready() else { break };
+        let is_enough = !terrain.is_from_source() && tile.level > 0
+            || place.height - terrain.region.heights[1] > MARGIN_IN_ERRORS * tile.geometric_error();
+        finest = Some(terrain);
+        if is_enough {
+            break;
+        }
+    }
+    let height = finest.map_or(0.0, |tile| if is_loaded { tile.height_at(place) } else { tile.region.heights[0] });
+    Ground { height, is_loaded }
+}

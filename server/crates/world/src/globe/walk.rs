@@ -1,0 +1,189 @@
+//! Descending the globe's quadtree to the tiles that a view draws.
+
+use std::sync::Arc;
+
+use farglobe_content::{MeshOf, Same, SkinOf, Slot, TerrainAt, TerrainSource, TileSkin, Urgency};
+use farglobe_draw::{GlobeDraw, Skin, SkinWindow, fog_cover};
+use farglobe_geo::{EQUATORIAL_RADIUS, Horizon, Projection, Region, TileId, Volume};
+use farglobe_protocol::Mode;
+use glam::{DMat4, DVec3};
+
+use super::OpenGlobe;
+use crate::pass::Pass;
+use crate::select::Vantage;
+
+/// Tiles here are 2.4 m wide, with a texel of a centimetre.
+pub(super) const DEEPEST_LEVEL: u32 = 23;
+/// In 2D the ground is drawn this far down, so that everything else lies on top of it.
+pub(crate) const MAP_GROUND_DEPTH: f64 = 50_000.0;
+
+/// A skin and the tile that it was made for.
+type OwnedSkin = (TileId, Arc<Skin>);
+
+struct Walk<'a, 'b> {
+    globe: &'a OpenGlobe<'a>,
+    terrain: Option<Same<TerrainSource>>,
+    vantage: &'a Vantage,
+    horizon: Option<Horizon>,
+    pass: &'a mut Pass<'b>,
+    draws: &'a mut Vec<GlobeDraw>,
+}
+
+pub(super) fn walk(globe: &OpenGlobe, vantage: &Vantage, pass: &mut Pass, draws: &mut Vec<GlobeDraw>) {
+    let mut walk = Walk { globe, terrain: None, vantage, horizon: Horizon::of(&vantage.view), pass, draws };
+    for root in TileId::ROOTS {
+        walk.terrain = globe.terrain.clone();
+        if !walk.visit(root, [0.0; 2], None) && walk.pass.aim.stand_ins && walk.terrain.take().is_some() {
+            walk.visit(root, [0.0; 2], None);
+        }
+    }
+}
+
+/// The shape of the ground comes before all else, since it decides what else is needed.
+fn shape_urgency(tile: TileId) -> Urgency {
+    f64::from(tile.level) - 100.0
+}
+
+/// Coarse before fine, then near before far.
+fn urgency(tile: TileId, distance: f64) -> Urgency {
+    f64::from(tile.level) + distance / (distance + 1e5)
+}
+
+/// Towards a pole tiles narrow to slivers, and their number in view grows without bound. Discounting their error
+/// holds it steady from 86.4°, and from 89.1° they are not split at all.
+fn polar_weight(tile: TileId) -> f64 {
+    let width_over_height = tile.rectangle().latitude_nearest_equator().cos();
+    if width_over_height < 1.0 / 64.0 { 0.0 } else { (16.0 * width_over_height).sqrt().min(1.0) }
+}
+
+impl Walk<'_, '_> {
+    fn terrain_at(&self, tile: TileId) -> TerrainAt {
+        TerrainAt { source: self.terrain.clone(), tile }
+    }
+
+    fn is_visible(&self, region: &Region, distance: f64) -> bool {
+        let Vantage { view, sides, fog_density, .. } = self.vantage;
+        fog_cover(distance, *fog_density) < 1.0
+            && sides.may_see(&Volume::Box(region.bounds(view.projection)))
+            && !self.horizon.as_ref().is_some_and(|horizon| horizon.hides(region))
+    }
+
+    fn is_too_coarse(&self, tile: TileId, distance: f64) -> bool {
+        let scene = self.globe.scene;
+        let relief = scene.environment.fog.as_ref().map_or(0.0, |fog| fog.screen_space_error_factor.0);
+        let weight = if scene.mode == Mode::Globe { polar_weight(tile) } else { 1.0 };
+        let error =
+            self.vantage.screen_error(tile.geometric_error() * weight, distance, self.vantage.fog_density, relief);
+        tile.level < DEEPEST_LEVEL && error >= scene.globe.maximum_screen_space_error
+    }
+
+    /// True if all that can be seen of the tile is drawn. `stand_in` is the nearest ancestor's skin that is loaded.
+    fn visit(&mut self, tile: TileId, parent_heights: [f64; 2], stand_in: Option<&OwnedSkin>) -> bool {
+        if !self.pass.may_visit(&self.globe.terrain_member) {
+            return false;
+        }
+        let terrain = match self.pass.need(&self.globe.terrain_member, &self.terrain_at(tile), shape_urgency(tile)) {
+            Slot::Ready(terrain) => terrain,
+            Slot::Failed(_) => return false,
+            Slot::Pending => {
+                self.look_ahead(tile, parent_heights);
+                return false;
+            }
+        };
+        let (region, stand_ins) = (&terrain.region, self.pass.aim.stand_ins);
+        let distance = region.distance(&self.vantage.view, self.vantage.place);
+        let urgency = urgency(tile, distance);
+        if stand_ins {
+            // Also when out of sight: turning towards a tile should not send its siblings back to their parent.
+            self.pass.hint(&MeshOf(self.terrain_at(tile)), urgency);
+        }
+        if !self.is_visible(region, distance) {
+            return true;
+        }
+
+        let first_draw = self.draws.len();
+        let is_leaf = !self.is_too_coarse(tile, distance);
+        let skin = (is_leaf || stand_ins).then(|| self.skin(tile, urgency, is_leaf)).flatten();
+        let skin = skin.as_ref().or(stand_in);
+        if !is_leaf {
+            let is_covered = tile.children().map(|child| self.visit(child, region.heights, skin)) == [true; 4];
+            if is_covered || !stand_ins {
+                return is_covered;
+            }
+            self.draws.truncate(first_draw);
+            self.skin(tile, urgency, true);
+        }
+        let Some(mesh) = self.pass.need(&self.globe.terrain_member, &MeshOf(self.terrain_at(tile)), urgency).ready()
+        else {
+            return false;
+        };
+        let lowered = DVec3::Z * if self.vantage.mode == Mode::Map { -MAP_GROUND_DEPTH } else { 0.0 };
+        let moved = DMat4::from_translation(self.vantage.shift + lowered);
+        let projection = self.vantage.view.projection;
+        let placed = match projection {
+            Projection::Globe => DMat4::from_translation(mesh.center),
+            Projection::Flat => {
+                let size =
+                    DVec3::new(region.area.width() * EQUATORIAL_RADIUS, region.area.height() * EQUATORIAL_RADIUS, 1.0);
+                DMat4::from_translation(projection.project(region.area.place(0.0, 0.0, 0.0))) * DMat4::from_scale(size)
+            }
+        };
+        self.draws.push(GlobeDraw {
+            mesh,
+            world_from_mesh: moved * placed,
+            skin: skin.map(|skin| window(skin, tile)),
+            bounds: region.bounds(projection).transformed(&moved),
+            distance,
+        });
+        true
+    }
+
+    /// Asks for the tiles below one that has not arrived, so that levels load together and not in turn. It
+    /// supposes the ground to be as far away as it can be, which seldom asks for too much.
+    fn look_ahead(&mut self, tile: TileId, heights: [f64; 2]) {
+        if tile.level == 0 && self.terrain.is_some() || !self.pass.may_look_ahead() {
+            return;
+        }
+        let Vantage { view, place, .. } = self.vantage;
+        let farthest = heights[usize::from(place.height < f64::midpoint(heights[0], heights[1]))];
+        let distance = Region::new(tile.rectangle(), [farthest; 2]).distance(view, *place);
+        if self.is_too_coarse(tile, distance) && self.is_visible(&Region::new(tile.rectangle(), heights), distance) {
+            for child in tile.children() {
+                let known = self.pass.hint(&self.terrain_at(child), shape_urgency(child)).ready();
+                self.look_ahead(child, known.map_or(heights, |terrain| terrain.region.heights));
+            }
+        }
+    }
+
+    fn skin(&mut self, tile: TileId, urgency: Urgency, is_needed: bool) -> Option<OwnedSkin> {
+        let recipe = SkinOf { layers: self.globe.layers.clone()?, tile, tolerant: false };
+        self.follow(recipe, urgency, is_needed)
+    }
+
+    fn follow(&mut self, recipe: SkinOf, urgency: Urgency, is_needed: bool) -> Option<OwnedSkin> {
+        let slot = match is_needed {
+            true => self.pass.need(&self.globe.imagery_member, &recipe, urgency),
+            false => self.pass.hint(&recipe, urgency),
+        };
+        match slot {
+            Slot::Ready(skin) => match &*skin {
+                TileSkin::Own { skin, .. } => Some((recipe.tile, skin.clone())),
+                TileSkin::Inherited(owner) => self.follow(SkinOf { tile: *owner, ..recipe }, urgency, is_needed),
+            },
+            Slot::Failed(_) if self.pass.aim.stand_ins && !recipe.tolerant => {
+                self.follow(SkinOf { tolerant: true, ..recipe }, urgency, is_needed)
+            }
+            _ => None,
+        }
+    }
+}
+
+fn window((owner, skin): &OwnedSkin, tile: TileId) -> SkinWindow {
+    let across = 1u32 << (tile.level - owner.level);
+    let side = 1.0 / f64::from(across);
+    SkinWindow {
+        skin: skin.clone(),
+        corner: [tile.x, tile.y_from_south()].map(|cell| f64::from(cell % across) * side),
+        side,
+    }
+}

@@ -1,0 +1,16 @@
+//! A scene in, a draw list out: cameras, culling and level of detail. Nothing here waits or does I/O.
+
+mod camera;
+mod controls;
+mod globe;
+mod pass;
+mod pick;
+mod select;
+mod tileset;
+
+pub use camera::{camera_of, framing, pose_of};
+pub use controls::Pilot;
+pub use globe::{Ground, ground_under};
+pub use pass::{Aim, Effort, Report};
+pub use pick::{hit, needs_id_pass, point_touched};
+pub use select::{Selection, select};

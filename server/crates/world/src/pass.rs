@@ -1,0 +1,148 @@
+//! One walk over a scene, and its account of what is still lacking.
+
+use std::collections::BTreeSet;
+
+use farglobe_content::{Demand, Fault, LoadError, Recipe, Slot, Urgency};
+use farglobe_protocol::Problem;
+
+/// Far more than any picture can show: a tree that multiplies without end is stopped here.
+const MAX_TILES_VISITED: usize = 200_000;
+const MAX_TILES_LOOKED_AHEAD: usize = 2000;
+const MAX_FAILURES: usize = 16;
+const MAX_CREDITS: usize = 100;
+const MAX_CREDIT_CHARS: usize = 500;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Aim {
+    /// Also load coarse tiles, and draw them where fine ones are lacking. What is drawn once all is loaded is the same.
+    pub stand_ins: bool,
+    /// A pick needs no imagery, and only what lies in the rectangle with this corner and size.
+    pub picked: Option<[[u32; 2]; 2]>,
+    pub effort: Effort,
+}
+
+impl Aim {
+    pub fn picture(stand_ins: bool, effort: Effort) -> Self {
+        Self { stand_ins, picked: None, effort }
+    }
+
+    pub fn pick(stand_ins: bool, pixels: &[[u32; 2]]) -> Self {
+        let along = |axis: usize| pixels.iter().map(move |pixel| pixel[axis]);
+        let corner = [0, 1].map(|axis| along(axis).min().unwrap_or(0));
+        let size = [0, 1].map(|axis| along(axis).max().unwrap_or(0) - corner[axis] + 1);
+        Self { stand_ins, picked: Some([corner, size]), effort: Effort::FULL }
+    }
+}
+
+/// How much less than a still a moving view may do.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Effort {
+    /// Of the picture's width and height.
+    pub scale: f64,
+    /// Multiplies every `maximumScreenSpaceError`.
+    pub coarseness: f64,
+    pub may_antialias: bool,
+}
+
+impl Effort {
+    pub const FULL: Self = Self { scale: 1.0, coarseness: 1.0, may_antialias: true };
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub loaded: usize,
+    pub pending: usize,
+    /// Each scene member that is waited for, with its URL.
+    pub awaited: BTreeSet<String>,
+    /// The first few.
+    pub failures: Vec<Problem>,
+    /// Of what is drawn.
+    pub credits: BTreeSet<String>,
+}
+
+impl Report {
+    pub fn is_complete(&self) -> bool {
+        self.pending == 0 && self.failures.is_empty()
+    }
+}
+
+/// The scene member on whose behalf something is loaded.
+pub(crate) struct Member {
+    pub(crate) field: String,
+    pub(crate) url: String,
+}
+
+pub(crate) struct Pass<'a> {
+    pub(crate) aim: Aim,
+    demand: &'a mut Demand,
+    pub(crate) report: Report,
+    visited: usize,
+    looked_ahead: usize,
+}
+
+impl<'a> Pass<'a> {
+    pub(crate) fn new(demand: &'a mut Demand, aim: Aim) -> Self {
+        Self { aim, demand, report: Report::default(), visited: 0, looked_ahead: 0 }
+    }
+
+    /// Content without which the picture is not complete.
+    pub(crate) fn need<R: Recipe>(&mut self, member: &Member, recipe: &R, urgency: Urgency) -> Slot<R::Output> {
+        let slot = self.demand.get(recipe, urgency);
+        match &slot {
+            Slot::Ready(_) => self.report.loaded += 1,
+            Slot::Failed(error) => self.fail(member, error),
+            Slot::Pending => {
+                self.report.pending += 1;
+                self.report.awaited.insert(format!("{}: {}", member.field, member.url));
+            }
+        }
+        slot
+    }
+
+    /// Content that may come in useful.
+    pub(crate) fn hint<R: Recipe>(&mut self, recipe: &R, urgency: Urgency) -> Slot<R::Output> {
+        self.demand.get(recipe, urgency)
+    }
+
+    pub(crate) fn fail(&mut self, member: &Member, error: &LoadError) {
+        let status = match error.fault {
+            Fault::Content => 422,
+            Fault::Source => 502,
+            Fault::Busy => 503,
+            Fault::Internal => 500,
+        };
+        let failures = &mut self.report.failures;
+        if failures.len() < MAX_FAILURES {
+            let problem = Problem::new(status, format!("{}: {error}", member.field));
+            failures.extend((!failures.contains(&problem)).then_some(problem));
+        }
+    }
+
+    pub(crate) fn credit(&mut self, text: &str) {
+        let (credits, text) = (&mut self.report.credits, text.trim());
+        if !text.is_empty() && credits.len() < MAX_CREDITS && !credits.contains(text) {
+            credits.insert(text.chars().take(MAX_CREDIT_CHARS).collect());
+        }
+    }
+
+    /// The value, or `None` with the failure noted.
+    pub(crate) fn check<T>(&mut self, member: &Member, result: Result<T, LoadError>) -> Option<T> {
+        result.inspect_err(|error| self.fail(member, error)).ok()
+    }
+
+    /// Counted apart from visits, so that guesses can never make a view fail.
+    pub(crate) fn may_look_ahead(&mut self) -> bool {
+        self.looked_ahead += 1;
+        self.looked_ahead <= MAX_TILES_LOOKED_AHEAD
+    }
+
+    /// Counts a tile. False once there have been too many.
+    pub(crate) fn may_visit(&mut self, member: &Member) -> bool {
+        self.visited += 1;
+        if self.visited == MAX_TILES_VISITED + 1 {
+            let cause = format!("the view needs over {MAX_TILES_VISITED} tiles; raise maximumScreenSpaceError");
+            self.fail(member, &LoadError::content(&member.url, cause));
+        }
+        self.visited <= MAX_TILES_VISITED
+    }
+}

@@ -1,0 +1,49 @@
+// What every drawable reads. Positions are offsets from the eye, so that f32 is enough; frame.rs has the layouts.
+
+struct Frame {
+    clip_from_offset: mat4x4f,
+    eye: vec3f,
+    fog_density: f32,
+    // Towards the sun in ECEF, and in the axes of the view's world.
+    ecef_sun: vec3f,
+    // 0 near the ground, rising to 1 in space, where night and the ground's haze show.
+    remoteness: f32,
+    sun: vec3f,
+    // How much of the ground shows through the haze at night.
+    night_clarity: f32,
+    up: vec3f,
+    pixel_ratio: f32,
+    forward: vec3f,
+    perspective: f32,
+    globe_color: vec3f,
+    size: vec2f,
+}
+
+// One for each draw. As instance attributes they cost a CPU adapter far less than reads from a storage buffer.
+struct Placement {
+    @location(8) row_x: vec4f,
+    @location(9) row_y: vec4f,
+    @location(10) row_z: vec4f,
+    // Each drawable says what it keeps in these.
+    @location(11) a: vec4f,
+    @location(12) b: vec4f,
+    @location(13) c: vec4f,
+}
+
+@group(0) @binding(0) var<uniform> frame: Frame;
+
+// From a point (w = 1) or a direction (w = 0) in the drawable's own coordinates.
+fn to_offset(placement: Placement, local: vec4f) -> vec3f {
+    return local * mat3x4f(placement.row_x, placement.row_y, placement.row_z);
+}
+
+// Behind everything that has a depth.
+fn clip_at_infinity(direction: vec3f) -> vec4f {
+    let clip = frame.clip_from_offset * vec4f(direction, 0.0);
+    return vec4f(clip.xy, 0.0, clip.w);
+}
+
+// One texel of the id pass: the draw, its feature, and the depth along the line of sight.
+fn touch(draw: u32, feature: u32, depth: f32) -> vec4u {
+    return vec4u(draw + 1u, feature, bitcast<u32>(depth), 0u);
+}

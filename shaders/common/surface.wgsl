@@ -1,0 +1,66 @@
+// Metallic-roughness shading under the sun and the sky, as in appendix B of the glTF 2.0 specification.
+
+import package::common::frame::frame;
+
+const SUN_INTENSITY = 2.0;
+const INVERSE_PI = 0.31830989;
+
+struct Surface {
+    // Linear.
+    color: vec3f,
+    metallic: f32,
+    roughness: f32,
+    occlusion: f32,
+    normal: vec3f,
+}
+
+fn fifth_power(x: f32) -> f32 {
+    let square = x * x;
+    return square * square * x;
+}
+
+// The light on a matt surface, by how far up it faces. Fitted to CesiumJS's, which does not change with the hour.
+fn sky_irradiance(upward: f32) -> vec3f {
+    return vec3f(0.111, 0.142, 0.173) + upward * (vec3f(0.087, 0.107, 0.15) + upward * vec3f(0.045, 0.04, 0.045));
+}
+
+// What a reflection sees, fitted likewise: ground below, and a sky that is brightest at the horizon and overhead.
+fn sky_radiance(upward: f32, roughness: f32) -> vec3f {
+    const GROUND = vec3f(0.28, 0.285, 0.175);
+    let low = fifth_power(1.0 - max(upward, 0.0));
+    let high = fifth_power(upward * upward);
+    let sky = vec3f(0.16, 0.27, 0.44) + low * vec3f(0.1, 0.45, 0.6) + 0.7 * (low * low + high);
+    let blurred = vec3f(0.34, 0.4, 0.43) + upward * (vec3f(0.045, 0.08, 0.19) - upward * vec3f(0.01, 0.03, 0.05));
+    // A sharp horizon would draw a line across every wall.
+    let above = saturate(0.5 + upward / (0.04 + 0.5 * roughness));
+    return mix(mix(GROUND, sky, above), blurred, saturate(roughness * 2.8));
+}
+
+// Karis's fit to the split-sum integral ("Physically Based Shading on Mobile", 2014): a scale and a bias.
+fn environment_brdf(roughness: f32, facing: f32) -> vec2f {
+    let r = roughness * vec4f(-1.0, -0.0275, -0.572, 0.022) + vec4f(1.0, 0.0425, 1.04, -0.04);
+    return vec2f(-1.04, 1.04) * (min(r.x * r.x, exp2(-9.28 * facing)) * r.x + r.y) + r.zw;
+}
+
+fn shade(surface: Surface, to_eye: vec3f) -> vec3f {
+    let matt = surface.color * (1.0 - surface.metallic);
+    let head_on = mix(vec3f(0.04), surface.color, surface.metallic);
+    let facing = saturate(dot(surface.normal, to_eye));
+    let lit = saturate(dot(surface.normal, frame.sun));
+    let halfway = normalize(to_eye + frame.sun);
+
+    let alpha = surface.roughness * surface.roughness;
+    let alpha2 = alpha * alpha;
+    let aligned = saturate(dot(surface.normal, halfway));
+    let peak = aligned * aligned * (alpha2 - 1.0) + 1.0;
+    let masking = lit * sqrt(mix(facing * facing, 1.0, alpha2)) + facing * sqrt(mix(lit * lit, 1.0, alpha2));
+    let gloss = 0.5 * alpha2 / max(peak * peak * masking, 1e-12);
+    let fresnel = mix(head_on, vec3f(1.0), fifth_power(1.0 - saturate(dot(to_eye, halfway))));
+    let direct = mix(matt, vec3f(gloss), fresnel) * (lit * SUN_INTENSITY * INVERSE_PI);
+
+    let brdf = environment_brdf(surface.roughness, facing);
+    let mirrored = head_on * brdf.x + brdf.y;
+    let reflected = sky_radiance(dot(reflect(-to_eye, surface.normal), frame.up), surface.roughness);
+    let ambient = mix(matt * sky_irradiance(dot(surface.normal, frame.up)), reflected, mirrored);
+    return direct + ambient * surface.occlusion;
+}

@@ -1,0 +1,84 @@
+// A tile of the globe.
+// Its placement: `a` scales and moves its uv into its skin; `b` is its centre in ECEF.
+
+import package::common::frame::{frame, Placement, to_offset, touch};
+import package::common::air::{fog, haze};
+
+@if(TEXTURED) @group(1) @binding(0) var skin: texture_2d<f32>;
+@if(TEXTURED) @group(1) @binding(1) var skin_sampler: sampler;
+
+struct Vertex {
+    @if(IDS) @builtin(instance_index) draw: u32,
+    @if(!FLAT || DAY_AND_NIGHT) @location(0) offset: vec3f,
+    @if(FLAT || TEXTURED) @location(1) uvh: vec3f,
+    @if(SLOPES) @location(2) normal: vec4f,
+}
+
+struct Between {
+    @builtin(position) clip: vec4f,
+    @if(TEXTURED) @location(0) uv: vec2f,
+    @if(SLOPES || DAY_AND_NIGHT) @location(1) sunward: f32,
+    @if(FOG || HAZE) @location(2) air: vec4f,
+    @if(IDS) @location(3) @interpolate(flat) draw: u32,
+    @if(IDS) @location(4) depth: f32,
+}
+
+@vertex
+fn vertex(in: Vertex, placement: Placement) -> Between {
+    @if(FLAT) let local = in.uvh;
+    @if(!FLAT) let local = in.offset;
+    let offset = to_offset(placement, vec4f(local, 1.0));
+    var out: Between;
+    out.clip = frame.clip_from_offset * vec4f(offset, 1.0);
+    @if(TEXTURED) {
+        let window = placement.a;
+        out.uv = in.uvh.xy * window.xy + window.zw;
+    }
+    @if(SLOPES) {
+        out.sunward = dot(normalize(in.normal.xyz), frame.ecef_sun);
+    }
+    @if(DAY_AND_NIGHT) {
+        out.sunward = dot(normalize(placement.b.xyz + in.offset), frame.ecef_sun);
+    }
+    @if(FOG) {
+        out.air = fog(offset);
+    }
+    @if(HAZE) {
+        let air = haze(offset);
+        var ground = 1.0;
+        @if(SUNLIT) {
+            ground = mix(saturate(dot(normalize(frame.eye + offset), frame.ecef_sun)), 1.0, frame.night_clarity);
+        }
+        out.air = vec4f(air.rgb * mix(1.0, 0.5 + saturate(1.0 - air.w), ground), ground);
+    }
+    @if(IDS) {
+        out.draw = in.draw;
+        out.depth = dot(offset, frame.forward);
+    }
+    return out;
+}
+
+@if(!IDS) @fragment
+fn fragment(in: Between) -> @location(0) vec4f {
+    // Half a level sharper than the ideal: one sample cannot follow a slanted footprint, and would blur it.
+    @if(TEXTURED) var color = textureSampleBias(skin, skin_sampler, in.uv, -0.5).rgb;
+    @if(!TEXTURED) var color = frame.globe_color;
+    @if(SLOPES) {
+        color *= clamp(in.sunward * 0.9 + 0.3, 0.3, 1.0);
+    }
+    @if(DAY_AND_NIGHT) {
+        color *= mix(1.0, clamp(in.sunward * 5.0 + 0.3, 0.3, 1.0), frame.remoteness);
+    }
+    @if(FOG) {
+        color = color * in.air.w + in.air.rgb;
+    }
+    @if(HAZE) {
+        color = mix(color, 1.0 - exp(-2.0 * (color * in.air.w + in.air.rgb)), frame.remoteness);
+    }
+    return vec4f(color, 1.0);
+}
+
+@if(IDS) @fragment
+fn fragment(in: Between) -> @location(0) vec4u {
+    return touch(in.draw, 0u, in.depth);
+}
