@@ -1,0 +1,65 @@
+// The shapes that docs/stream.md and docs/client.md describe. There is no code here, so browsers never load it.
+
+/** @typedef {Record<string, any>} Scene */
+/** @typedef {[x: number, y: number]} Point CSS pixels from the top left. */
+/** @typedef {[longitude: number, latitude: number, height?: number]} Place */
+/** @typedef {{width: number, height: number, pixelRatio?: number}} Size */
+/** @typedef {{position: [number, number, number], heading: number, pitch: number, roll: number}} Pose */
+/** @typedef {{render?: "onDemand" | "continuous" | "stepped", fps?: number, adaptive?: boolean}} StreamSettings */
+/** @typedef {{position: [number, number, number], object: string | null, properties?: Record<string, unknown>}} Hit */
+/** @typedef {"connecting" | "open" | "reconnecting" | "closed"} State */
+
+/**
+ * A scene's `camera`, or a rectangle to look down on. `{}` is the home view.
+ * @typedef {object} Destination
+ * @property {Place} [position]
+ * @property {Place} [target]
+ * @property {string} [fit]
+ * @property {number} [range]
+ * @property {number} [heading]
+ * @property {number} [pitch]
+ * @property {number} [roll]
+ * @property {Record<string, unknown>} [frustum]
+ * @property {[west: number, south: number, east: number, north: number]} [rectangle]
+ */
+
+/**
+ * @typedef {object} Header
+ * @property {number} frame
+ * @property {number} revision
+ * @property {number} step
+ * @property {number | null} input
+ * @property {Pose} camera
+ * @property {boolean} complete
+ * @property {number} pending
+ * @property {boolean} exact
+ * @property {"h264" | "jpeg" | "webp" | "png"} codec
+ * @property {boolean} key
+ * @property {number} offset
+ * @property {number} length
+ * @property {number} time
+ * @property {{select: number, draw: number, encode: number, roundTrip: number}} timing
+ */
+
+/**
+ * A picture that is on the canvas. `decode` and `latency` are milliseconds; the second is since the latest input,
+ * and is there if this is the first picture to reflect it.
+ * @typedef {Header & {width: number, height: number, decode: number, latency?: number}} Frame
+ */
+
+/**
+ * The `detail` of each event.
+ * @typedef {object} Events
+ * @property {Frame} frame
+ * @property {{camera: Pose, moving: boolean}} camera
+ * @property {{revision: number}} scene
+ * @property {{loaded: number, pending: number}} progress
+ * @property {{revision: number, complete: boolean}} loaded
+ * @property {{detail: string}} tileFailed
+ * @property {{status: number, detail: string}} renderError
+ * @property {{credits: string[]}} credits
+ * @property {{status: number, detail: string}} error
+ * @property {{state: State, detail?: string}} state
+ */
+
+export {};

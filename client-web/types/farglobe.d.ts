@@ -1,0 +1,17 @@
+export { Problem } from "./api.js";
+export { FarglobeView } from "./element.js";
+export { Session } from "./session.js";
+export type Destination = import("./protocol.js").Destination;
+export type Events = import("./protocol.js").Events;
+export type Frame = import("./protocol.js").Frame;
+export type Hit = import("./protocol.js").Hit;
+export type Pose = import("./protocol.js").Pose;
+export type Scene = import("./protocol.js").Scene;
+export type StreamSettings = import("./protocol.js").StreamSettings;
+/** @typedef {import("./protocol.js").Destination} Destination */
+/** @typedef {import("./protocol.js").Events} Events */
+/** @typedef {import("./protocol.js").Frame} Frame */
+/** @typedef {import("./protocol.js").Hit} Hit */
+/** @typedef {import("./protocol.js").Pose} Pose */
+/** @typedef {import("./protocol.js").Scene} Scene */
+/** @typedef {import("./protocol.js").StreamSettings} StreamSettings */

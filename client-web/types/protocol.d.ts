@@ -1,0 +1,157 @@
+export type Scene = Record<string, any>;
+export type Point = [x: number, y: number];
+export type Place = [longitude: number, latitude: number, height?: number];
+export type Size = {
+    width: number;
+    height: number;
+    pixelRatio?: number;
+};
+export type Pose = {
+    position: [number, number, number];
+    heading: number;
+    pitch: number;
+    roll: number;
+};
+export type StreamSettings = {
+    render?: "onDemand" | "continuous" | "stepped";
+    fps?: number;
+    adaptive?: boolean;
+};
+export type Hit = {
+    position: [number, number, number];
+    object: string | null;
+    properties?: Record<string, unknown>;
+};
+export type State = "connecting" | "open" | "reconnecting" | "closed";
+export type Destination = {
+    position?: Place;
+    target?: Place;
+    fit?: string;
+    range?: number;
+    heading?: number;
+    pitch?: number;
+    roll?: number;
+    frustum?: Record<string, unknown>;
+    rectangle?: [west: number, south: number, east: number, north: number];
+};
+export type Header = {
+    frame: number;
+    revision: number;
+    step: number;
+    input: number | null;
+    camera: Pose;
+    complete: boolean;
+    pending: number;
+    exact: boolean;
+    codec: "h264" | "jpeg" | "webp" | "png";
+    key: boolean;
+    offset: number;
+    length: number;
+    time: number;
+    timing: {
+        select: number;
+        draw: number;
+        encode: number;
+        roundTrip: number;
+    };
+};
+export type Frame = Header & {
+    width: number;
+    height: number;
+    decode: number;
+    latency?: number;
+};
+export type Events = {
+    frame: Frame;
+    camera: {
+        camera: Pose;
+        moving: boolean;
+    };
+    scene: {
+        revision: number;
+    };
+    progress: {
+        loaded: number;
+        pending: number;
+    };
+    loaded: {
+        revision: number;
+        complete: boolean;
+    };
+    tileFailed: {
+        detail: string;
+    };
+    renderError: {
+        status: number;
+        detail: string;
+    };
+    credits: {
+        credits: string[];
+    };
+    error: {
+        status: number;
+        detail: string;
+    };
+    state: {
+        state: State;
+        detail?: string;
+    };
+};
+/** @typedef {Record<string, any>} Scene */
+/** @typedef {[x: number, y: number]} Point CSS pixels from the top left. */
+/** @typedef {[longitude: number, latitude: number, height?: number]} Place */
+/** @typedef {{width: number, height: number, pixelRatio?: number}} Size */
+/** @typedef {{position: [number, number, number], heading: number, pitch: number, roll: number}} Pose */
+/** @typedef {{render?: "onDemand" | "continuous" | "stepped", fps?: number, adaptive?: boolean}} StreamSettings */
+/** @typedef {{position: [number, number, number], object: string | null, properties?: Record<string, unknown>}} Hit */
+/** @typedef {"connecting" | "open" | "reconnecting" | "closed"} State */
+/**
+ * A scene's `camera`, or a rectangle to look down on. `{}` is the home view.
+ * @typedef {object} Destination
+ * @property {Place} [position]
+ * @property {Place} [target]
+ * @property {string} [fit]
+ * @property {number} [range]
+ * @property {number} [heading]
+ * @property {number} [pitch]
+ * @property {number} [roll]
+ * @property {Record<string, unknown>} [frustum]
+ * @property {[west: number, south: number, east: number, north: number]} [rectangle]
+ */
+/**
+ * @typedef {object} Header
+ * @property {number} frame
+ * @property {number} revision
+ * @property {number} step
+ * @property {number | null} input
+ * @property {Pose} camera
+ * @property {boolean} complete
+ * @property {number} pending
+ * @property {boolean} exact
+ * @property {"h264" | "jpeg" | "webp" | "png"} codec
+ * @property {boolean} key
+ * @property {number} offset
+ * @property {number} length
+ * @property {number} time
+ * @property {{select: number, draw: number, encode: number, roundTrip: number}} timing
+ */
+/**
+ * A picture that is on the canvas. `decode` and `latency` are milliseconds; the second is since the latest input,
+ * and is there if this is the first picture to reflect it.
+ * @typedef {Header & {width: number, height: number, decode: number, latency?: number}} Frame
+ */
+/**
+ * The `detail` of each event.
+ * @typedef {object} Events
+ * @property {Frame} frame
+ * @property {{camera: Pose, moving: boolean}} camera
+ * @property {{revision: number}} scene
+ * @property {{loaded: number, pending: number}} progress
+ * @property {{revision: number, complete: boolean}} loaded
+ * @property {{detail: string}} tileFailed
+ * @property {{status: number, detail: string}} renderError
+ * @property {{credits: string[]}} credits
+ * @property {{status: number, detail: string}} error
+ * @property {{state: State, detail?: string}} state
+ */
+export {};

@@ -1,0 +1,89 @@
+// Adding a source, by URL or from the service's assets.
+
+import { call } from "../client/api.js";
+import { credential, ticket } from "./credential.js";
+import { byId, make } from "./dom.js";
+import { imageryOf } from "./layers.js";
+
+/** @import { Scene, Session } from "../client/farglobe.js" */
+/** @typedef {{type: string, url: string}} Source */
+
+/** @type {[RegExp, string][]} */
+const TYPES_BY_URL = [
+  [/\{z\}/, "xyz"],
+  [/layer\.json(\?|$)/i, "quantizedMesh"],
+  [/\.xml(\?|$)/i, "tms"],
+  [/\.(png|jpe?g|webp)(\?|$)/i, "single"],
+  [/\.json(\?|$)/i, "tileset"],
+];
+const MAX_LISTED = 200;
+
+/**
+ * Its folder's name, made unique.
+ * @param {string} url
+ * @param {Scene} scene
+ */
+function idFor(url, scene) {
+  const name = url.split("?")[0].split("/").at(-2) || "tileset";
+  let id = name;
+  for (let copy = 2; Object.hasOwn(scene.objects ?? {}, id); copy++) id = `${name} ${copy}`;
+  return id;
+}
+
+/** @param {Session} session */
+export function setUpAdding(session) {
+  const [url, filter] = ["add-url", "asset-filter"].map((id) => byId(id, HTMLInputElement));
+  const type = byId("add-type", HTMLSelectElement);
+  /** @type {Source[]} */
+  let sources = [];
+
+  /** @param {Source} source */
+  async function add(source) {
+    const scene = await session.getScene();
+    if (source.type === "quantizedMesh") return session.update({ globe: { terrain: source } });
+    if (source.type !== "tileset") return session.update({ globe: { imagery: [...imageryOf(scene), source] } });
+    const id = idFor(source.url, scene);
+    await Promise.all([session.update({ objects: { [id]: source } }), session.flyTo({ fit: id, pitch: -35 })]);
+  }
+
+  /** @param {Source} source */
+  function tryAdding(source) {
+    byId("add-error").textContent = "";
+    add(source).catch(({ message }) => byId("add-error").replaceChildren(message));
+  }
+
+  function list() {
+    const shown = sources.filter((source) => source.url.toLowerCase().includes(filter.value.toLowerCase()));
+    const item = (/** @type {Source} */ source) => {
+      const kind = [...type.options].find(({ value }) => value === source.type)?.text ?? "";
+      const parts = [make("span", { className: "name" }, source.url), make("small", {}, kind)];
+      return make(
+        "li",
+        {},
+        make("button", { className: "wide", title: source.url, onclick: () => tryAdding(source) }, ...parts),
+      );
+    };
+    byId("assets").replaceChildren(...shown.slice(0, MAX_LISTED).map(item));
+    if (shown.length > MAX_LISTED)
+      byId("assets").append(make("li", {}, `${shown.length - MAX_LISTED} more: use the filter.`));
+  }
+
+  url.oninput = () => {
+    type.value = TYPES_BY_URL.find(([pattern]) => pattern.test(url.value.trim()))?.[1] ?? type.value;
+  };
+  filter.oninput = list;
+  byId("add-form").onsubmit = (event) => {
+    event.preventDefault();
+    tryAdding({ type: type.value, url: url.value.trim() });
+  };
+  byId("add").addEventListener("open", async () => {
+    // A ticket is good for its session alone.
+    if (ticket) return;
+    const listed = await (await call(new URL("v1/assets", session.server), credential)).json();
+    sources = listed.sources;
+    byId("named").replaceChildren(
+      ...listed.named.map((/** @type {string} */ name) => new Option("", `source://${name}`)),
+    );
+    list();
+  });
+}

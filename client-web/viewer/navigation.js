@@ -1,0 +1,52 @@
+// Home, the compass, the zoom buttons and the mode switch.
+
+import { byId } from "./dom.js";
+
+/** @import { Session } from "../client/farglobe.js" */
+
+const ZOOM_STEP = 300;
+const TURN_SECONDS = 0.7;
+/** Below this the ground is flat enough to find the range by trigonometry. */
+const LOW = 2e5;
+
+/**
+ * @param {HTMLElement} view
+ * @param {Session} session
+ */
+export function setUpNavigation(view, session) {
+  /** @returns {[number, number]} */
+  const middle = () => [view.clientWidth / 2, view.clientHeight / 2];
+  const modeButtons = byId("modes").querySelectorAll("button");
+  let mode = "3d";
+
+  /** The camera as a target in the middle of the picture, where that can be told. */
+  async function aim() {
+    const hit = await session.pick(middle());
+    const { position, pitch = 0, heading } = session.frame?.camera ?? {};
+    if (!position || !hit || pitch > -3 || (mode === "3d" && position[2] > LOW)) return { position, pitch, heading };
+    const range = (position[2] - hit.position[2]) / Math.sin((-pitch * Math.PI) / 180);
+    return { target: hit.position, range: Math.max(range, 1), pitch, heading };
+  }
+
+  async function showMode() {
+    mode = (await session.getScene()).mode ?? "3d";
+    for (const button of modeButtons) button.ariaPressed = String(button.dataset.mode === mode);
+  }
+
+  byId("home").onclick = () => session.flyTo({});
+  byId("zoom-in").onclick = () => session.input({ type: "wheel", at: middle(), delta: -ZOOM_STEP });
+  byId("zoom-out").onclick = () => session.input({ type: "wheel", at: middle(), delta: ZOOM_STEP });
+  byId("compass").onclick = async () => session.flyTo({ ...(await aim()), heading: 0 }, { duration: TURN_SECONDS });
+  for (const button of modeButtons) {
+    button.onclick = async () => {
+      // What is in the middle stays there. At the home view, each mode has its own.
+      const { camera = {} } = await session.getScene();
+      await session.update({ mode: button.dataset.mode, camera: camera.position ? await aim() : undefined });
+    };
+  }
+  session.on("frame", ({ camera }) => {
+    byId("needle").style.rotate = `${Math.round(-camera.heading)}deg`;
+  });
+  session.on("scene", showMode);
+  showMode();
+}

@@ -1,0 +1,80 @@
+//! The settings of `farglobe serve`.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+
+use clap::{Args, value_parser};
+use farglobe_engine::AllowedHost;
+use url::Url;
+
+use super::{EngineOptions, Secret};
+
+#[derive(Args)]
+pub struct Address {
+    /// An address and port; port 0 takes any that is free
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
+    pub listen: SocketAddr,
+}
+
+#[derive(Args)]
+pub struct ServeOptions {
+    #[command(flatten)]
+    pub address: Address,
+    /// Every /v1 call needs it, or one of several; off loopback, one is made if none is given
+    #[arg(long, value_name = "SECRET", value_delimiter = ',', value_parser = Secret(token))]
+    pub token: Vec<String>,
+    /// Serve anyone who can reach the address, with no token
+    #[arg(long)]
+    pub open: bool,
+    /// A site whose pages may call the service, or under whose name a proxy serves it; may be repeated
+    #[arg(long, value_name = "ORIGIN", value_delimiter = ',', value_parser = origin)]
+    pub allow_origin: Vec<Url>,
+    /// A loopback or private host that scenes may fetch from; may be repeated
+    #[arg(long, value_name = "HOST[:PORT]", value_delimiter = ',')]
+    pub allow_host: Vec<AllowedHost>,
+    /// Keep sessions in Valkey or Redis, so that any replica can answer for them
+    #[arg(long, value_name = "redis://HOST:PORT", value_parser = Secret(store))]
+    pub store: Option<redis::Client>,
+    /// Where other replicas reach this one [default: its address on the way to the store]
+    #[arg(long, value_name = "HOST:PORT")]
+    pub advertise: Option<axum::http::uri::Authority>,
+    /// After SIGTERM, how long to go on serving while not ready, for load balancers to notice
+    #[arg(long, value_name = "SECONDS", default_value_t = 0, value_parser = value_parser!(u64).range(..=15))]
+    pub drain_seconds: u64,
+    #[command(flatten)]
+    pub engine: EngineOptions,
+
+    /// MiB of one request body or stream message
+    #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = 32, value_parser = value_parser!(u32).range(1..=1024))]
+    pub max_body_mb: u32,
+    /// Sessions on this replica
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 1024)]
+    pub max_sessions: usize,
+    /// Viewers of one session
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 64)]
+    pub max_viewers: u16,
+    /// Calls a second for each token, ticket or, with neither, address; as many again may come in a burst
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 2000, value_parser = value_parser!(u32).range(1..))]
+    pub max_rate: u32,
+    /// How long a session lasts with no call and no viewer
+    #[arg(long, value_name = "SECONDS", help_heading = "Limits", default_value_t = 3600, value_parser = value_parser!(u32).range(120..))]
+    pub session_seconds: u32,
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let mut addresses = text.to_socket_addrs().map_err(|error| format!("{error}; expected, say, 127.0.0.1:8080"))?;
+    addresses.by_ref().min().ok_or_else(|| "the name has no address".into())
+}
+
+fn token(text: &str) -> Result<String, &'static str> {
+    let fits_a_header = !text.is_empty() && text.bytes().all(|c| c.is_ascii_graphic());
+    fits_a_header.then(|| text.into()).ok_or("must be visible ASCII, and not empty")
+}
+
+fn origin(text: &str) -> Result<Url, &'static str> {
+    let is_origin = |url: &Url| url.as_str() == url.origin().ascii_serialization() + "/";
+    Url::parse(text).ok().filter(is_origin).ok_or("expected a scheme, a host and perhaps a port: https://maps.example")
+}
+
+fn store(text: &str) -> Result<redis::Client, &'static str> {
+    redis::Client::open(text).map_err(|_| "expected redis://[USER:PASSWORD@]HOST:PORT[/DATABASE]")
+}

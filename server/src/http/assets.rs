@@ -1,0 +1,95 @@
+//! Listing the sources under `--assets`, for the viewer to offer.
+
+use std::path::Path;
+
+use axum::Json;
+use axum::extract::State;
+use farglobe_protocol::Problem;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::App;
+use super::problem::Reply;
+
+const MAX_ENTRIES_READ: usize = 100_000;
+const MAX_DEPTH: usize = 8;
+/// What would not stand for itself in a URL's path.
+const RESERVED: &AsciiSet = &CONTROLS.add(b'%').add(b'?').add(b'#').add(b':').add(b'\\').add(b'{').add(b'}');
+
+pub async fn list(State(app): State<App>) -> Reply<Json<Value>> {
+    let search = tokio::task::spawn_blocking(move || {
+        let mut search = Search { sources: Vec::new(), entries_left: MAX_ENTRIES_READ };
+        app.assets.iter().for_each(|folder| search.enter(folder, "", 0));
+        json!({"sources": search.sources, "named": app.source_names, "complete": search.entries_left > 0})
+    });
+    Ok(Json(search.await.map_err(|error| Problem::new(500, error))?))
+}
+
+struct Search {
+    /// Each as it would stand in a scene.
+    sources: Vec<Value>,
+    entries_left: usize,
+}
+
+impl Search {
+    /// The names of its folders and of its files. Links are left out, since they may lead anywhere.
+    fn read(&mut self, folder: &Path) -> [Vec<String>; 2] {
+        let mut names = [Vec::new(), Vec::new()];
+        for entry in folder.read_dir().into_iter().flatten().flatten().take(self.entries_left) {
+            self.entries_left -= 1;
+            if let (Ok(kind), Ok(name)) = (entry.file_type(), entry.file_name().into_string())
+                && !kind.is_symlink()
+                && !name.starts_with('.')
+            {
+                names[usize::from(!kind.is_dir())].push(name);
+            }
+        }
+        names.iter_mut().for_each(|names| names.sort());
+        names
+    }
+
+    fn enter(&mut self, folder: &Path, prefix: &str, depth: usize) {
+        let [folders, files] = self.read(folder);
+        let url = |name: &str| format!("{prefix}{}", utf8_percent_encode(name, RESERVED));
+        let found = self.sources.len();
+        self.sources
+            .extend(files.iter().filter_map(|name| Some(json!({"type": described_by(name)?, "url": url(name)}))));
+        if depth > 0 && self.sources.len() > found {
+            return;
+        }
+        let levels: Vec<u32> =
+            folders.iter().filter_map(|name| name.parse().ok().filter(|&level| level <= 30)).collect();
+        let (first, last) = (levels.iter().min(), levels.iter().max());
+        if let Some(extension) = first.and_then(|level| self.tile_extension(&folder.join(level.to_string()))) {
+            let url = format!("{prefix}{{z}}/{{x}}/{{y}}.{extension}");
+            return self.sources.push(json!({"type": "xyz", "url": url, "minimumLevel": first, "maximumLevel": last}));
+        }
+        // Beside a model, pictures are its textures.
+        if !files.iter().any(|name| name.ends_with(".gltf") || name.ends_with(".glb")) {
+            let pictures = files.iter().filter(|name| picture_extension(name).is_some());
+            self.sources.extend(pictures.map(|name| json!({"type": "single", "url": url(name)})));
+        }
+        for name in folders.iter().filter(|_| depth < MAX_DEPTH) {
+            self.enter(&folder.join(name), &format!("{}/", url(name)), depth + 1);
+        }
+    }
+
+    fn tile_extension(&mut self, level: &Path) -> Option<String> {
+        let [columns, _] = self.read(level);
+        let [_, rows] = self.read(&level.join(columns.iter().find(|name| name.parse::<u32>().is_ok())?));
+        rows.iter().find_map(|name| picture_extension(name).map(String::from))
+    }
+}
+
+fn described_by(name: &str) -> Option<&'static str> {
+    match name.to_lowercase().as_str() {
+        "layer.json" => Some("quantizedMesh"),
+        "tilemapresource.xml" => Some("tms"),
+        name => (name.contains("tileset") && name.ends_with(".json")).then_some("tileset"),
+    }
+}
+
+fn picture_extension(name: &str) -> Option<&str> {
+    let (_, extension) = name.rsplit_once('.')?;
+    ["png", "jpg", "jpeg", "webp"].contains(&extension.to_lowercase().as_str()).then_some(extension)
+}

@@ -1,0 +1,137 @@
+//! Reading requests, with every rejection as a problem.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequestParts, Request, State};
+use axum::http::header::CONNECTION;
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, Uri};
+use axum::middleware::Next;
+use axum::response::Response;
+use farglobe_engine::shortage;
+use farglobe_memory::parsed_size;
+use farglobe_protocol::Problem;
+use futures_util::TryStreamExt;
+use hyper::body::Body as _;
+use serde_json::{Map, Value};
+
+use super::App;
+use super::access::{CREDENTIALS, Caller, session_id};
+use super::problem::{Refusal, Reply};
+use crate::sessions::{Session, not_found};
+
+const BODY_PATIENCE: Duration = Duration::from_secs(120);
+
+pub fn json(name: &str, bytes: &[u8]) -> Result<Value, Problem> {
+    farglobe_formats::json(bytes).map_err(|error| Problem::new(400, format!("{name}: {error}")))
+}
+
+/// A request's whole body.
+#[derive(Clone)]
+pub struct Received(Bytes);
+
+impl Received {
+    pub fn bytes(&self) -> Bytes {
+        self.0.clone()
+    }
+}
+
+/// Reads the body within its limits, and holds memory for what is parsed from it until the reply.
+pub async fn read_body(State(app): State<App>, request: Request, next: Next) -> Reply {
+    let ((mut parts, body), claim) = (request.into_parts(), app.engine.claim());
+    let check = |length: usize| match length > app.max_body_bytes {
+        true => {
+            Err(Problem::new(413, format!("body: is larger than {} MiB (--max-body-mb)", app.max_body_bytes >> 20)))
+        }
+        false => Ok(()),
+    };
+    check(body.size_hint().lower() as usize)?;
+    let read = async {
+        let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+        while let Some(chunk) = chunks.try_next().await.map_err(|error| Problem::new(400, format!("body: {error}")))? {
+            check(bytes.len() + chunk.len())?;
+            claim.grow(parsed_size(&chunk)).map_err(|full| shortage("body", full))?;
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok::<_, Problem>(bytes)
+    };
+    let late = |_| Problem::new(408, format!("body: not received within {} s", BODY_PATIENCE.as_secs()));
+    parts.extensions.insert(Received(tokio::time::timeout(BODY_PATIENCE, read).await.map_err(late)??.into()));
+    let mut response = next.run(Request::from_parts(parts, axum::body::Body::empty())).await;
+    response.extensions_mut().insert(BodyWasRead);
+    Ok(response)
+}
+
+#[derive(Clone)]
+struct BodyWasRead;
+
+/// A connection cannot go on past an unread body. A caller that is not told would lose its next request on it.
+pub async fn close_after_unread_body(request: Request, next: Next) -> Response {
+    let has_body = !request.body().is_end_stream();
+    let mut response = next.run(request).await;
+    if has_body && response.extensions().get::<BodyWasRead>().is_none() {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
+}
+
+/// A JSON body, whatever its declared type: `curl -d` declares a form.
+pub struct Body(pub Value);
+
+impl FromRequestParts<App> for Body {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self, Refusal> {
+        if let Some((name, _)) = query(&parts.uri)?.into_iter().next() {
+            return Err(Problem::invalid(&name, "belongs in the body: this call takes no query parameters").into());
+        }
+        Ok(Self(json("body", &parts.extensions.remove::<Received>().expect("read_body has run").0)?))
+    }
+}
+
+/// The query as if it were a body, so that one set of rules checks both.
+pub fn query(uri: &Uri) -> Result<Map<String, Value>, Problem> {
+    let mut members = Map::new();
+    for (name, text) in url::form_urlencoded::parse(uri.query().unwrap_or("").as_bytes()) {
+        if CREDENTIALS.contains(&&*name) || text.is_empty() && matches!(&*name, "format" | "quality") {
+            continue;
+        }
+        let value = text.parse().map_or_else(|_| Value::from(&*text), Value::Number);
+        if members.insert(name.to_string(), value).is_some() {
+            return Err(Problem::invalid(&name, "is given twice"));
+        }
+    }
+    Ok(members)
+}
+
+/// The session that the path names, by either of its ids.
+pub struct Watched {
+    pub session: Arc<Session>,
+    pub view_only: bool,
+}
+
+impl FromRequestParts<App> for Watched {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self, Refusal> {
+        let (id, caller) = (session_id(parts.uri.path()).unwrap_or_default(), parts.extensions.get::<Caller>());
+        let is_callers =
+            |session: &&Arc<Session>| caller.is_some_and(|caller| caller.tenant() == session.identity.tenant);
+        let session = parts.extensions.get::<Arc<Session>>().filter(is_callers).ok_or_else(|| not_found(id))?.clone();
+        Ok(Self { view_only: id != session.identity.id, session })
+    }
+}
+
+/// The session that the path names by its own id.
+pub struct Owned(pub Arc<Session>);
+
+impl FromRequestParts<App> for Owned {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Refusal> {
+        let Watched { session, view_only } = Watched::from_request_parts(parts, app).await?;
+        if view_only { Err(Problem::new(403, "this link is view-only").into()) } else { Ok(Self(session)) }
+    }
+}

@@ -1,0 +1,83 @@
+//! The calls under `/v1/sessions`, apart from the streams.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::header::{CACHE_CONTROL, ETAG, IF_MATCH, LOCATION};
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::IntoResponse;
+use axum::{Extension, Json};
+use farglobe_protocol::{Document, PickRequest, Picks, Problem, RenderRequest, SessionDescription, SessionRequest};
+
+use super::access::Caller;
+use super::extract::{Body, Owned, Watched, query};
+use super::problem::Reply;
+use super::{App, stills};
+use crate::sessions::{Saving, Session, Snapshot};
+
+fn etag(snapshot: &Snapshot) -> String {
+    format!("\"{}\"", snapshot.revision)
+}
+
+fn description(session: &Session, view_only: bool) -> Json<SessionDescription> {
+    let (Snapshot { subject, stream, .. }, identity) = (session.snapshot(), session.identity.clone());
+    let id = if view_only { identity.view_only_id.clone() } else { identity.id };
+    Json(SessionDescription { id, view_only_id: identity.view_only_id, size: subject.size, stream })
+}
+
+pub async fn create(State(app): State<App>, Extension(caller): Extension<Caller>, Body(body): Body) -> Reply {
+    let session = app.sessions.create(SessionRequest::from_json(body)?, caller.tenant()).await?;
+    // Relative, so that it also holds under a proxy's sub-path.
+    let headers = [(LOCATION, format!("sessions/{}", session.identity.id)), (ETAG, etag(&session.snapshot()))];
+    Ok((StatusCode::CREATED, headers, description(&session, false)).into_response())
+}
+
+pub async fn describe(watched: Watched) -> impl IntoResponse {
+    ([(CACHE_CONTROL, "no-store")], description(&watched.session, watched.view_only))
+}
+
+pub async fn delete(State(app): State<App>, Owned(session): Owned) -> Reply<StatusCode> {
+    app.sessions.delete(&session).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Not for a view-only link, since a scene's URLs may hold keys.
+pub async fn scene(Owned(session): Owned) -> impl IntoResponse {
+    let snapshot = session.snapshot();
+    ([(ETAG, etag(&snapshot)), (CACHE_CONTROL, "no-store".into())], Json(snapshot.subject.document.json()))
+        .into_response()
+}
+
+pub async fn replace(Owned(session): Owned, headers: HeaderMap, Body(scene): Body) -> Reply {
+    change(&session, &headers, |_| Document::new(scene)).await
+}
+
+pub async fn patch(Owned(session): Owned, headers: HeaderMap, Body(patch): Body) -> Reply {
+    change(&session, &headers, |document| document.patched(&patch)).await
+}
+
+async fn change(
+    session: &Arc<Session>,
+    headers: &HeaderMap,
+    change: impl FnOnce(&Document) -> Result<Document, Problem>,
+) -> Reply {
+    let changed = session.change(Saving::First, |now| {
+        let mut wanted = headers.get_all(IF_MATCH).iter().flat_map(|tags| tags.to_str().unwrap_or("").split(','));
+        if headers.contains_key(IF_MATCH) && !wanted.any(|tag| tag.trim() == "*" || tag.trim() == etag(now)) {
+            return Err(Problem::new(
+                412,
+                format!("If-Match: the scene has changed, and its ETag is now {}", etag(now)),
+            ));
+        }
+        change(&now.subject.document)
+    });
+    Ok((StatusCode::NO_CONTENT, [(ETAG, etag(&changed.await?))]).into_response())
+}
+
+pub async fn frame(State(app): State<App>, watched: Watched, uri: Uri) -> Reply {
+    stills::picture(&app, &RenderRequest::of(watched.session.snapshot().subject, query(&uri)?.into())?).await
+}
+
+pub async fn pick(State(app): State<App>, watched: Watched, Body(body): Body) -> Reply<Json<Picks>> {
+    Ok(Json(app.engine.pick(&PickRequest::of(watched.session.snapshot().subject, body)?).await?))
+}

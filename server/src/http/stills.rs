@@ -1,0 +1,68 @@
+//! Renders and picks.
+
+use std::fmt::Write;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::Uri;
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use farglobe_protocol::{PickRequest, Picks, Problem, RenderRequest};
+use serde_json::Value;
+
+use super::App;
+use super::extract::{Body, json, query};
+use super::problem::Reply;
+use crate::metrics;
+
+/// Proxies refuse replies whose headers pass a few kilobytes.
+const MAX_MISSING_HEADER_BYTES: usize = 3000;
+
+pub async fn render(State(app): State<App>, Body(body): Body) -> Reply {
+    picture(&app, &RenderRequest::from_json(body)?).await
+}
+
+pub async fn render_from_query(State(app): State<App>, uri: Uri) -> Reply {
+    let mut query = query(&uri)?;
+    let request = query.remove("request");
+    if let Some(name) = query.keys().next() {
+        return Err(Problem::invalid(name, "unknown parameter: everything belongs in the JSON of request").into());
+    }
+    let Some(Value::String(text)) = request else {
+        return Err(Problem::invalid("request", "is required, and holds the request's JSON").into());
+    };
+    picture(&app, &RenderRequest::from_json(json("request", text.as_bytes())?)?).await
+}
+
+pub async fn pick(State(app): State<App>, Body(body): Body) -> Reply<Json<Picks>> {
+    Ok(Json(app.engine.pick(&PickRequest::from_json(body)?).await?))
+}
+
+pub async fn picture(app: &App, request: &RenderRequest) -> Reply {
+    let still = app.engine.render(request, |_| {}).await?;
+    let stages = metrics::named_stages(still.stages);
+    stages.into_iter().for_each(|stage| metrics::stage("still", stage));
+    metrics::encoded("still", request.encoding.format, still.bytes.len());
+    let timing = stages.map(|(stage, took)| format!("{stage};dur={:.1}", took.as_secs_f64() * 1000.0)).join(", ");
+    let headers = [(CONTENT_TYPE, request.encoding.format.media_type()), (CACHE_CONTROL, "no-store")];
+    let complete = [("farglobe-complete", still.missing.is_empty().to_string()), ("server-timing", timing)];
+    let missing = (!still.missing.is_empty()).then(|| [("farglobe-missing", missing_header(&still.missing))]);
+    Ok((headers, complete, missing, still.bytes).into_response())
+}
+
+/// A JSON array in printable ASCII, of as many entries as fit.
+fn missing_header(missing: &[String]) -> String {
+    let mut entries = String::new();
+    for entry in missing {
+        let mut escaped = String::new();
+        for unit in Value::from(entry.chars().take(400).collect::<String>()).to_string().encode_utf16() {
+            let _ =
+                if unit < 0x7f { escaped.write_char(char::from(unit as u8)) } else { write!(escaped, "\\u{unit:04x}") };
+        }
+        if entries.len() + escaped.len() > MAX_MISSING_HEADER_BYTES {
+            break;
+        }
+        entries.extend([if entries.is_empty() { "" } else { "," }, &escaped]);
+    }
+    format!("[{entries}]")
+}

@@ -1,0 +1,54 @@
+//! The `farglobe` command.
+
+mod cli;
+mod doctor;
+mod http;
+mod keys;
+mod metrics;
+mod render;
+mod serve;
+mod sessions;
+mod stream;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use cli::{Cli, Command, LogFormat};
+use tracing_appender::non_blocking::NonBlockingBuilder;
+use tracing_subscriber::EnvFilter;
+
+/// For reading files and selecting tiles; decoding and encoding have pools of their own.
+const MAX_BLOCKING_THREADS: usize = 16;
+/// When nobody reads the log, lines beyond these are dropped and the service goes on.
+const MAX_WAITING_LINES: usize = 8192;
+
+fn main() -> ExitCode {
+    match Cli::from_everywhere().and_then(run) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("farglobe: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
+    let (writer, _flushed_on_drop) =
+        NonBlockingBuilder::default().buffered_lines_limit(MAX_WAITING_LINES).finish(std::io::stderr());
+    let log = tracing_subscriber::fmt().with_env_filter(EnvFilter::try_new(&cli.log)?).with_writer(writer);
+    match cli.log_format {
+        LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => {
+            log.json().flatten_event(true).with_span_list(false).init();
+            std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+        }
+    }
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(MAX_BLOCKING_THREADS).build()?;
+    match cli.command {
+        Command::Serve(options) => runtime.block_on(serve::serve(*options)),
+        Command::Render(options) => runtime.block_on(render::render(options)),
+        Command::Doctor(options) => runtime.block_on(doctor::examine(options)),
+        Command::Health(address) => runtime.block_on(doctor::ask_health(address.listen)),
+    }
+}

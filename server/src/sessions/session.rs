@@ -1,0 +1,266 @@
+//! One session: a scene document, a size and how its streams draw, and nothing more.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use farglobe_engine::shortage;
+use farglobe_memory::{Claim, parsed_size};
+use farglobe_protocol::stream::StreamSettings;
+use farglobe_protocol::{Document, Problem, Size, Subject};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use super::{Context, record};
+use crate::stream::Feeds;
+
+/// How far the store may lag behind a moving camera.
+const SAVE_EVERY: Duration = Duration::from_millis(200);
+/// Another replica has the session now, so the request should be routed again (RFC 9110's Misdirected Request).
+pub const MOVED: u16 = 421;
+
+#[derive(Clone)]
+pub struct Identity {
+    pub id: String,
+    /// Names the session too, but only to look at.
+    pub view_only_id: String,
+    /// Of the token that made it.
+    pub tenant: String,
+    /// Of this copy of it.
+    pub(super) epoch: u64,
+}
+
+#[derive(Clone)]
+pub struct Snapshot {
+    pub subject: Subject,
+    /// Goes up whenever the scene changes.
+    pub revision: u64,
+    /// The last revision that changed more than the camera.
+    pub edited_in: u64,
+    pub changed_at: Instant,
+    pub stream: StreamSettings,
+    /// Counts the steps asked for by hand.
+    pub step: u64,
+    /// Goes up whenever anything changes, while this replica has the session.
+    pub(super) version: u64,
+    pub end: Option<End>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    Deleted,
+    /// This replica is stopping, or another has taken over.
+    Moved,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Saving {
+    /// Nobody sees the change until the store has it.
+    First,
+    /// For what is never acknowledged, and comes too fast to wait for.
+    Soon,
+}
+
+pub struct Session {
+    pub identity: Identity,
+    pub feeds: Feeds,
+    context: Arc<Context>,
+    state: watch::Sender<Snapshot>,
+    /// Changes are made one at a time. It holds the document's share of memory.
+    turn: tokio::sync::Mutex<Claim>,
+    is_saving_behind: AtomicBool,
+    last_used: Mutex<Instant>,
+}
+
+fn bytes_of(document: &Document) -> usize {
+    parsed_size(document.json().to_string().as_bytes())
+}
+
+pub(super) fn moved() -> Problem {
+    Problem::new(MOVED, "the session has moved to another replica")
+}
+
+impl Session {
+    pub(super) fn new(context: &Arc<Context>, identity: Identity, snapshot: Snapshot) -> Result<Arc<Self>, Problem> {
+        let claim = context.engine.claim();
+        claim.grow(bytes_of(&snapshot.subject.document)).map_err(|full| shortage("scene", full))?;
+        Ok(Arc::new(Self {
+            identity,
+            feeds: Feeds::new(context.limits.viewers),
+            context: context.clone(),
+            state: watch::Sender::new(snapshot),
+            turn: tokio::sync::Mutex::new(claim),
+            is_saving_behind: AtomicBool::new(false),
+            last_used: Mutex::new(Instant::now()),
+        }))
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.state.borrow().clone()
+    }
+
+    /// The session lives as long as any of these does.
+    pub fn watch(&self) -> watch::Receiver<Snapshot> {
+        self.state.subscribe()
+    }
+
+    /// One that fails leaves no trace.
+    pub async fn change(
+        self: &Arc<Self>,
+        saving: Saving,
+        change: impl FnOnce(&Snapshot) -> Result<Document, Problem>,
+    ) -> Result<Snapshot, Problem> {
+        let limits = self.context.engine.limits();
+        self.update(saving, |state| {
+            let document = change(state)?;
+            if document.json() == state.subject.document.json() {
+                return Ok(false);
+            }
+            limits.check_scene(document.scene())?;
+            (state.revision, state.changed_at) = (state.revision + 1, Instant::now());
+            if !document.shows_the_same_as(&state.subject.document) {
+                state.edited_in = state.revision;
+            }
+            state.subject.document = document;
+            Ok(true)
+        })
+        .await
+    }
+
+    pub async fn resize(self: &Arc<Self>, size: Size) -> Result<Snapshot, Problem> {
+        self.update(Saving::Soon, |state| Ok(std::mem::replace(&mut state.subject.size, size) != size)).await
+    }
+
+    pub async fn configure(self: &Arc<Self>, stream: StreamSettings) -> Result<Snapshot, Problem> {
+        self.update(Saving::First, |state| Ok(std::mem::replace(&mut state.stream, stream) != stream)).await
+    }
+
+    pub async fn step(self: &Arc<Self>) -> Result<Snapshot, Problem> {
+        let step = |state: &mut Snapshot| {
+            state.step += 1;
+            Ok(true)
+        };
+        self.update(Saving::First, step).await
+    }
+
+    /// `change` says whether it changed anything.
+    async fn update(
+        self: &Arc<Self>,
+        saving: Saving,
+        change: impl FnOnce(&mut Snapshot) -> Result<bool, Problem>,
+    ) -> Result<Snapshot, Problem> {
+        let claim = self.turn.lock().await;
+        let mut next = self.snapshot();
+        let edited_in = next.edited_in;
+        match next.end {
+            Some(End::Deleted) => return Err(Problem::new(404, "the session has ended")),
+            Some(End::Moved) => return Err(moved()),
+            None => {}
+        }
+        let is_changed = change(&mut next)?;
+        if next.edited_in != edited_in {
+            claim.resize(bytes_of(&next.subject.document)).map_err(|full| shortage("scene", full))?;
+        }
+        next.version += u64::from(is_changed);
+        if saving == Saving::First {
+            // If this fails or is cancelled the store may have the change after all, and is then put right.
+            let doubt = SaveBehind(Some(self));
+            // The version is spent even then, but no watcher is woken for it.
+            self.state.send_if_modified(|state| {
+                state.version = next.version;
+                false
+            });
+            self.save(&next, !self.is_saving_behind.load(SeqCst)).await?;
+            doubt.dismiss();
+        }
+        if is_changed {
+            self.state.send_modify(|state| *state = Snapshot { end: state.end, ..next.clone() });
+            drop(SaveBehind((saving == Saving::Soon).then_some(self)));
+        }
+        Ok(next)
+    }
+
+    pub(super) async fn save(&self, snapshot: &Snapshot, is_latest: bool) -> Result<(), Problem> {
+        let Some(store) = &self.context.store else { return Ok(()) };
+        let record = record::write(&self.identity, snapshot, is_latest);
+        if !store.save(&self.identity, snapshot.version, Some(&record), self.context.limits.lifetime).await? {
+            self.end(End::Moved);
+            return Err(moved());
+        }
+        Ok(())
+    }
+
+    /// Saves at once, and then again and again until a save finds nothing new.
+    async fn save_behind(self: Arc<Self>) {
+        let mut saved = None;
+        while self.snapshot().end.is_none() {
+            let (turn, snapshot) = (self.turn.lock().await, self.snapshot());
+            let is_quiet = saved == Some(snapshot.version);
+            // Only the last save holds changes back, so that none slips in after it.
+            let held_turn = is_quiet.then_some(turn);
+            saved = self.save(&snapshot, is_quiet).await.ok().map(|()| snapshot.version);
+            if is_quiet && saved.is_some() {
+                return self.is_saving_behind.store(false, SeqCst);
+            }
+            drop(held_turn);
+            tokio::time::sleep(SAVE_EVERY).await;
+        }
+    }
+
+    pub(super) async fn delete(&self) -> Result<(), Problem> {
+        let _turn = self.turn.lock().await;
+        if let Some(store) = &self.context.store
+            && !store.save(&self.identity, 0, None, self.context.limits.lifetime).await?
+        {
+            self.end(End::Moved);
+            return Err(moved());
+        }
+        self.end(End::Deleted);
+        Ok(())
+    }
+
+    /// Takes no more changes, closes its streams, and leaves the store with all of it.
+    pub(super) async fn hand_over(&self) {
+        let _turn = self.turn.lock().await;
+        self.end(End::Moved);
+        if self.is_saving_behind.load(SeqCst) {
+            let _ = self.save(&self.snapshot(), true).await;
+        }
+    }
+
+    pub fn touch(&self) {
+        *self.last_used.lock() = Instant::now();
+    }
+
+    pub(super) fn is_watched(&self) -> bool {
+        self.state.receiver_count() > 0
+    }
+
+    pub(super) fn is_over(&self, now: Instant) -> bool {
+        self.state.borrow().end.is_some()
+            || !self.is_watched() && now - *self.last_used.lock() > self.context.limits.lifetime
+    }
+
+    pub(super) fn end(&self, end: End) {
+        self.state.send_modify(|state| _ = state.end.get_or_insert(end));
+    }
+}
+
+/// When dropped, sees to it that the store soon has the session as it is.
+struct SaveBehind<'a>(Option<&'a Arc<Session>>);
+
+impl SaveBehind<'_> {
+    fn dismiss(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for SaveBehind<'_> {
+    fn drop(&mut self) {
+        if let Some(session) =
+            self.0.filter(|session| session.context.store.is_some() && !session.is_saving_behind.swap(true, SeqCst))
+        {
+            tokio::spawn(session.clone().save_behind());
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! Applying one socket's input to its session. Every move of the camera is a change to the scene, so the document
+//! stays the only state that others see.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use farglobe_engine::{Engine, Probe};
+use farglobe_geo::View;
+use farglobe_memory::Claim;
+use farglobe_protocol::stream::{ClientMessage, Destination, Fly, Point, Rendering, ServerMessage};
+use farglobe_protocol::{Document, Problem, Size, Subject};
+use farglobe_world::{Effort, Pilot, camera_of, framing};
+use serde_json::{Map, Value};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::{MissedTickBehavior, interval};
+
+use super::pacing;
+use super::socket::{Closed, Note};
+use crate::sessions::{MOVED, Saving, Session};
+
+/// How often a camera that moves by itself is moved.
+const TICK: Duration = Duration::from_millis(8);
+/// How long each of these waits for content.
+const GRIP_PATIENCE: Duration = Duration::from_millis(20);
+const PICK_PATIENCE: Duration = Duration::from_secs(2);
+const FLIGHT_PATIENCE: Duration = Duration::from_secs(30);
+const MAX_PICKS: usize = 16;
+
+type Camera = Map<String, Value>;
+
+pub(super) struct Input {
+    pub(super) id: Option<u64>,
+    pub(super) message: Result<ClientMessage, Problem>,
+    pub(super) _claim: Claim,
+}
+
+pub(super) struct Steering {
+    engine: Engine,
+    session: Arc<Session>,
+    own_size: Option<Size>,
+    view_only: bool,
+    notes: mpsc::Sender<Note>,
+    probe: Probe,
+    /// With what it last saw or wrote, to notice when another hand has moved the camera.
+    pilot: Option<(Pilot, Subject)>,
+    /// Seconds. It stands still between the steps of a stepped session.
+    clock: (f64, Instant),
+    flight: Option<Flight>,
+    picks: JoinSet<ServerMessage>,
+}
+
+struct Flight {
+    id: Option<u64>,
+    duration: Option<f64>,
+    /// `None` until the destination is known, which may need loading.
+    camera: Option<Camera>,
+    /// First finds the destination, then loads it ahead.
+    work: JoinSet<Option<Result<(Camera, View), Problem>>>,
+}
+
+impl Steering {
+    pub(super) fn new(
+        engine: Engine,
+        session: Arc<Session>,
+        own_size: Option<Size>,
+        view_only: bool,
+        notes: mpsc::Sender<Note>,
+    ) -> Self {
+        let (probe, clock) = (engine.probe(), (0.0, Instant::now()));
+        Self {
+            engine,
+            session,
+            own_size,
+            view_only,
+            notes,
+            probe,
+            pilot: None,
+            clock,
+            flight: None,
+            picks: JoinSet::new(),
+        }
+    }
+
+    pub(super) async fn run(mut self, mut inputs: mpsc::Receiver<Input>) -> Result<(), Closed> {
+        let (mut ticks, mut changes) = (interval(TICK), self.session.watch());
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
+        loop {
+            let is_moving = self.pilot.as_ref().is_some_and(|(pilot, _)| pilot.is_moving());
+            let is_stepped = changes.borrow_and_update().stream.render == Rendering::Stepped;
+            let (id, outcome) = tokio::select! {
+                input = inputs.recv() => {
+                    let Input { id, message, _claim } = input.ok_or(Closed)?;
+                    (id, async { self.apply(id, message?).await }.await)
+                }
+                Some(Ok(reply)) = self.picks.join_next() => (None, Ok(Some(reply))),
+                Some(Ok(Some(found))) = async { self.flight.as_mut()?.work.join_next().await } => {
+                    (self.flight.as_ref().and_then(|flight| flight.id), self.take_off(found).await.map(|()| None))
+                }
+                _ = ticks.tick(), if is_moving && !is_stepped => (None, self.steer(|_| {}).await.map(|()| None)),
+                _ = changes.changed(), if is_moving && is_stepped => continue,
+            };
+            // The socket is about to close, and the client sends what had no reply again.
+            if outcome.as_ref().is_err_and(|problem| problem.status == MOVED) {
+                return std::future::pending().await;
+            }
+            // A failure to steer loses the pilot, and so ends its flight.
+            let id = self.flight.take_if(|_| self.pilot.is_none()).and_then(|flight| flight.id).or(id);
+            if let Some(reply) = outcome.unwrap_or_else(|problem| Some(ServerMessage::refusal(id, &problem))) {
+                self.notes.send(Note::Say(reply)).await?;
+            }
+        }
+    }
+
+    /// Gives the reply, if one is due now.
+    async fn apply(&mut self, id: Option<u64>, message: ClientMessage) -> Result<Option<ServerMessage>, Problem> {
+        if self.view_only && message.changes_session() {
+            return Err(Problem::new(403, "type: this link is view-only"));
+        }
+        let is_answered =
+            !matches!(message, ClientMessage::Pointer(_) | ClientMessage::Wheel(_) | ClientMessage::Keys(_));
+        match message {
+            ClientMessage::Ack(_) | ClientMessage::Ping(_) => {}
+            ClientMessage::Pause(_) => self.note(Note::Pause).await,
+            ClientMessage::Resume(resume) => self.note(Note::Resume(resume.codecs)).await,
+            ClientMessage::Resize(size) => self.resize(size).await?,
+            ClientMessage::Pick(pick) => return self.pick(id, pick.at).map(|()| None),
+            ClientMessage::Patch(message) => {
+                _ = self.session.change(Saving::First, |now| now.subject.document.patched(&message.patch)).await?
+            }
+            ClientMessage::Configure(settings) => {
+                self.read_clock();
+                self.session.configure(settings).await?;
+            }
+            ClientMessage::Step(_) => self.step().await?,
+            ClientMessage::Pointer(event) => self.steer(|pilot| pilot.pointer(&event)).await?,
+            ClientMessage::Wheel(event) => self.steer(|pilot| pilot.wheel(&event)).await?,
+            ClientMessage::Keys(keys) => self.steer(|pilot| pilot.keys(&keys.held)).await?,
+            ClientMessage::Stop(_) => self.steer(Pilot::stop).await?,
+            ClientMessage::Fly(fly) => return self.plan_flight(id, fly).await.map(|()| None),
+        }
+        let (Some(id), now) = (id, self.session.snapshot()) else { return Ok(None) };
+        self.note(Note::Applied { id, revision: now.revision }).await;
+        Ok(is_answered.then_some(ServerMessage::Done { id, revision: now.revision, step: now.step }))
+    }
+
+    /// If the writer has gone, so will this.
+    async fn note(&self, note: Note) {
+        let _ = self.notes.send(note).await;
+    }
+
+    fn subject(&self) -> Subject {
+        let subject = self.session.snapshot().subject;
+        Subject { size: self.own_size.unwrap_or(subject.size), ..subject }
+    }
+
+    async fn resize(&mut self, size: Size) -> Result<(), Problem> {
+        self.engine.limits().check_size(size)?;
+        self.own_size = Some(size);
+        self.note(Note::Resize(size)).await;
+        if !self.view_only {
+            self.session.resize(size).await?;
+        }
+        Ok(())
+    }
+
+    fn pick(&mut self, id: Option<u64>, at: Point) -> Result<(), Problem> {
+        let (subject, mut probe) = (self.subject(), self.engine.probe());
+        let Size { width, height, pixel_ratio } = subject.size;
+        if !(0.0..=width.into()).contains(&at[0].0) || !(0.0..=height.into()).contains(&at[1].0) {
+            return Err(Problem::invalid("at", format!("must lie inside the {width} x {height} view")));
+        }
+        if self.picks.len() >= MAX_PICKS {
+            return Err(Problem::new(429, format!("{MAX_PICKS} picks are already in progress on this socket")));
+        }
+        self.picks.spawn(async move {
+            match probe.find(&subject, at.map(|css| css.0 * pixel_ratio), PICK_PATIENCE).await {
+                Ok(found) => ServerMessage::Picked { id, hit: found.hit, complete: found.is_complete },
+                Err(problem) => ServerMessage::refusal(id, &problem),
+            }
+        });
+        Ok(())
+    }
+
+    async fn step(&mut self) -> Result<(), Problem> {
+        let settings = self.session.snapshot().stream;
+        if settings.render != Rendering::Stepped {
+            return Err(Problem::invalid("type", "a step needs the session's render to be stepped"));
+        }
+        self.clock.0 += pacing::period(settings).as_secs_f64();
+        self.steer(|_| {}).await?;
+        self.session.step().await.map(drop)
+    }
+
+    fn read_clock(&mut self) -> f64 {
+        let (seconds, read_at) = self.clock;
+        let runs = self.session.snapshot().stream.render != Rendering::Stepped;
+        self.clock = (if runs { seconds + read_at.elapsed().as_secs_f64() } else { seconds }, Instant::now());
+        self.clock.0
+    }
+
+    /// Lets `input` act on the pilot, moves time on, and writes the camera if it has moved.
+    async fn steer(&mut self, input: impl FnOnce(&mut Pilot)) -> Result<(), Problem> {
+        let (subject, now) = (self.subject(), self.read_clock());
+        let scene = subject.document.scene();
+        let mut pilot = match self.pilot.take() {
+            Some((mut pilot, seen)) => {
+                let before = seen.document.scene();
+                let is_overruled = (&before.camera, before.mode) != (&scene.camera, scene.mode);
+                if is_overruled {
+                    pilot.stop();
+                }
+                // A fitted camera moves when its object loads, with no change to the scene.
+                if is_overruled || seen.size != subject.size || scene.camera.fit.is_some() && pilot.is_idle() {
+                    pilot.adopt(scene.mode, self.probe.view(&subject).await?);
+                }
+                pilot
+            }
+            None => Pilot::new(scene.mode, self.probe.view(&subject).await?, now),
+        };
+        pilot.catch_up(now);
+        input(&mut pilot);
+        if let Some(point) = pilot.wanted_grip() {
+            let seen = pilot
+                .moved()
+                .map_or(Ok(subject.document.clone()), |view| subject.document.seen_by(camera_of(scene, &view)))?;
+            pilot.grip(self.probe.find(&Subject { document: seen, ..subject }, point, GRIP_PATIENCE).await?.point);
+        }
+        let view = pilot.settle(|place| self.probe.ground(scene, place));
+        let has_landed = pilot.has_landed();
+        let camera = self.flight.as_ref().filter(|_| has_landed).and_then(|flight| flight.camera.clone());
+        let document = match camera.or_else(|| Some(camera_of(scene, &view?))) {
+            Some(camera) => self.write(&subject.document, camera).await?,
+            None => subject.document,
+        };
+        if let Some(Flight { id, .. }) = self.flight.take_if(|_| !pilot.is_bound()) {
+            let revision = self.session.snapshot().revision;
+            self.note(Note::Say(ServerMessage::Landed { id, interrupted: !has_landed, revision })).await;
+        }
+        // After a landing the pilot starts afresh, from the destination as it was asked for.
+        self.pilot = (!has_landed).then_some((pilot, Subject { document, size: subject.size }));
+        Ok(())
+    }
+
+    /// A camera that someone else has set since `seen` wins, and is noticed next time.
+    async fn write(&self, seen: &Document, camera: Camera) -> Result<Document, Problem> {
+        let mut written = None;
+        let change = self.session.change(Saving::Soon, |now| {
+            let (document, [before, current]) =
+                (&now.subject.document, [seen, &now.subject.document].map(Document::scene));
+            let is_untouched = (&before.camera, before.mode) == (&current.camera, current.mode);
+            Ok(if is_untouched { written.insert(document.seen_by(camera)?).clone() } else { document.clone() })
+        });
+        change.await?;
+        Ok(written.unwrap_or_else(|| seen.clone()))
+    }
+
+    async fn plan_flight(&mut self, id: Option<u64>, Fly { to, duration }: Fly) -> Result<(), Problem> {
+        let (subject, mut probe) = (self.subject(), self.engine.probe());
+        if let Destination::Camera(camera) = &to {
+            subject.document.seen_by(camera.clone())?;
+        }
+        self.steer(Pilot::stop).await?;
+        self.steer(Pilot::await_flight).await?;
+        let find = async move {
+            let scene = subject.document.scene();
+            let camera = match to {
+                Destination::Camera(camera) => camera,
+                Destination::Rectangle(bounds) => {
+                    framing(scene, subject.size, bounds, probe.ground_in(scene, bounds, PICK_PATIENCE).await)
+                }
+            };
+            let there = Subject { document: subject.document.seen_by(camera.clone())?, ..subject };
+            Ok((camera, probe.aimed_view(&there, FLIGHT_PATIENCE).await?))
+        };
+        self.flight
+            .insert(Flight { id, duration, camera: None, work: JoinSet::new() })
+            .work
+            .spawn(async { Some(find.await) });
+        Ok(())
+    }
+
+    async fn take_off(&mut self, found: Result<(Camera, View), Problem>) -> Result<(), Problem> {
+        let Some(mut flight) = self.flight.take() else { return Ok(()) };
+        let (subject, mut ahead, duration) = (self.subject(), self.engine.live(), flight.duration);
+        let planned = found.and_then(|(camera, view)| Ok((subject.document.seen_by(camera.clone())?, camera, view)));
+        let (document, camera, view) =
+            planned.inspect_err(|_| self.pilot.iter_mut().for_each(|(pilot, _)| pilot.stop()))?;
+        flight.work.spawn(async move {
+            while ahead.look(&Subject { document: document.clone(), ..subject }, Effort::FULL).await.is_ok() {
+                ahead.arrival().await;
+            }
+            None
+        });
+        self.flight = Some(Flight { camera: Some(camera), ..flight });
+        self.steer(|pilot| pilot.fly(&view, duration)).await
+    }
+}
