@@ -1,0 +1,48 @@
+# On Debian and Ubuntu each target first installs the system packages that it lacks.
+
+# The folder of data sets for test-data, compare and bench.
+DATA ?= ../shared/data
+# Passed on to the service by run, and to the scripts by compare and bench.
+ARGS ?=
+
+BUILD_PACKAGES = build-essential nasm mesa-vulkan-drivers libvulkan1
+PEER_PACKAGES = libegl1 libgl1-mesa-dri libgles2
+SIDE_BY_SIDE = node tests/peer/side-by-side.mjs --farglobe "$(or $(CARGO_TARGET_DIR),target)/release/farglobe" --assets "$(DATA)"
+
+.PHONY: run build test test-data lint compare bench peer
+
+run: build
+	cargo run --release --locked -- serve $(ARGS)
+
+build:
+	@tests/install-packages $(BUILD_PACKAGES)
+	cargo build --release --locked
+
+test:
+	@tests/install-packages $(BUILD_PACKAGES) chromium curl nginx-light redis-server
+	cargo test --release --locked --workspace --no-fail-fast --tests
+
+test-data:
+	@tests/install-packages $(BUILD_PACKAGES)
+	FARGLOBE_DATA="$(abspath $(DATA))" cargo test --release --locked --workspace --test end-to-end -- --ignored
+
+lint: client-web/node_modules
+	@tests/install-packages $(BUILD_PACKAGES)
+	cargo fmt --all --check
+	cargo clippy --release --locked --workspace --all-targets -- -D warnings
+	client-web/node_modules/.bin/biome ci --error-on-warnings
+	client-web/node_modules/.bin/tsc --project client-web
+	npm run --silent --prefix client-web types && git diff --exit-code client-web/types
+
+compare: peer
+	$(SIDE_BY_SIDE) compare $(ARGS)
+
+bench: peer
+	$(SIDE_BY_SIDE) bench $(ARGS)
+
+peer: build tests/peer/node_modules
+	@tests/install-packages $(PEER_PACKAGES) chromium
+
+%/node_modules: %/package-lock.json
+	npm ci --prefix $*
+	@touch $@

@@ -1,0 +1,125 @@
+//! Imagery layers.
+
+use serde_json::{Value, json};
+
+use crate::support::earth::A;
+use crate::support::fixtures::*;
+use crate::support::mock::{Answer, Mock};
+use crate::support::service::{MIDDLE, Service};
+use crate::support::*;
+
+/// The colour at a place, from close enough for level 5.
+async fn color_at(service: &Service, mode: &str, imagery: &Value, [longitude, latitude]: [f64; 2]) -> [u8; 4] {
+    let scene =
+        plain(json!({"mode": mode, "globe": {"imagery": imagery}, "camera": {"position": [longitude, latitude, 3e5]}}));
+    service.picture(scene).await[MIDDLE.into()].0
+}
+
+fn quadrants() -> Vec<u8> {
+    png(256, |x, y| [[RED, GREEN], [BLUE, BLACK]][(y / 128) as usize][(x / 128) as usize])
+}
+
+#[tokio::test]
+async fn a_single_picture_fills_its_rectangle_across_the_antimeridian_and_at_the_pole() {
+    let service = Service::start();
+    service.write_all(&[file("white.png", solid(WHITE)), file("q.png", quadrants())]);
+    let imagery = json!([{"type": "single", "url": "white.png"}, {"type": "single", "url": "q.png", "rectangle": [160, 50, -160, 90]}]);
+    for mode in ["3d", "columbus", "2d"] {
+        for (place, color) in [
+            ([170.0, 89.0], RED),
+            ([-161.0, 72.0], GREEN),
+            ([160.2, 50.2], BLUE),
+            ([-179.0, 60.0], BLACK),
+            ([159.8, 60.0], WHITE),
+            ([-170.0, 49.8], WHITE),
+            ([0.0, 80.0], WHITE),
+        ] {
+            assert_eq!(color_at(&service, mode, &imagery, place).await, color, "{place:?} in {mode}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn web_mercator_is_reprojected() {
+    let service = Service::start();
+    // A quarter of the way down the Mercator square is 66.51° N.
+    service.write("t/0/0/0.png", png(256, |_, y| if y < 64 { RED } else { BLUE }));
+    let imagery = json!([{"type": "xyz", "url": "t/{z}/{x}/{y}.png"}]);
+    for (latitude, color) in [(89.9, RED), (67.4, RED), (65.6, BLUE), (-89.9, BLUE)] {
+        assert!(is_near(color_at(&service, "3d", &imagery, [10.0, latitude]).await, color, 20), "{latitude}");
+    }
+}
+
+#[tokio::test]
+async fn tms_counts_rows_from_the_south_in_both_tilings() {
+    let service = Service::start();
+    for (profile, x) in [("geodetic", 2), ("mercator", 1)] {
+        let xml = format!(
+            "\u{feff}<?xml version=\"1.0\"?>\r\n<TileMap><BoundingBox minx=\"-180\" miny=\"-85\" maxx=\"180\" maxy=\"85\"/>\
+             <TileFormat width=\"256\" height=\"256\" extension=\"png\"/>\
+             <TileSets profile=\"{profile}\"><TileSet order=\"0\"/><TileSet order=\"1\"/></TileSets></TileMap>"
+        );
+        service.write(&format!("{profile}/tilemapresource.xml"), xml);
+        service.write(&format!("{profile}/1/{x}/0.png"), solid(GREEN));
+        for url in [format!("{profile}/tilemapresource.xml"), profile.into()] {
+            let imagery = json!([{"type": "tms", "url": url}]);
+            assert_eq!(color_at(&service, "3d", &imagery, [40.0, -40.0]).await, GREEN);
+            assert_eq!(color_at(&service, "3d", &imagery, [40.0, 40.0]).await, WHITE, "the base colour shows");
+        }
+    }
+}
+
+#[tokio::test]
+async fn layers_blend_bottom_first() {
+    let service = Service::start();
+    service.write_all(&[file("red.png", solid(RED)), file("t/0/0/0.png", solid([0, 0, 255, 128]))]);
+    let imagery =
+        json!([{"type": "single", "url": "red.png"}, {"type": "xyz", "url": "t/{z}/{x}/{y}.png", "alpha": 0.5}]);
+    assert!(is_near(color_at(&service, "3d", &imagery, [5.0, 5.0]).await, [191, 0, 64, 255], 1));
+}
+
+#[tokio::test]
+async fn a_tile_with_no_data_shows_its_parent() {
+    let service = Service::start();
+    let mock = Mock::start(&[file("0/0/0", solid(RED)), file("1/0/0", gzip(&solid(GREEN)))]).await;
+    mock.set("1/1/0", Answer::Status(204));
+    mock.set("1/0/1", Answer::Bytes(Vec::new()));
+    let imagery = json!([{"type": "xyz", "url": mock.url("{z}/{x}/{y}")}]);
+    for (place, color) in [([-90.0, 40.0], GREEN), ([90.0, 40.0], RED), ([-90.0, -40.0], RED), ([90.0, -40.0], RED)] {
+        assert_eq!(color_at(&service, "3d", &imagery, place).await, color);
+    }
+}
+
+#[tokio::test]
+async fn levels_and_a_rectangle_limit_what_is_fetched() {
+    let service = Service::start();
+    let mock = Mock::start(&[file("2/2/1", solid(RED))]).await;
+    let xyz = json!({"type": "xyz", "url": mock.url("{z}/{x}/{y}"), "minimumLevel": 2, "maximumLevel": 2, "rectangle": [10, 10, 50, 50]});
+    let scene = plain(
+        json!({"mode": "2d", "globe": {"imagery": [{"type": "builtin", "alpha": 0}, xyz]}, "camera": {"position": [0, 0, 161f64.to_radians() * A]}}),
+    );
+    let picture = service.picture(scene).await;
+    assert_color(&picture, [110, 30], RED);
+    assert_color(&picture, [140, 30], WHITE);
+    assert_eq!(mock.requests(), ["2/2/1"]);
+}
+
+#[tokio::test]
+async fn broken_imagery_is_an_error() {
+    let service = Service::start();
+    let render = async |layer: Value| service.render(plain(json!({"globe": {"imagery": [layer]}}))).await;
+    render(json!({"type": "xyz", "url": "typo/{z}/{x}/{y}.png"}))
+        .await
+        .assert_problem(422, &["globe.imagery[0].url", "typo"]);
+    render(json!({"type": "tms", "url": "none.xml"})).await.assert_problem(422, &["globe.imagery[0].url", "none.xml"]);
+
+    let jpeg = service.post("v1/render", &json!({"width": 256, "height": 256, "format": "jpeg"})).await.body;
+    for (bytes, cause) in [
+        (&b"<html>Quota exceeded</html>"[..], "not a PNG"),
+        (&jpeg[..jpeg.len() / 2], "cut short"),
+        (&solid(RED)[..90], "bad image"),
+    ] {
+        service.write("t/0/0/0", bytes);
+        render(json!({"type": "xyz", "url": "t/{z}/{x}/{y}"})).await.assert_problem(422, &["t/0/0/0", cause]);
+    }
+}

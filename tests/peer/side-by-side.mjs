@@ -1,0 +1,65 @@
+#!/usr/bin/env node
+// Starts the peer and farglobe afresh, then compares their pictures or times them.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { call } from "./client.mjs";
+import { timeLiveViews } from "./live.mjs";
+import { beside, memory, startFarglobe, startPeer } from "./servers.mjs";
+import { timeStartUp } from "./start-up.mjs";
+
+const text = { type: "string" };
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { farglobe: text, assets: text, cases: text, only: text },
+});
+const chosen = ["cases", "only"].flatMap((name) => (options[name] ? [`--${name}`, options[name]] : []));
+
+/**
+ * @param {number} anisotropy
+ * @param {(servers: import("./servers.mjs").Server[]) => Promise<void>} work
+ */
+async function withBoth(anisotropy, work) {
+  const servers = [await startPeer(options, anisotropy), await startFarglobe(options)];
+  const [{ renderer }, { adapter }] = await Promise.all(servers.map(({ url }) => call(url, "GET", "/readyz")));
+  console.log(`A: CesiumJS on ${renderer}\nB: farglobe on ${adapter}\n${cpus().length} x ${cpus()[0].model}`);
+  await work(servers);
+  await Promise.all(servers.map((server) => server.stop()));
+}
+
+/**
+ * @param {string} script
+ * @param {import("./servers.mjs").Server[]} servers
+ * @param {string[]} flags
+ */
+async function run(script, servers, flags = []) {
+  const urls = servers.map(({ url }) => url);
+  const [code] = await once(
+    spawn(process.execPath, [beside(script), ...urls, ...chosen, ...flags], { stdio: "inherit" }),
+    "exit",
+  );
+  if (code !== 0) process.exitCode = 1;
+}
+
+const BENCHMARKS = {
+  frames: () =>
+    withBoth(1, async (servers) => {
+      await run("bench.mjs", servers);
+      const [a, b] = servers.map(({ pid }) => memory(pid));
+      console.log(`memory afterwards (PSS): A ${a.toFixed()} MiB, B ${b.toFixed()} MiB, B/A ${(b / a).toFixed(2)}`);
+    }),
+  start: () => timeStartUp(options),
+  live: () => timeLiveViews(options),
+};
+
+const [command, ...parts] = positionals;
+if (command === "compare" && !parts.length) {
+  await withBoth(16, (servers) => run("compare.mjs", servers, ["--out", beside("out")]));
+} else if (command === "bench" && parts.every((part) => part in BENCHMARKS)) {
+  for (const part of parts.length ? parts : Object.keys(BENCHMARKS)) await BENCHMARKS[part]();
+} else {
+  const usage = `compare | bench [${Object.keys(BENCHMARKS).join("] [")}]`;
+  console.error(`usage: side-by-side.mjs --farglobe BINARY --assets DIR [--cases FILE] [--only REGEX] ${usage}`);
+  process.exitCode = 2;
+}
