@@ -50,7 +50,8 @@ pub fn hsl(arguments: &[Value], budget: &Budget) -> Result<[f64; 4], String> {
     let reach = saturation * lightness.min(1.0 - lightness);
     let primary = |offset: f64| {
         let turns = hue + offset / 12.0;
-        let hour = (turns - turns.floor()) * 12.0;
+        // A hue that is not a number gives grey, as in CesiumJS.
+        let hour = if turns.is_finite() { (turns - turns.floor()) * 12.0 } else { 6.0 };
         lightness - reach * (hour - 3.0).min(9.0 - hour).clamp(-1.0, 1.0)
     };
     Ok([primary(0.0), primary(8.0), primary(4.0), argument(3, 1.0)?])

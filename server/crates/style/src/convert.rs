@@ -48,12 +48,13 @@ impl Value<'_> {
     }
 
     pub(crate) fn append_to(&self, text: &mut String, budget: &Budget) -> Result<(), String> {
+        let mut digits = ryu_js::Buffer::new();
         let piece: &str = match self {
             Self::Undefined => "undefined",
             Self::Null => "null",
             Self::Bool(true) => "true",
             Self::Bool(false) => "false",
-            Self::Number(number) => &number_to_string(*number),
+            Self::Number(number) => digits.format(*number),
             Self::String(piece) => piece,
             Self::RegExp(regexp) => regexp.literal(),
             Self::Vector(vector) => {
@@ -91,7 +92,7 @@ impl Value<'_> {
             Self::Undefined => "undefined".into(),
             Self::Null => "null".into(),
             Self::Bool(flag) => flag.to_string(),
-            Self::Number(number) => number_to_string(*number),
+            Self::Number(number) => ryu_js::Buffer::new().format(*number).into(),
             Self::String(text) => format!("'{}'", excerpt(text)),
             Self::Vector(vector) => format!("a vec{}", vector.size),
             Self::RegExp(_) => "a regular expression".into(),
@@ -142,16 +143,6 @@ fn weight(json: &Json) -> usize {
 /// Whole numbers are written without `.0`.
 fn number_to_json(number: f64) -> Json {
     if number.fract() == 0.0 && number.abs() < 2f64.powi(53) { (number as i64).into() } else { number.into() }
-}
-
-pub fn number_to_string(number: f64) -> String {
-    match number.abs() {
-        0.0 => "0".into(),
-        f64::INFINITY => if number < 0.0 { "-Infinity" } else { "Infinity" }.into(),
-        1e21.. => format!("{number:e}").replace('e', "e+"),
-        ..1e-6 => format!("{number:e}"),
-        _ => number.to_string(),
-    }
 }
 
 /// JavaScript's white space, as ranges.

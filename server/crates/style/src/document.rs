@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json};
 use crate::Value;
 use crate::compiler::Compiler;
 use crate::convert::mismatch;
-use crate::error::StyleError;
+use crate::error::{Fault, StyleError};
 use crate::evaluate::Evaluator;
 use crate::limits::STYLE_BYTES;
 use crate::node::Expression;
@@ -71,7 +71,7 @@ impl Rule {
         };
         for (_, result) in &rule.0 {
             if let Some(Err(problem)) = result.root.constant().map(convert) {
-                return Err(crate::error::Fault::new(0, problem).within(&result.member).into());
+                return Err(Fault::new(0, problem).within(&result.member).into());
             }
         }
         Ok(rule)

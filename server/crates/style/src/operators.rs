@@ -1,5 +1,7 @@
 //! The operators that evaluate all of their operands, and their type rules.
 
+use std::borrow::Cow;
+
 use crate::Value;
 use crate::convert::mismatch;
 use crate::limits::Budget;
@@ -146,7 +148,7 @@ impl Arithmetic {
 }
 
 fn concatenate(left: &mut Value, right: &Value, budget: &Budget) -> Result<(), String> {
-    if let Value::String(std::borrow::Cow::Owned(text)) = left {
+    if let Value::String(Cow::Owned(text)) = left {
         return right.append_to(text, budget);
     }
     let mut text = String::new();

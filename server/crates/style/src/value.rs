@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use crate::convert::number_to_string;
 use crate::limits::Budget;
 use crate::regexp::RegExp;
 use crate::vector::Vector;
@@ -177,7 +176,7 @@ impl Key<'_> {
     fn find_in(self, json: &Json) -> Option<&Json> {
         match self {
             _ if json.is_array() => json.get(self.index()?),
-            Self::Number(number) => json.get(number_to_string(number)),
+            Self::Number(number) => json.get(ryu_js::Buffer::new().format(number)),
             Self::Name(name) => json.get(name),
         }
     }

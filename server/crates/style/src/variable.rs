@@ -1,7 +1,10 @@
 //! What is between `${` and `}`.
 
+use std::borrow::Cow;
+
 use crate::Value;
 use crate::cursor::Cursor;
+use crate::limits::NESTING;
 
 pub struct Variable<'t> {
     pub property: &'t str,
@@ -14,15 +17,14 @@ impl<'t> Variable<'t> {
         cursor.skip_space();
         let mut property = Some(cursor.take_name()).filter(|name| !name.is_empty())?;
         let mut keys = Vec::new();
-        while {
-            cursor.skip_space();
-            !cursor.eat("}")
-        } {
+        cursor.skip_space();
+        while !cursor.eat("}") {
             keys.push(key(cursor)?);
-            // One past the most that can be nested is enough for the caller to refuse.
-            keys.truncate(crate::limits::NESTING + 1);
+            cursor.skip_space();
+            // So many are refused as too deep, and the rest need not be held.
+            keys.truncate(NESTING + 1);
         }
-        if let ("feature", Some(&Value::String(std::borrow::Cow::Borrowed(name)))) = (property, keys.first()) {
+        if let ("feature", Some(&Value::String(Cow::Borrowed(name)))) = (property, keys.first()) {
             property = name;
             keys.remove(0);
         }
