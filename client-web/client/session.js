@@ -1,6 +1,6 @@
 // A session on a farglobe service, shown on a canvas.
 
-import { call, Problem, secretOf } from "./api.js";
+import { call, Problem, put, secretOf } from "./api.js";
 import { Connection } from "./connection.js";
 import { canDecodeH264, Painter } from "./painter.js";
 
@@ -27,6 +27,16 @@ const SOCKET_TICKET_SECONDS = 60;
 /** @param {Options} options */
 const serverOf = ({ server }) =>
   server ? new URL(String(server).replace(/\/?$/, "/"), location.href) : new URL("../", import.meta.url);
+
+/** @param {string} path */
+function fileRoute(path) {
+  const names = path.split("/");
+  // A browser would resolve these, and so make another call.
+  if (names.some((name) => ["", ".", ".."].includes(name))) {
+    throw new Problem({ status: 422, detail: `path: "${path}" has a part that is empty or only one or two dots` });
+  }
+  return `/files/${names.map(encodeURIComponent).join("/")}`;
+}
 
 export class Session extends EventTarget {
   /**
@@ -190,6 +200,31 @@ export class Session extends EventTarget {
   async screenshot(options = {}) {
     const query = new URLSearchParams(Object.entries(options).map(([name, value]) => [name, String(value)]));
     return (await this.#call(`/frame?${query}`)).blob();
+  }
+
+  /**
+   * Adds a file to the session, or replaces the one at that path.
+   * @param {string} path
+   * @param {Blob} blob
+   * @param {import("./api.js").UploadOptions} [options]
+   * @returns {Promise<string>} The URL by which the scene names it.
+   */
+  async upload(path, blob, options = {}) {
+    await put(this.#url(fileRoute(path)), this.#credential, blob, options);
+    return `upload://${path.replace(/[%?#]|\s$/g, encodeURIComponent)}`;
+  }
+
+  /** @returns {Promise<{path: string, size: number}[]>} */
+  async listFiles() {
+    return (await (await this.#call("/files")).json()).files;
+  }
+
+  /**
+   * @param {string} path
+   * @returns {Promise<void>}
+   */
+  async deleteFile(path) {
+    await this.#call(fileRoute(path), "DELETE");
   }
 
   /**

@@ -25,3 +25,24 @@ export declare const secretOf: (credential: Credential | undefined) => Promise<s
  * @returns {Promise<Response>}
  */
 export declare function call(url: URL, credential: Credential | undefined, method?: string, body?: unknown): Promise<Response>;
+export type UploadOptions = {
+    /**
+     * With the bytes sent so far.
+     */
+    onProgress?: (sent: number) => void;
+    signal?: AbortSignal;
+};
+/**
+ * @typedef {object} UploadOptions
+ * @property {(sent: number) => void} [onProgress] With the bytes sent so far.
+ * @property {AbortSignal} [signal]
+ */
+/**
+ * Not by `fetch`, which cannot tell how much has been sent.
+ * @param {URL} url
+ * @param {Credential | undefined} credential
+ * @param {Blob} blob
+ * @param {UploadOptions} options
+ * @returns {Promise<void>}
+ */
+export declare function put(url: URL, credential: Credential | undefined, blob: Blob, { onProgress, signal }: UploadOptions): Promise<void>;

@@ -113,6 +113,24 @@ export declare class Session extends EventTarget {
         onError?: "fail" | "partial";
     }): Promise<Blob>;
     /**
+     * Adds a file to the session, or replaces the one at that path.
+     * @param {string} path
+     * @param {Blob} blob
+     * @param {import("./api.js").UploadOptions} [options]
+     * @returns {Promise<string>} The URL by which the scene names it.
+     */
+    upload(path: string, blob: Blob, options?: import("./api.js").UploadOptions): Promise<string>;
+    /** @returns {Promise<{path: string, size: number}[]>} */
+    listFiles(): Promise<{
+        path: string;
+        size: number;
+    }[]>;
+    /**
+     * @param {string} path
+     * @returns {Promise<void>}
+     */
+    deleteFile(path: string): Promise<void>;
+    /**
      * Replaces the session's stream settings.
      * @param {StreamSettings} settings
      * @returns {Promise<void>}

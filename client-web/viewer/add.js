@@ -4,9 +4,10 @@ import { call } from "../client/api.js";
 import { credential, ticket } from "./credential.js";
 import { byId, make } from "./dom.js";
 import { imageryOf } from "./layers.js";
+import { addObjects, MODEL, PACKAGE, placeAt } from "./objects.js";
 
-/** @import { Scene, Session } from "../client/farglobe.js" */
-/** @typedef {{type: string, url: string}} Source */
+/** @import { Session } from "../client/farglobe.js" */
+/** @import { Source } from "./objects.js" */
 
 /** @type {[RegExp, string][]} */
 const TYPES_BY_URL = [
@@ -15,23 +16,16 @@ const TYPES_BY_URL = [
   [/\.xml(\?|$)/i, "tms"],
   [/\.(png|jpe?g|webp)(\?|$)/i, "single"],
   [/\.json(\?|$)/i, "tileset"],
+  [PACKAGE, "tileset"],
+  [MODEL, "model"],
 ];
 const MAX_LISTED = 200;
 
 /**
- * Its folder's name, made unique.
- * @param {string} url
- * @param {Scene} scene
+ * @param {HTMLElement} view
+ * @param {Session} session
  */
-function idFor(url, scene) {
-  const name = url.split("?")[0].split("/").at(-2) || "tileset";
-  let id = name;
-  for (let copy = 2; Object.hasOwn(scene.objects ?? {}, id); copy++) id = `${name} ${copy}`;
-  return id;
-}
-
-/** @param {Session} session */
-export function setUpAdding(session) {
+export function setUpAdding(view, session) {
   const [url, filter] = ["add-url", "asset-filter"].map((id) => byId(id, HTMLInputElement));
   const type = byId("add-type", HTMLSelectElement);
   /** @type {Source[]} */
@@ -39,11 +33,10 @@ export function setUpAdding(session) {
 
   /** @param {Source} source */
   async function add(source) {
-    const scene = await session.getScene();
+    if (source.type === "tileset") return addObjects(session, [source]);
+    if (source.type === "model") return addObjects(session, [source], await placeAt(view, session));
     if (source.type === "quantizedMesh") return session.update({ globe: { terrain: source } });
-    if (source.type !== "tileset") return session.update({ globe: { imagery: [...imageryOf(scene), source] } });
-    const id = idFor(source.url, scene);
-    await Promise.all([session.update({ objects: { [id]: source } }), session.flyTo({ fit: id, pitch: -35 })]);
+    return session.update({ globe: { imagery: [...imageryOf(await session.getScene()), source] } });
   }
 
   /** @param {Source} source */

@@ -11,6 +11,7 @@ import { setUpNavigation } from "./navigation.js";
 import { setUpPicking } from "./picking.js";
 import { setUpSharing } from "./share.js";
 import { setUpStatistics } from "./statistics.js";
+import { setUpUploading } from "./uploading.js";
 
 const query = new URLSearchParams(location.search);
 const view = new FarglobeView();
@@ -44,6 +45,7 @@ setUpStatistics(session);
 if (!session.viewOnly) {
   setUpNavigation(view, session);
   setUpLayers(session);
-  setUpAdding(session);
+  setUpAdding(view, session);
+  setUpUploading(view, session);
   setUpEditor(session);
 }

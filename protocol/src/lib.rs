@@ -13,6 +13,7 @@ mod reply;
 mod request;
 mod scene;
 pub mod stream;
+mod upload;
 mod values;
 
 pub use camera::{Camera, Frustum, Orthographic, Perspective, Planes};
@@ -29,4 +30,5 @@ pub use request::{
     Encoding, Format, OnError, Patience, PickRequest, RenderRequest, SessionRequest, Size, StreamRequest, Subject,
 };
 pub use scene::{Antialias, Environment, Fog, Mode, Scene};
+pub use upload::{UploadedFile, UploadedFiles, check_upload_path};
 pub use values::{Bounds, Color, Place, Time, Within};

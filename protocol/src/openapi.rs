@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::request::schema::{FrameQuery, SessionPickRequest};
 use crate::{
     PickRequest, Picks, RenderRequest, Scene, SessionDescription, SessionRequest, SignRequest, SignedUrl, Size, Ticket,
-    TicketRequest,
+    TicketRequest, UploadedFiles,
 };
 
 pub fn scene_schema() -> Value {
@@ -60,6 +60,7 @@ pub fn openapi() -> Value {
         json!({"name": "request", "in": "query", "required": true, "content": content::<RenderRequest>(types)});
     let (sizes, patch) =
         (query::<Size>(types), json!({"application/merge-patch+json": {"schema": {"type": "object"}}}));
+    let bytes = json!({"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}});
 
     let paths = json!({
         "/healthz": open("health", "Whether the renderer works", object()),
@@ -98,6 +99,15 @@ pub fn openapi() -> Value {
         "/v1/sessions/{id}/pick": {
             "parameters": id(),
             "post": operation("pickInSession", "Find what lies under pixels", content::<SessionPickRequest>(types), 200, content::<Picks>(types)),
+        },
+        "/v1/sessions/{id}/files": {
+            "parameters": id(),
+            "get": operation("listFiles", "List the uploaded files", none(), 200, content::<UploadedFiles>(types)),
+        },
+        "/v1/sessions/{id}/files/{path}": {
+            "parameters": [text("id", "path"), with(text("path", "path"), "description", "It may hold slashes")],
+            "put": operation("putFile", "Upload a file, for the scene to name as upload://{path}", bytes, 204, none()),
+            "delete": operation("deleteFile", "Delete an uploaded file", none(), 204, none()),
         },
         "/v1/sessions/{id}/tickets": {
             "parameters": id(),

@@ -28,6 +28,7 @@ pub async fn serve(mut options: ServeOptions) -> anyhow::Result<()> {
     ensure!(options.advertise.is_none() || options.store.is_some(), "--advertise needs --store");
     options.token.extend(makes_token.then(|| uuid::Uuid::new_v4().simple().to_string()));
 
+    let uploads = options.upload_limits();
     let restricts_hosts = is_exposed || !options.allow_host.is_empty();
     let engine = options.engine.start_engine(restricts_hosts.then_some(options.allow_host))?;
     tracing::info!("adapter: {}", engine.adapter().await?);
@@ -39,7 +40,8 @@ pub async fn serve(mut options: ServeOptions) -> anyhow::Result<()> {
         None => None,
     };
     let lifetime = Duration::from_secs(options.session_seconds.into());
-    let limits = SessionLimits { sessions: options.max_sessions, viewers: options.max_viewers.into(), lifetime };
+    let limits =
+        SessionLimits { sessions: options.max_sessions, viewers: options.max_viewers.into(), lifetime, uploads };
     let sessions = Sessions::start(engine.clone(), limits, store);
     let rehearsal = tokio::spawn({
         let engine = engine.clone();

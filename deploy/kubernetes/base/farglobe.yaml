@@ -37,6 +37,8 @@ spec:
           env:
             - {name: FARGLOBE_STORE, value: "redis://farglobe-valkey:6379"}
             - {name: FARGLOBE_DRAIN_SECONDS, value: "5"}
+            # The store holds every replica's uploads, so its memory must grow with this and their number.
+            - {name: FARGLOBE_MAX_TOTAL_UPLOAD_MB, value: "256"}
             - name: FARGLOBE_MEMORY_MB
               valueFrom:
                 resourceFieldRef: {resource: limits.memory, divisor: 1Mi}

@@ -25,8 +25,8 @@ spec:
           volumeMounts:
             - {name: sessions, mountPath: /data}
           resources:
-            requests: {cpu: 100m, memory: 512Mi}
-            limits: {memory: 512Mi}
+            requests: {cpu: 100m, memory: 2Gi}
+            limits: {memory: 2Gi}
           readinessProbe:
             tcpSocket: {port: valkey}
           securityContext:

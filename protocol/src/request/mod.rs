@@ -58,7 +58,7 @@ impl Body {
         self.known.push("scene");
         let document = Document::new(self.members.remove("scene").unwrap_or(json!({})));
         let (document, size) = (self.keep(document), self.size());
-        Some(Subject { document: document?, size: size? })
+        Some(Subject { document: document?, size: size?, uploads: None })
     }
 
     fn size(&mut self) -> Option<Size> {
@@ -72,6 +72,8 @@ impl Body {
 pub struct Subject {
     pub document: Document,
     pub size: Size,
+    /// In a session, the id of the folder that `upload://` names, and how often that has changed.
+    pub uploads: Option<(u64, u64)>,
 }
 
 /// `width` and `height` are CSS pixels; the picture has `pixel_ratio` times as many each way.

@@ -42,10 +42,10 @@ pub struct EngineOptions {
     /// Vertices in one model
     #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = MAX_VERTICES as u32, value_parser = value_parser!(u32).range(1..=MAX_VERTICES as i64))]
     max_vertices: u32,
-    /// MiB of one file, as stored
+    /// MiB of one file, as stored; a package under --assets may be larger
     #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = 256, value_parser = value_parser!(u32).range(1..))]
-    max_download_mb: u32,
-    /// MiB of one gzipped file, once inflated
+    pub max_download_mb: u32,
+    /// MiB of one gzipped file or one entry of a package, once inflated
     #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = 256, value_parser = value_parser!(u32).range(1..))]
     max_inflated_mb: u32,
     /// Requests at once to one source's origin
@@ -67,6 +67,10 @@ impl EngineOptions {
         })
     }
 
+    pub fn claimable_bytes(&self) -> usize {
+        ((((self.memory_mb() - OWN_MB) as usize) << 20) as f64 * CLAIMABLE) as usize
+    }
+
     /// `hosts` are the only private ones that may be fetched from; with `None`, all may.
     pub fn start_engine(&self, hosts: Option<Vec<AllowedHost>>) -> anyhow::Result<Engine> {
         let bytes = |mib: u32| (mib as usize) << 20;
@@ -83,7 +87,7 @@ impl EngineOptions {
             policy,
             limits: Limits { pixels: self.max_pixels, objects: self.max_objects },
             requires_gpu: self.require_gpu,
-            memory_bytes: (bytes(self.memory_mb() - OWN_MB) as f64 * CLAIMABLE) as usize,
+            memory_bytes: self.claimable_bytes(),
             cache_bytes: bytes(self.cache_mb),
             max_vertices: self.max_vertices as usize,
             max_queue: self.max_queue as usize,

@@ -4,9 +4,11 @@ use std::net::{SocketAddr, ToSocketAddrs};
 
 use clap::{Args, value_parser};
 use farglobe_engine::AllowedHost;
+use farglobe_memory::Ledger;
 use url::Url;
 
 use super::{EngineOptions, Secret};
+use crate::sessions::UploadLimits;
 
 #[derive(Args)]
 pub struct Address {
@@ -43,9 +45,18 @@ pub struct ServeOptions {
     #[command(flatten)]
     pub engine: EngineOptions,
 
-    /// MiB of one request body or stream message
+    /// MiB of one stream message, or of one request body that is no upload
     #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = 32, value_parser = value_parser!(u32).range(1..=1024))]
     pub max_body_mb: u32,
+    /// MiB of one session's uploads
+    #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = 256)]
+    max_upload_mb: u32,
+    /// Files uploaded to one session; 0 turns uploads off
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 10_000)]
+    max_upload_files: usize,
+    /// MiB of all sessions' uploads on this replica [default: half of the memory that can be claimed]
+    #[arg(long, value_name = "MIB", help_heading = "Limits")]
+    max_total_upload_mb: Option<u32>,
     /// Sessions on this replica
     #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 1024)]
     pub max_sessions: usize,
@@ -58,6 +69,18 @@ pub struct ServeOptions {
     /// How long a session lasts with no call and no viewer
     #[arg(long, value_name = "SECONDS", help_heading = "Limits", default_value_t = 3600, value_parser = value_parser!(u32).range(120..))]
     pub session_seconds: u32,
+}
+
+impl ServeOptions {
+    pub fn upload_limits(&self) -> UploadLimits {
+        let bytes = |mib: u32| (mib as usize) << 20;
+        UploadLimits {
+            file_bytes: bytes(self.engine.max_download_mb),
+            session_bytes: bytes(self.max_upload_mb),
+            files: self.max_upload_files,
+            total: Ledger::new(self.max_total_upload_mb.map_or_else(|| self.engine.claimable_bytes() / 2, bytes)),
+        }
+    }
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use axum::Json;
 use axum::extract::State;
+use farglobe_engine::is_package_name;
 use farglobe_protocol::Problem;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -19,7 +20,7 @@ const RESERVED: &AsciiSet = &CONTROLS.add(b'%').add(b'?').add(b'#').add(b':').ad
 pub async fn list(State(app): State<App>) -> Reply<Json<Value>> {
     let search = tokio::task::spawn_blocking(move || {
         let mut search = Search { sources: Vec::new(), entries_left: MAX_ENTRIES_READ };
-        app.assets.iter().for_each(|folder| search.enter(folder, "", 0));
+        app.assets.iter().for_each(|folder| search.enter(folder, "", 0, false));
         json!({"sources": search.sources, "named": app.source_names, "complete": search.entries_left > 0})
     });
     Ok(Json(search.await.map_err(|error| Problem::new(500, error))?))
@@ -48,15 +49,22 @@ impl Search {
         names
     }
 
-    fn enter(&mut self, folder: &Path, prefix: &str, depth: usize) {
+    fn enter(&mut self, folder: &Path, prefix: &str, depth: usize, is_in_tileset: bool) {
         let [folders, files] = self.read(folder);
         let url = |name: &str| format!("{prefix}{}", utf8_percent_encode(name, RESERVED));
         let found = self.sources.len();
         self.sources
             .extend(files.iter().filter_map(|name| Some(json!({"type": described_by(name)?, "url": url(name)}))));
-        if depth > 0 && self.sources.len() > found {
+        let is_one_source = depth > 0 && self.sources.len() > found;
+        let packages = files.iter().filter(|name| is_package_name(name));
+        self.sources.extend(packages.map(|name| json!({"type": "tileset", "url": url(name)})));
+        if is_one_source {
             return;
         }
+        // Below a tileset, models are its tiles.
+        let is_in_tileset = is_in_tileset || files.iter().any(|name| described_by(name) == Some("tileset"));
+        let models = files.iter().filter(|name| !is_in_tileset && is_model(name));
+        self.sources.extend(models.map(|name| json!({"type": "model", "url": url(name)})));
         let levels: Vec<u32> =
             folders.iter().filter_map(|name| name.parse().ok().filter(|&level| level <= 30)).collect();
         let (first, last) = (levels.iter().min(), levels.iter().max());
@@ -65,12 +73,12 @@ impl Search {
             return self.sources.push(json!({"type": "xyz", "url": url, "minimumLevel": first, "maximumLevel": last}));
         }
         // Beside a model, pictures are its textures.
-        if !files.iter().any(|name| name.ends_with(".gltf") || name.ends_with(".glb")) {
+        if !files.iter().any(|name| is_model(name)) {
             let pictures = files.iter().filter(|name| picture_extension(name).is_some());
             self.sources.extend(pictures.map(|name| json!({"type": "single", "url": url(name)})));
         }
         for name in folders.iter().filter(|_| depth < MAX_DEPTH) {
-            self.enter(&folder.join(name), &format!("{}/", url(name)), depth + 1);
+            self.enter(&folder.join(name), &format!("{}/", url(name)), depth + 1, is_in_tileset);
         }
     }
 
@@ -87,6 +95,10 @@ fn described_by(name: &str) -> Option<&'static str> {
         "tilemapresource.xml" => Some("tms"),
         name => (name.contains("tileset") && name.ends_with(".json")).then_some("tileset"),
     }
+}
+
+fn is_model(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| ["glb", "gltf"].contains(&extension.to_lowercase().as_str()))
 }
 
 fn picture_extension(name: &str) -> Option<&str> {

@@ -20,9 +20,10 @@ use serde_json::{Map, Value};
 use super::App;
 use super::access::{CREDENTIALS, Caller, session_id};
 use super::problem::{Refusal, Reply};
-use crate::sessions::{Session, not_found};
+use crate::sessions::{Arriving, Session, not_found};
 
 const BODY_PATIENCE: Duration = Duration::from_secs(120);
+const UPLOAD_PATIENCE: Duration = Duration::from_secs(600);
 
 pub fn json(name: &str, bytes: &[u8]) -> Result<Value, Problem> {
     farglobe_formats::json(bytes).map_err(|error| Problem::new(400, format!("{name}: {error}")))
@@ -40,7 +41,7 @@ impl Received {
 
 /// Reads the body within its limits, and holds memory for what is parsed from it until the reply.
 pub async fn read_body(State(app): State<App>, request: Request, next: Next) -> Reply {
-    let ((mut parts, body), claim) = (request.into_parts(), app.engine.claim());
+    let ((parts, body), claim) = (request.into_parts(), app.engine.claim());
     let check = |length: usize| match length > app.max_body_bytes {
         true => {
             Err(Problem::new(413, format!("body: is larger than {} MiB (--max-body-mb)", app.max_body_bytes >> 20)))
@@ -55,10 +56,35 @@ pub async fn read_body(State(app): State<App>, request: Request, next: Next) -> 
             claim.grow(parsed_size(&chunk)).map_err(|full| shortage("body", full))?;
             bytes.extend_from_slice(&chunk);
         }
-        Ok::<_, Problem>(bytes)
+        Ok(bytes.into())
     };
-    let late = |_| Problem::new(408, format!("body: not received within {} s", BODY_PATIENCE.as_secs()));
-    parts.extensions.insert(Received(tokio::time::timeout(BODY_PATIENCE, read).await.map_err(late)??.into()));
+    pass_on(parts, read, BODY_PATIENCE, next).await
+}
+
+/// As `read_body`, for bytes that are kept and not parsed.
+pub async fn read_upload(State(app): State<App>, request: Request, next: Next) -> Reply {
+    let ((parts, body), limits) = (request.into_parts(), app.sessions.upload_limits());
+    let expected = body.size_hint().exact().map(|length| length as usize);
+    limits.check_length(expected.unwrap_or(0))?;
+    let read = async {
+        let (mut chunks, mut file) = (body.into_data_stream(), Arriving::new(&app.engine, expected));
+        while let Some(chunk) = chunks.try_next().await.map_err(|error| Problem::new(400, format!("body: {error}")))? {
+            limits.check_length(file.len() + chunk.len())?;
+            file.push(&chunk)?;
+        }
+        file.finish()
+    };
+    pass_on(parts, read, UPLOAD_PATIENCE, next).await
+}
+
+async fn pass_on(
+    mut parts: Parts,
+    read: impl Future<Output = Result<Bytes, Problem>>,
+    patience: Duration,
+    next: Next,
+) -> Reply {
+    let late = |_| Problem::new(408, format!("body: not received within {} s", patience.as_secs()));
+    parts.extensions.insert(Received(tokio::time::timeout(patience, read).await.map_err(late)??));
     let mut response = next.run(Request::from_parts(parts, axum::body::Body::empty())).await;
     response.extensions_mut().insert(BodyWasRead);
     Ok(response)

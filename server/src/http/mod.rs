@@ -4,6 +4,7 @@ mod access;
 mod assets;
 mod connections;
 mod extract;
+mod files;
 mod grants;
 mod guard;
 mod observe;
@@ -23,7 +24,7 @@ use std::sync::Arc;
 use axum::http::{Method, Uri};
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::IntoResponse;
-use axum::routing::{get, post};
+use axum::routing::{get, post, put};
 use axum::{Json, Router};
 use farglobe_engine::Engine;
 use farglobe_protocol::{Problem, openapi, scene_schema};
@@ -76,10 +77,15 @@ fn router(app: App) -> Router {
         .route("/v1/sessions/{id}/scene", get(sessions::scene).put(sessions::replace).patch(sessions::patch))
         .route("/v1/sessions/{id}/frame", get(sessions::frame))
         .route("/v1/sessions/{id}/pick", post(sessions::pick))
+        .route("/v1/sessions/{id}/files", get(files::list))
         .route("/v1/sessions/{id}/tickets", post(grants::ticket))
         .route("/v1/sessions/{id}/stream", get(streams::socket))
         .route("/v1/sessions/{id}/stream.mjpeg", get(streams::mjpeg))
         .route_layer(from_fn_with_state(app.clone(), routing::to_owner));
+    let file = Router::new()
+        .route("/v1/sessions/{id}/files/{*path}", put(files::put).delete(files::delete))
+        .route_layer(from_fn_with_state(app.clone(), routing::to_owner))
+        .route_layer(from_fn_with_state(app.clone(), extract::read_upload));
     let api = session
         .route("/v1/render", get(stills::render_from_query).post(stills::render))
         .route("/v1/pick", post(stills::pick))
@@ -87,6 +93,7 @@ fn router(app: App) -> Router {
         .route("/v1/assets", get(assets::list))
         .route("/v1/sessions", post(sessions::create))
         .route_layer(from_fn_with_state(app.clone(), extract::read_body))
+        .merge(file)
         .route_layer(from_fn_with_state(app.clone(), access::admit));
     let layers = ServiceBuilder::new()
         .layer(from_fn(observe::record))

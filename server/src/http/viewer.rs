@@ -23,15 +23,18 @@ const FILES: &[(&str, &str)] = &files![
     "viewer/add.js",
     "viewer/credential.js",
     "viewer/dom.js",
+    "viewer/dropped.js",
     "viewer/editor.js",
     "viewer/errors.js",
     "viewer/index.html",
     "viewer/layers.js",
     "viewer/main.js",
     "viewer/navigation.js",
+    "viewer/objects.js",
     "viewer/picking.js",
     "viewer/share.js",
     "viewer/statistics.js",
+    "viewer/uploading.js",
     "viewer/viewer.css",
 ];
 

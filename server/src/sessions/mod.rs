@@ -3,6 +3,8 @@
 mod record;
 mod session;
 mod store;
+mod stored_uploads;
+mod uploads;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -19,16 +21,20 @@ use session::Identity;
 pub use session::{End, MOVED, Saving, Session, Snapshot};
 pub use store::Store;
 use store::{LEASE, Whereabouts};
+use stored_uploads::StoredUploads;
+use uploads::Uploads;
+pub use uploads::{Arriving, UploadLimits};
 
 /// Without a store, how often expired sessions are let go.
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct SessionLimits {
     pub sessions: usize,
     pub viewers: usize,
     /// Without a call or a stream.
     pub lifetime: Duration,
+    pub uploads: UploadLimits,
 }
 
 struct Context {
@@ -68,6 +74,10 @@ impl Sessions {
         self.context.store.is_some()
     }
 
+    pub fn upload_limits(&self) -> &UploadLimits {
+        &self.context.limits.uploads
+    }
+
     pub async fn create(&self, request: SessionRequest, tenant: &str) -> Result<Arc<Session>, Problem> {
         let SessionRequest { subject, stream } = request;
         self.context.engine.limits().check(&subject)?;
@@ -86,6 +96,7 @@ impl Sessions {
             &self.context,
             Identity { id, view_only_id, tenant: tenant.into(), epoch: 0 },
             snapshot.clone(),
+            Uploads::new(&self.context.engine),
         )?;
         self.make_room(Instant::now())?;
         session.save(&snapshot, true).await?;
@@ -117,7 +128,7 @@ impl Sessions {
             }
             found = find(true).await;
             if let Ok(Whereabouts::Here { epoch, record }) = &found {
-                return self.adopt(record, *epoch).map(Located::Here);
+                return self.adopt(store, record, *epoch).await.map(Located::Here);
             }
         }
         match found? {
@@ -177,9 +188,14 @@ impl Sessions {
             .collect()
     }
 
-    fn adopt(&self, record: &str, epoch: u64) -> Result<Arc<Session>, Problem> {
+    async fn adopt(&self, store: &Store, record: &str, epoch: u64) -> Result<Arc<Session>, Problem> {
         let (identity, snapshot) = record::read(record, epoch)?;
-        let session = Session::new(&self.context, identity, snapshot)?;
+        let (Context { engine, limits, .. }, stored) = (&*self.context, StoredUploads { store, identity: &identity });
+        let mut uploads = Uploads::new(engine);
+        // If it has moved on meanwhile, asking again will find it.
+        let files = stored.read_all(engine).await.map_err(|problem| Problem::new(503, problem))?;
+        files.into_iter().for_each(|(path, upload)| uploads.set(&path, Some(upload), limits.uploads.total.claim()));
+        let session = Session::new(&self.context, identity, snapshot, uploads)?;
         self.keep(&session).map(|()| session)
     }
 
@@ -236,8 +252,8 @@ mod tests {
     #[tokio::test(flavor = "multi_thread")]
     async fn unused_sessions_make_room_and_watched_or_lately_left_ones_stay() {
         let Command::Serve(defaults) = Cli::parse_from(["farglobe", "serve"]).command else { panic!("not serve") };
-        let limits =
-            SessionLimits { sessions: 2, viewers: 1, lifetime: Duration::from_secs(defaults.session_seconds.into()) };
+        let (lifetime, uploads) = (Duration::from_secs(defaults.session_seconds.into()), defaults.upload_limits());
+        let limits = SessionLimits { sessions: 2, viewers: 1, lifetime, uploads };
         let (sessions, now) =
             (Sessions::start(defaults.engine.start_engine(None).unwrap(), limits, None), Instant::now());
         let create =
@@ -245,7 +261,7 @@ mod tests {
         let [watched, left] = [create().await.unwrap(), create().await.unwrap()];
         let _stream = watched.watch();
         assert_eq!(sessions.make_room(now + Duration::from_secs(120)).unwrap_err().status, 503);
-        sessions.make_room(now + 2 * limits.lifetime).unwrap();
+        sessions.make_room(now + 2 * lifetime).unwrap();
         assert!(sessions.local(&watched.identity.id).is_some() && sessions.local(&left.identity.id).is_none());
     }
 }

@@ -47,7 +47,8 @@ pub(super) fn read(text: &str, epoch: u64) -> Result<(Identity, Snapshot), Probl
     }
     let record: Record<Value> = serde_json::from_value(value).map_err(|error| unreadable(&error))?;
     let Record { id, view_only_id, tenant, step, size, stream, .. } = record;
-    let subject = Subject { document: Document::new(record.scene).map_err(|error| unreadable(&error))?, size };
+    let subject =
+        Subject { document: Document::new(record.scene).map_err(|error| unreadable(&error))?, size, uploads: None };
     // One revision must never name two scenes.
     let revision = record.revision + if record.is_latest { 0 } else { SKIPPED_REVISIONS };
     let snapshot = Snapshot {

@@ -1,16 +1,20 @@
-//! One session: a scene document, a size and how its streams draw, and nothing more.
+//! One session: a scene document, a size, how its streams draw and its uploads, and nothing more.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use farglobe_engine::shortage;
 use farglobe_memory::{Claim, parsed_size};
 use farglobe_protocol::stream::StreamSettings;
-use farglobe_protocol::{Document, Problem, Size, Subject};
+use farglobe_protocol::{Document, Problem, Size, Subject, UploadedFiles};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
+use super::store::Saved;
+use super::stored_uploads::StoredUploads;
+use super::uploads::{Upload, Uploads};
 use super::{Context, record};
 use crate::stream::Feeds;
 
@@ -68,6 +72,10 @@ pub struct Session {
     state: watch::Sender<Snapshot>,
     /// Changes are made one at a time. It holds the document's share of memory.
     turn: tokio::sync::Mutex<Claim>,
+    /// They have turns of their own, so that the camera moves on while a large one is saved. Lock this before `turn`.
+    uploads: tokio::sync::Mutex<Uploads>,
+    /// The store's uploads may not be the same as these.
+    doubts_uploads: AtomicBool,
     is_saving_behind: AtomicBool,
     last_used: Mutex<Instant>,
 }
@@ -81,7 +89,13 @@ pub(super) fn moved() -> Problem {
 }
 
 impl Session {
-    pub(super) fn new(context: &Arc<Context>, identity: Identity, snapshot: Snapshot) -> Result<Arc<Self>, Problem> {
+    pub(super) fn new(
+        context: &Arc<Context>,
+        identity: Identity,
+        mut snapshot: Snapshot,
+        uploads: Uploads,
+    ) -> Result<Arc<Self>, Problem> {
+        snapshot.subject.uploads = Some(uploads.version());
         let claim = context.engine.claim();
         claim.grow(bytes_of(&snapshot.subject.document)).map_err(|full| shortage("scene", full))?;
         Ok(Arc::new(Self {
@@ -90,6 +104,8 @@ impl Session {
             context: context.clone(),
             state: watch::Sender::new(snapshot),
             turn: tokio::sync::Mutex::new(claim),
+            uploads: tokio::sync::Mutex::new(uploads),
+            doubts_uploads: AtomicBool::new(false),
             is_saving_behind: AtomicBool::new(false),
             last_used: Mutex::new(Instant::now()),
         }))
@@ -143,6 +159,49 @@ impl Session {
         self.update(Saving::First, step).await
     }
 
+    pub async fn files(&self) -> UploadedFiles {
+        self.uploads.lock().await.list()
+    }
+
+    /// Adds or replaces an upload; `None` deletes it. One that fails leaves no trace.
+    pub async fn set_file(self: &Arc<Self>, path: &str, bytes: Option<Bytes>) -> Result<(), Problem> {
+        let (mut uploads, limits) = (self.uploads.lock().await, &self.context.limits.uploads);
+        let share = match &bytes {
+            Some(bytes) => uploads.admit(limits, path, bytes.len())?,
+            None if uploads.get(path).is_some() => limits.total.claim(),
+            None => return Err(Problem::new(404, format!("path: the session has no file {path:?}"))),
+        };
+        let upload = bytes.map(|bytes| Upload { id: uuid::Uuid::new_v4().simple().to_string(), bytes });
+        // This finds whether the session is still here, and puts it back if the store has lost it.
+        self.update(Saving::First, |_| Ok(false)).await?;
+        let (doubt, had_doubts) = (SaveBehind(Some(self)), self.doubts_uploads.swap(true, SeqCst));
+        if let Some(stored) = self.stored_uploads() {
+            if had_doubts {
+                stored.mend(&uploads).await?;
+            }
+            stored.set(path, upload.as_ref()).await?;
+        }
+        let _turn = self.turn.lock().await;
+        uploads.set(path, upload, share);
+        self.state.send_modify(|state| state.subject.uploads = Some(uploads.version()));
+        self.doubts_uploads.store(false, SeqCst);
+        doubt.dismiss();
+        Ok(())
+    }
+
+    fn stored_uploads(&self) -> Option<StoredUploads<'_>> {
+        self.context.store.as_ref().map(|store| StoredUploads { store, identity: &self.identity })
+    }
+
+    async fn mend_uploads(&self) {
+        if let Some(stored) = self.stored_uploads().filter(|_| self.doubts_uploads.load(SeqCst)) {
+            let uploads = self.uploads.lock().await;
+            if stored.mend(&uploads).await.is_ok() {
+                self.doubts_uploads.store(false, SeqCst);
+            }
+        }
+    }
+
     /// `change` says whether it changed anything.
     async fn update(
         self: &Arc<Self>,
@@ -171,7 +230,9 @@ impl Session {
                 false
             });
             self.save(&next, !self.is_saving_behind.load(SeqCst)).await?;
-            doubt.dismiss();
+            if !self.doubts_uploads.load(SeqCst) {
+                doubt.dismiss();
+            }
         }
         if is_changed {
             self.state.send_modify(|state| *state = Snapshot { end: state.end, ..next.clone() });
@@ -183,9 +244,14 @@ impl Session {
     pub(super) async fn save(&self, snapshot: &Snapshot, is_latest: bool) -> Result<(), Problem> {
         let Some(store) = &self.context.store else { return Ok(()) };
         let record = record::write(&self.identity, snapshot, is_latest);
-        if !store.save(&self.identity, snapshot.version, Some(&record), self.context.limits.lifetime).await? {
+        let saved = store.save(&self.identity, snapshot.version, Some(&record), self.context.limits.lifetime).await?;
+        if saved == Saved::Refused {
             self.end(End::Moved);
             return Err(moved());
+        }
+        // A session that is only now being made has no folder of uploads yet.
+        if saved == Saved::Created && snapshot.subject.uploads.is_some() {
+            self.doubts_uploads.store(true, SeqCst);
         }
         Ok(())
     }
@@ -194,12 +260,13 @@ impl Session {
     async fn save_behind(self: Arc<Self>) {
         let mut saved = None;
         while self.snapshot().end.is_none() {
+            self.mend_uploads().await;
             let (turn, snapshot) = (self.turn.lock().await, self.snapshot());
             let is_quiet = saved == Some(snapshot.version);
             // Only the last save holds changes back, so that none slips in after it.
             let held_turn = is_quiet.then_some(turn);
             saved = self.save(&snapshot, is_quiet).await.ok().map(|()| snapshot.version);
-            if is_quiet && saved.is_some() {
+            if is_quiet && saved.is_some() && !self.doubts_uploads.load(SeqCst) {
                 return self.is_saving_behind.store(false, SeqCst);
             }
             drop(held_turn);
@@ -210,7 +277,7 @@ impl Session {
     pub(super) async fn delete(&self) -> Result<(), Problem> {
         let _turn = self.turn.lock().await;
         if let Some(store) = &self.context.store
-            && !store.save(&self.identity, 0, None, self.context.limits.lifetime).await?
+            && store.save(&self.identity, 0, None, self.context.limits.lifetime).await? == Saved::Refused
         {
             self.end(End::Moved);
             return Err(moved());
@@ -221,6 +288,7 @@ impl Session {
 
     /// Takes no more changes, closes its streams, and leaves the store with all of it.
     pub(super) async fn hand_over(&self) {
+        self.mend_uploads().await;
         let _turn = self.turn.lock().await;
         self.end(End::Moved);
         if self.is_saving_behind.load(SeqCst) {

@@ -2,7 +2,8 @@
 //!
 //! `farglobe:session:ID` is a hash of `record`, its `owner`, `epoch` and `version`. The owner's lease is the key
 //! `farglobe:replica:OWNER`, which holds its address and lapses unless renewed. Every write checks the owner and epoch, so a
-//! replica that was wrongly taken for dead can lose a session but never overwrite it.
+//! replica that was wrongly taken for dead can lose a session but never overwrite it. The hash also holds its
+//! uploads, as `stored_uploads.rs` describes.
 
 use std::net::SocketAddr;
 use std::sync::LazyLock;
@@ -22,6 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 static LOCATE: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("scripts/locate.lua")));
 static SAVE: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("scripts/save.lua")));
 static RENEW: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("scripts/renew.lua")));
+static FILES: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("scripts/files.lua")));
 static HAS_LEASE: LazyLock<Script> =
     LazyLock::new(|| Script::new(r#"return redis.call("EXISTS", "farglobe:replica:" .. ARGV[1])"#));
 
@@ -44,6 +46,15 @@ pub(super) enum Whereabouts {
         epoch: u64,
         record: String,
     },
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) enum Saved {
+    /// Another replica has the session now.
+    Refused,
+    Updated,
+    /// The session is new, or the store had lost it.
+    Created,
 }
 
 impl Store {
@@ -90,23 +101,33 @@ impl Store {
         })
     }
 
-    /// `None` deletes it. False if another replica has it now.
+    /// `None` deletes it.
     pub(super) async fn save(
         &self,
         identity: &Identity,
         version: u64,
         record: Option<&str>,
         lifetime: Duration,
-    ) -> Result<bool, Problem> {
+    ) -> Result<Saved, Problem> {
         let mut call = self.call(&SAVE, lifetime);
-        self.run(
-            call.arg(&identity.id)
-                .arg(&identity.view_only_id)
-                .arg(identity.epoch)
-                .arg(version)
-                .arg(record.unwrap_or_default()),
-        )
-        .await
+        call.arg(&identity.id).arg(&identity.view_only_id).arg(identity.epoch).arg(version);
+        Ok(match self.run::<u8>(call.arg(record.unwrap_or_default())).await? {
+            0 => Saved::Refused,
+            1 => Saved::Updated,
+            _ => Saved::Created,
+        })
+    }
+
+    /// One action of `files.lua`. `None` if another replica has the session now.
+    pub(super) async fn files(
+        &self,
+        identity: &Identity,
+        action: &str,
+        first: &str,
+        second: &[u8],
+    ) -> Result<Option<Vec<Vec<u8>>>, Problem> {
+        let mut call = self.call(&FILES, Duration::ZERO);
+        self.run(call.arg(&identity.id).arg(identity.epoch).arg(action).arg(first).arg(second)).await
     }
 
     /// Renews this replica's lease, or ends it with one of no length, and keeps sessions from expiring. Gives those

@@ -226,7 +226,7 @@ impl Steering {
                 .map_or(Ok(subject.document.clone()), |view| subject.document.seen_by(camera_of(scene, &view)))?;
             pilot.grip(self.probe.find(&Subject { document: seen, ..subject }, point, GRIP_PATIENCE).await?.point);
         }
-        let view = pilot.settle(|place| self.probe.ground(scene, place));
+        let view = pilot.settle(|place| self.probe.ground(&subject, place));
         let has_landed = pilot.has_landed();
         let camera = self.flight.as_ref().filter(|_| has_landed).and_then(|flight| flight.camera.clone());
         let document = match camera.or_else(|| Some(camera_of(scene, &view?))) {
@@ -238,7 +238,7 @@ impl Steering {
             self.note(Note::Say(ServerMessage::Landed { id, interrupted: !has_landed, revision })).await;
         }
         // After a landing the pilot starts afresh, from the destination as it was asked for.
-        self.pilot = (!has_landed).then_some((pilot, Subject { document, size: subject.size }));
+        self.pilot = (!has_landed).then_some((pilot, Subject { document, ..subject }));
         Ok(())
     }
 
@@ -267,7 +267,7 @@ impl Steering {
             let camera = match to {
                 Destination::Camera(camera) => camera,
                 Destination::Rectangle(bounds) => {
-                    framing(scene, subject.size, bounds, probe.ground_in(scene, bounds, PICK_PATIENCE).await)
+                    framing(scene, subject.size, bounds, probe.ground_in(&subject, bounds, PICK_PATIENCE).await)
                 }
             };
             let there = Subject { document: subject.document.seen_by(camera.clone())?, ..subject };

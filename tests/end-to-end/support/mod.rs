@@ -5,6 +5,7 @@ pub mod cluster;
 pub mod earth;
 pub mod fixtures;
 pub mod mock;
+pub mod packages;
 pub mod proxy;
 pub mod service;
 pub mod socket;

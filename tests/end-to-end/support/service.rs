@@ -164,6 +164,11 @@ impl Service {
         self.send(Method::PATCH, &format!("{session}/scene"), &patch).await.expect(204);
     }
 
+    /// `path` is as it stands in a URL.
+    pub async fn upload(&self, session: &str, path: &str, bytes: impl Into<Vec<u8>>) -> Reply {
+        send(self.call(Method::PUT, &format!("{session}/files/{path}")).body(bytes.into())).await
+    }
+
     /// The path of the same session by its view-only id.
     pub async fn view_only(&self, session: &str) -> String {
         format!("v1/sessions/{}", self.get(session).await.json()["viewOnlyId"].as_str().unwrap())

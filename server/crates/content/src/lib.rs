@@ -4,15 +4,16 @@
 //! A view asks through its [`Demand`], which never waits.
 
 mod imagery;
+mod package;
 mod pool;
 mod store;
 mod terrain;
 mod tiles;
 
-pub use farglobe_fetch::{AllowedHost, Fault, Fetcher, LoadError, Location, NamedSource, Policy};
+pub use farglobe_fetch::{AllowedHost, Fault, Fetcher, LoadError, Location, NamedSource, Policy, is_package_name};
 pub use imagery::{ImagerySource, Layer, Layers, OpenImagery, SkinOf, TileSkin};
 pub use pool::Pool;
-pub use store::{Demand, Loader, Recipe, Same, Slot, Store, StoreCounts, StoreLimits, Urgency};
+pub use store::{Demand, Loader, Recipe, Same, Slot, Store, StoreCounts, StoreLimits, UploadFolder, Urgency};
 pub use terrain::{MeshOf, OpenTerrain, TerrainAt, TerrainSource, TerrainTile};
 pub use tiles::{Content, ContentAt, LinkedTileset};
 

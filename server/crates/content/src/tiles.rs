@@ -33,8 +33,8 @@ pub struct LinkedTileset {
 
 impl ContentAt {
     /// A URL from a scene.
-    pub fn parse(url: &str) -> Result<Self> {
-        Self::referenced(&Location::parse("")?, url)
+    pub fn parse(base: &Location, url: &str) -> Result<Self> {
+        Self::referenced(base, url)
     }
 
     fn referenced(parent: &Location, reference: &str) -> Result<Self> {

@@ -15,7 +15,7 @@ use farglobe_memory::{Claim, Full, Ledger};
 use farglobe_protocol::{Limits, Problem};
 use tokio::sync::Semaphore;
 
-pub use farglobe_content::{AllowedHost, NamedSource, Policy, StoreCounts};
+pub use farglobe_content::{AllowedHost, NamedSource, Policy, StoreCounts, UploadFolder, is_package_name};
 pub use farglobe_render::list_adapters;
 pub use live::{LiveView, Sight};
 pub use probe::{Finding, Probe};
@@ -104,6 +104,11 @@ impl Engine {
     /// An empty share of the memory budget.
     pub fn claim(&self) -> Claim {
         self.0.ledger.claim()
+    }
+
+    /// An empty one, for a session.
+    pub fn upload_folder(&self) -> UploadFolder {
+        UploadFolder::new(self.0.store.clone())
     }
 
     /// Runs `work` on a thread of the encoding pool.

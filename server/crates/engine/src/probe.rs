@@ -63,15 +63,16 @@ impl Probe {
         }
     }
 
-    pub fn ground(&mut self, scene: &Scene, place: Place) -> Option<Ground> {
-        ground_under(scene, place, &mut self.terrain)
+    pub fn ground(&mut self, subject: &Subject, place: Place) -> Option<Ground> {
+        self.terrain.follow_uploads(subject.uploads);
+        ground_under(subject.document.scene(), place, &mut self.terrain)
     }
 
     /// The height of the ground in the middle of a rectangle.
-    pub async fn ground_in(&mut self, scene: &Scene, bounds: Bounds, patience: Duration) -> f64 {
+    pub async fn ground_in(&mut self, subject: &Subject, bounds: Bounds, patience: Duration) -> f64 {
         let middle = farglobe_geo::Rectangle::from_degrees(bounds.0).place(0.5, 0.5, 0.0);
         let deadline = Instant::now() + patience;
-        while let Some(ground) = self.ground(scene, middle) {
+        while let Some(ground) = self.ground(subject, middle) {
             if ground.is_loaded || timeout_at(deadline, self.terrain.arrival()).await.is_err() {
                 return ground.height;
             }

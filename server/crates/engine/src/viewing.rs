@@ -76,6 +76,7 @@ impl Viewing {
         let kept = self.demand.take().filter(|_| generation == self.generation);
         let mut demand = kept.unwrap_or_else(|| Demand::new(shared.store.clone()));
         self.generation = generation;
+        demand.follow_uploads(subject.uploads);
 
         let (scene, size) = (subject.document.scene().clone(), subject.size);
         let time = (scene.time.unix_seconds, scene.environment.moon.as_ref().is_some_and(|moon| moon.precise));

@@ -1,12 +1,21 @@
 //! Reading from the assets folder.
 
+use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
 use farglobe_memory::Claim;
 
-use crate::{LoadError, Location, Stamp};
+use crate::{LoadError, Location, Stamp, is_package_name};
+
+/// A file under the assets folder, to be read in place.
+pub struct AssetFile {
+    pub file: File,
+    pub length: u64,
+    /// With no link in it, for what can only open a path. That must refuse to follow any.
+    pub path: PathBuf,
+}
 
 pub(crate) struct Assets {
     /// Refuses every way out, symbolic links included.
@@ -33,7 +42,10 @@ impl Assets {
             Err(error) if error.kind() == ErrorKind::FileTooLarge => {
                 Err(LoadError::too_large(location, self.max_bytes))
             }
-            Err(error) => Err(LoadError::content(location, error)),
+            Err(error) => Err(LoadError {
+                found_nothing: error.kind() == ErrorKind::IsADirectory,
+                ..LoadError::content(location, error)
+            }),
         };
         (fetched, stamp)
     }
@@ -42,7 +54,8 @@ impl Assets {
         // Look before opening: opening a pipe would block for ever.
         let metadata = self.folder.metadata(path)?;
         if !metadata.is_file() {
-            return Err(io::Error::other("is not a file"));
+            let kind = if metadata.is_dir() { ErrorKind::IsADirectory } else { ErrorKind::Other };
+            return Err(io::Error::new(kind, "is not a file"));
         }
         if metadata.len() > self.max_bytes as u64 {
             return Err(ErrorKind::FileTooLarge.into());
@@ -53,8 +66,26 @@ impl Assets {
         Ok(bytes)
     }
 
+    /// `None` where there is no such file, though there may be a folder.
+    pub(crate) fn open_file(&self, location: &Location, path: &str) -> (Result<Option<AssetFile>, LoadError>, Stamp) {
+        let stamp = Stamp::file(self.path.join(path));
+        let open = || {
+            let (file, path) = (self.folder.open(path)?.into_std(), self.path.join(self.folder.canonicalize(path)?));
+            Ok(Some(AssetFile { length: file.metadata()?.len(), file, path }))
+        };
+        let opened = match self.folder.metadata(path) {
+            Ok(metadata) if metadata.is_file() => open(),
+            Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Err(error),
+            _ => Ok(None),
+        };
+        (opened.map_err(|error| LoadError::content(location, error)), stamp)
+    }
+
     pub(crate) fn check_folder(&self, location: &Location, path: &str) -> (Result<(), LoadError>, Stamp) {
-        let found = path.is_empty() || self.folder.is_dir(path);
+        let is_package = |above: &Path| is_package_name(&above.to_string_lossy()) && self.folder.is_file(above);
+        let found = path.is_empty()
+            || self.folder.is_dir(path)
+            || Path::new(path.trim_end_matches('/')).ancestors().any(is_package);
         let result = found.then_some(()).ok_or_else(|| LoadError::content(location, "no such folder"));
         (result, Stamp::file(self.path.join(path)))
     }

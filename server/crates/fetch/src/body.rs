@@ -34,12 +34,16 @@ pub(crate) fn inline(location: &Location, uri: &str, claim: &Claim) -> Result<Ve
 }
 
 impl Body {
-    pub(crate) fn unless_empty(location: Location, mut bytes: Vec<u8>, max_inflated: usize) -> Option<Self> {
+    pub fn unless_empty(location: Location, mut bytes: Vec<u8>, max_inflated: usize) -> Option<Self> {
         bytes.shrink_to_fit();
-        (!bytes.is_empty()).then(|| Self { location, stored: bytes.into(), max_inflated })
+        Self::shared(location, bytes.into(), max_inflated)
     }
 
-    /// What references in it are relative to: a named source has been looked up.
+    pub(crate) fn shared(location: Location, stored: Bytes, max_inflated: usize) -> Option<Self> {
+        (!stored.is_empty()).then_some(Self { location, stored, max_inflated })
+    }
+
+    /// What references in it are relative to: a named source has been looked up, and a package entered.
     pub fn location(&self) -> &Location {
         &self.location
     }

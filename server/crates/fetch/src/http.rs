@@ -134,7 +134,7 @@ impl Client {
             _ if matches!(status.as_u16(), 408 | 429 | 500 | 502..=504) => {
                 return Err(Failure::Passing(answered(), retry_after(&response)));
             }
-            _ => return Err(Failure::Lasting(answered())),
+            _ => return Err(Failure::Lasting(LoadError { found_nothing: status.is_client_error(), ..answered() })),
         }
         let mut bytes = Vec::new();
         let make_room = |bytes: &mut Vec<u8>, more: usize| match more > self.max_bytes - bytes.len() {

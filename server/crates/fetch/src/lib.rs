@@ -7,6 +7,7 @@ mod http;
 mod location;
 mod sources;
 mod stamp;
+mod uploads;
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -15,10 +16,12 @@ use std::sync::Arc;
 use farglobe_memory::Claim;
 
 pub use address::AllowedHost;
+pub use assets::AssetFile;
 pub use body::Body;
-pub use location::Location;
+pub use location::{Location, is_package_name};
 pub use sources::NamedSource;
 pub use stamp::Stamp;
+pub use uploads::UploadFolders;
 
 use assets::Assets;
 use location::Origin;
@@ -70,11 +73,13 @@ pub enum Fault {
 pub struct LoadError {
     pub fault: Fault,
     pub message: String,
+    /// The source has nothing of the kind to give there, so a guess at that location was simply wrong.
+    pub found_nothing: bool,
 }
 
 impl LoadError {
     pub fn new(fault: Fault, subject: impl Display, cause: impl Display) -> Self {
-        Self { fault, message: format!("{subject}: {cause}") }
+        Self { fault, message: format!("{subject}: {cause}"), found_nothing: false }
     }
 
     pub fn content(subject: impl Display, cause: impl Display) -> Self {
@@ -93,13 +98,18 @@ pub struct Fetcher {
     assets: Option<Arc<Assets>>,
     http: http::Client,
     policy: Policy,
+    pub uploads: UploadFolders,
 }
 
 impl Fetcher {
     pub fn new(policy: Policy) -> std::io::Result<Self> {
         let assets =
             policy.assets.as_deref().map(|path| Assets::open(path, policy.max_bytes)).transpose()?.map(Arc::new);
-        Ok(Self { assets, http: http::Client::new(&policy), policy })
+        Ok(Self { assets, http: http::Client::new(&policy), policy, uploads: UploadFolders::default() })
+    }
+
+    pub fn max_inflated_bytes(&self) -> usize {
+        self.policy.max_inflated_bytes
     }
 
     /// The bytes at `location`, and a stamp that tells whether the answer still holds.
@@ -111,6 +121,10 @@ impl Fetcher {
         let (bytes, stamp) = match location.origin() {
             Origin::Remote(url) => (self.http.get(&location, url, accept, claim).await, Stamp::remote()),
             Origin::Inline(uri) => (body::inline(&location, uri, claim), Stamp::forever()),
+            Origin::Upload(folder, path) => {
+                let (bytes, stamp) = self.uploads.read(folder, &path);
+                return (Ok(Body::shared(location, bytes, self.policy.max_inflated_bytes)), stamp);
+            }
             Origin::Asset(path) => match self.assets(&location) {
                 Ok(assets) => {
                     let (location, claim) = (location.clone(), claim.clone());
@@ -125,7 +139,16 @@ impl Fetcher {
         (bytes.map(|bytes| Body::unless_empty(location, bytes, self.policy.max_inflated_bytes)), stamp)
     }
 
-    fn resolve(&self, location: &Location) -> Result<Location, LoadError> {
+    /// Opens a file of any size. `None` unless `location` is under the assets folder.
+    pub async fn open_asset(&self, location: &Location) -> Option<(Result<Option<AssetFile>, LoadError>, Stamp)> {
+        let Origin::Asset(path) = location.origin() else { return None };
+        let (assets, location) = (self.assets.clone()?, location.clone());
+        let opened = tokio::task::spawn_blocking(move || assets.open_file(&location, &path)).await;
+        Some(opened.unwrap_or_else(|error| (Err(LoadError::new(Fault::Internal, "open", error)), Stamp::now())))
+    }
+
+    /// Looks up a named source.
+    pub fn resolve(&self, location: &Location) -> Result<Location, LoadError> {
         let Origin::Named { name, rest } = location.origin() else { return Ok(location.clone()) };
         let source = self.policy.sources.iter().find(|source| source.name() == name);
         source
@@ -133,11 +156,15 @@ impl Fetcher {
             .locate(location, rest)
     }
 
-    /// Fails for a folder of assets that is not there. Nothing can be known of a remote one.
+    /// Fails for a folder of assets or uploads that is not there. Nothing can be known of a remote one.
     pub fn check_folder(&self, folder: &Location) -> (Result<(), LoadError>, Stamp) {
         match (folder.origin(), self.assets(folder)) {
             (Origin::Asset(path), Ok(assets)) => assets.check_folder(folder, &path),
             (Origin::Asset(_), Err(error)) => (Err(error), Stamp::forever()),
+            (Origin::Upload(id, path), _) => match self.uploads.has_below(id, &path) {
+                (true, _) => (Ok(()), Stamp::forever()),
+                (false, stamp) => (Err(LoadError::content(folder, "no such folder")), stamp),
+            },
             _ => (Ok(()), Stamp::forever()),
         }
     }

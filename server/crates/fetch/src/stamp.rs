@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
@@ -19,6 +20,8 @@ struct Validity {
     until: Mutex<Instant>,
     /// A file whose being unchanged extends `until`. Its version is `None` when it does not exist.
     file: Option<(PathBuf, Option<Version>)>,
+    /// Present for what is good until it is revoked. Only then does `until` count.
+    is_revoked: Option<AtomicBool>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -44,7 +47,7 @@ fn version_of(path: &Path) -> Option<Version> {
 
 impl Stamp {
     fn until(until: Instant, file: Option<(PathBuf, Option<Version>)>) -> Self {
-        Self(Some(Arc::new(Validity { until: Mutex::new(until), file })))
+        Self(Some(Arc::new(Validity { until: Mutex::new(until), file, is_revoked: None })))
     }
 
     /// Good only for requests that have already begun.
@@ -60,6 +63,23 @@ impl Stamp {
         Self::until(Instant::now() + REMOTE_LIFETIME, None)
     }
 
+    pub(crate) fn until_revoked() -> Self {
+        Self(Some(Arc::new(Validity { until: Mutex::new(Instant::now()), file: None, is_revoked: Some(false.into()) })))
+    }
+
+    /// From now on it is good only for requests that have already begun.
+    pub(crate) fn revoke(&self) {
+        if let Some(validity) = &self.0 {
+            *validity.until.lock() = Instant::now();
+            validity.is_revoked.iter().for_each(|flag| flag.store(true, SeqCst));
+        }
+    }
+
+    /// `None` if it is not of a kind that can be.
+    pub fn is_revoked(&self) -> Option<bool> {
+        Some(self.0.as_ref()?.is_revoked.as_ref()?.load(SeqCst))
+    }
+
     /// Take this before reading the file, so that a change in between is noticed.
     pub(crate) fn file(path: PathBuf) -> Self {
         let (now, version) = (Instant::now(), version_of(&path));
@@ -69,7 +89,7 @@ impl Stamp {
 
     /// Looks at the file at most once for each request.
     pub fn serves(&self, request_start: Instant) -> bool {
-        let Some(validity) = &self.0 else { return true };
+        let Some(validity) = self.0.as_ref().filter(|_| self.is_revoked() != Some(false)) else { return true };
         let mut until = validity.until.lock();
         if *until < request_start
             && let Some((path, version)) = &validity.file

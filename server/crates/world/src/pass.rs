@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use farglobe_content::{Demand, Fault, LoadError, Recipe, Slot, Urgency};
+use farglobe_content::{Demand, Fault, LoadError, Location, Recipe, Slot, Urgency};
 use farglobe_protocol::Problem;
 
 /// Far more than any picture can show: a tree that multiplies without end is stopped here.
@@ -83,6 +83,11 @@ pub(crate) struct Pass<'a> {
 impl<'a> Pass<'a> {
     pub(crate) fn new(demand: &'a mut Demand, aim: Aim) -> Self {
         Self { aim, demand, report: Report::default(), visited: 0, looked_ahead: 0 }
+    }
+
+    /// What the scene's URLs are relative to.
+    pub(crate) fn base(&self) -> Location {
+        self.demand.base()
     }
 
     /// Content without which the picture is not complete.

@@ -29,7 +29,7 @@ pub(crate) struct OpenTileset {
 impl OpenTileset {
     pub(crate) fn new(id: &str, object: &protocol::Tileset, pass: &mut Pass) -> Option<Self> {
         let member = Member { field: format!("objects.{id}.url"), url: object.url.clone() };
-        let recipe = pass.check(&member, ContentAt::parse(&object.url))?;
+        let recipe = pass.check(&member, ContentAt::parse(&pass.base(), &object.url))?;
         let content = pass.need(&member, &recipe, Urgency::MIN).ready()?;
         if !matches!(*content, Content::Tileset(_)) {
             pass.fail(&member, &LoadError::content(recipe.location(), "is a tile or a model, not a tileset"));

@@ -175,7 +175,7 @@ impl Drawing {
     }
 
     async fn look(&mut self, snapshot: &Snapshot, effort: Effort) -> Result<Sight, Problem> {
-        let subject = Subject { document: snapshot.subject.document.clone(), size: self.shape.size };
+        let subject = Subject { size: self.shape.size, ..snapshot.subject.clone() };
         let effort = if self.shape.may_shrink { effort } else { Effort { scale: 1.0, ..effort } };
         let sight = self.view.look(&subject, effort).await?;
         let is_moving = !self.is_at_rest && snapshot.changed_at.elapsed() < REST;

@@ -27,6 +27,7 @@ pub enum OpenImagery {
     /// The URL of a `tilemapresource.xml`, or of its folder.
     Tms(Location),
     Xyz {
+        base: Location,
         template: Arc<str>,
         levels: RangeInclusive<u32>,
         area: Rectangle,
@@ -48,7 +49,7 @@ pub struct ImagerySource {
 enum Kind {
     Builtin,
     Tms(Location, TileMap),
-    Xyz(Arc<str>),
+    Xyz(Location, Arc<str>),
     /// Its mipmaps are its levels, so the smallest is first.
     Single(Vec<Arc<Bitmap>>),
 }
@@ -68,10 +69,10 @@ impl Recipe for OpenImagery {
                 let map = loader.decode(body, |bytes| TileMap::parse(&bytes)).await?;
                 source(map.tiling, map.area, map.levels.clone(), map.tile_width, Kind::Tms(location, map))
             }
-            Self::Xyz { template, levels, area } => {
+            Self::Xyz { base, template, levels, area } => {
                 // Absent tiles are normal, so a mistyped path would otherwise pass for an empty map.
-                Location::parse(&fill(template, TileId::ROOTS[0]))?;
-                if let Ok(fixed_part) = Location::parse(&template[..template.find('{').unwrap_or(0)]) {
+                base.join(&fill(template, TileId::ROOTS[0]))?;
+                if let Ok(fixed_part) = base.join(&template[..template.find('{').unwrap_or(0)]) {
                     loader.check_folder(&fixed_part.join(".")?)?;
                 }
                 let extent = Tiling::WebMercator.extent();
@@ -80,7 +81,7 @@ impl Recipe for OpenImagery {
                 if area.height() <= 0.0 {
                     return Err(LoadError::content("rectangle", "lies beyond the 85.05° at which Web Mercator ends"));
                 }
-                source(Tiling::WebMercator, area, levels.clone(), 256, Kind::Xyz(template.clone()))
+                source(Tiling::WebMercator, area, levels.clone(), 256, Kind::Xyz(base.clone(), template.clone()))
             }
             Self::Single { location, area } => {
                 let claim = loader.claim.clone();
@@ -221,7 +222,7 @@ impl Recipe for TileFile {
     async fn load(&self, loader: &Loader) -> Result<Option<Body>> {
         let location = match &self.source.kind {
             Kind::Tms(location, map) => location.join(&map.reference(self.tile))?,
-            Kind::Xyz(template) => Location::parse(&fill(template, self.tile))?,
+            Kind::Xyz(base, template) => base.join(&fill(template, self.tile))?,
             Kind::Builtin | Kind::Single(_) => return Ok(None),
         };
         let Some(body) = loader.fetch(&location, "image/png,image/jpeg,image/webp,*/*;q=0.1").await? else {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use farglobe_fetch::LoadError;
+use farglobe_fetch::{LoadError, Location};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use rustc_hash::FxHashMap;
@@ -35,6 +35,8 @@ pub struct Demand {
     store: Arc<Store>,
     /// Content must be known to have been current at this time or later.
     since: Instant,
+    /// The id and revision of the session's folder of uploads.
+    uploads: Option<(u64, u64)>,
     held: FxHashMap<Key, Held>,
     wanted: Vec<(Urgency, Key)>,
     under_way: Vec<Arc<Load>>,
@@ -48,7 +50,21 @@ struct Held {
 
 impl Demand {
     pub fn new(store: Arc<Store>) -> Self {
-        Self { store, since: Instant::now(), held: FxHashMap::default(), wanted: Vec::new(), under_way: Vec::new() }
+        let (uploads, held, wanted, under_way) = Default::default();
+        Self { store, since: Instant::now(), uploads, held, wanted, under_way }
+    }
+
+    /// After a change to the uploads, the next pass checks again that what it holds is current.
+    pub fn follow_uploads(&mut self, uploads: Option<(u64, u64)>) {
+        if std::mem::replace(&mut self.uploads, uploads) != uploads {
+            self.since = Instant::now();
+            self.held.values_mut().for_each(|held| held.known_current = false);
+        }
+    }
+
+    /// What the scene's URLs are relative to.
+    pub fn base(&self) -> Location {
+        Location::of_scene(self.uploads.map(|(id, _)| id))
     }
 
     pub fn get<R: Recipe>(&mut self, recipe: &R, urgency: Urgency) -> Slot<R::Output> {

@@ -2,6 +2,7 @@
 
 mod demand;
 mod recipe;
+mod uploads;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock, Weak};
@@ -19,6 +20,7 @@ pub use demand::{Demand, Slot, Urgency};
 pub(crate) use recipe::decode;
 use recipe::{AnyRecipe, Erased};
 pub use recipe::{Loader, Recipe, Same};
+pub use uploads::UploadFolder;
 
 use crate::{Pool, Result};
 
@@ -72,6 +74,8 @@ struct Kept {
 struct Load {
     outcome: SetOnce<Outcome>,
     task: OnceLock<AbortHandle>,
+    /// The packages that it was read from. A view that holds one file is likely to want the next.
+    packages: Mutex<Vec<Arc<Load>>>,
 }
 
 struct Outcome {
@@ -125,8 +129,9 @@ impl Shelf {
         if self.bytes <= budget {
             return Vec::new();
         }
-        let idle = self.loaded.iter().filter(|(_, kept)| Arc::strong_count(&kept.load) == 1);
-        let mut idle: Vec<_> = idle.map(|(key, kept)| (kept.last_used, key.clone())).collect();
+        let idle = || self.loaded.iter().filter(|(_, kept)| Arc::strong_count(&kept.load) == 1);
+        idle().for_each(|(_, kept)| kept.load.packages.lock().clear());
+        let mut idle: Vec<_> = idle().map(|(key, kept)| (kept.last_used, key.clone())).collect();
         idle.sort_unstable_by_key(|(last_used, _)| *last_used);
         let evicted: Vec<_> =
             idle.iter().map_while(|(_, key)| (self.bytes > budget / 10 * 9).then(|| self.remove(&**key))?).collect();
@@ -160,6 +165,15 @@ impl Store {
         let mut shelf = self.shelf.lock();
         let empty = Shelf { counts: shelf.counts, ..Shelf::default() };
         let _dropped_after_unlocking = std::mem::replace(&mut *shelf, empty);
+        drop(shelf);
+    }
+
+    /// Forgets what was loaded from uploads that have gone, since it may be keeping their bytes in memory.
+    fn forget_revoked(&self) {
+        let mut shelf = self.shelf.lock();
+        let is_revoked = |outcome: &Outcome| outcome.stamps.iter().any(|stamp| stamp.is_revoked() == Some(true));
+        let gone: Vec<_> = shelf.loaded.extract_if(|_, kept| kept.load.outcome.get().is_some_and(is_revoked)).collect();
+        shelf.bytes -= gone.iter().map(|(_, kept)| kept.load.byte_size()).sum::<usize>();
         drop(shelf);
     }
 
@@ -213,7 +227,8 @@ struct Job {
 impl Job {
     async fn run(self, since: Instant) {
         let claim = Arc::new(self.store.limits.ledger.claim());
-        let loader = Loader { store: self.store.clone(), since, stamps: Mutex::default(), claim: claim.clone() };
+        let (stamps, packages) = Default::default();
+        let loader = Loader { store: self.store.clone(), since, stamps, packages, claim: claim.clone() };
         let result = AssertUnwindSafe(self.recipe.load_erased(&loader)).catch_unwind().await;
         let result = result.unwrap_or_else(|_| Err(LoadError::new(Fault::Internal, "a load", "failed unexpectedly")));
         let result = result.and_then(|content| {
@@ -226,11 +241,13 @@ impl Job {
         let result = result.map_err(|error| if is_short { LoadError { fault: Fault::Busy, ..error } } else { error });
         let keep = result.is_ok();
         // A failure is shared only with requests that were already waiting; the next one tries again.
-        let mut stamps = if keep { loader.stamps.into_inner() } else { vec![Stamp::now()] };
+        let mut stamps = loader.stamps.into_inner();
+        stamps.extend((!keep).then(Stamp::now));
         stamps.sort_unstable_by_key(Stamp::identity);
         stamps.dedup_by_key(|stamp| stamp.identity());
 
         let Some(load) = self.load.upgrade() else { return };
+        *load.packages.lock() = loader.packages.into_inner();
         let mut shelf = self.store.shelf.lock();
         *(if keep { &mut shelf.counts.loads } else { &mut shelf.counts.failures }) += 1;
         let _ = load.outcome.set(Outcome { result, stamps, _claim: keep.then_some(claim) });

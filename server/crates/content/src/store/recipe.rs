@@ -6,14 +6,15 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Instant;
 
-use farglobe_fetch::{Body, LoadError, Location, Stamp};
-use farglobe_memory::{Claim, parsed_size};
+use farglobe_fetch::{AssetFile, Body, Fault, LoadError, Location, Stamp};
+use farglobe_memory::{Claim, Full, parsed_size};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 
-use super::Store;
+use super::{Load, Store};
 use crate::Result;
+use crate::package::{self, OpenPackage, Package};
 
 /// Equal recipes must give equal content: that is what lets views share it.
 pub trait Recipe: Clone + Hash + Eq + Send + Sync + 'static {
@@ -103,13 +104,19 @@ pub struct Loader {
     pub(super) store: Arc<Store>,
     pub(super) since: Instant,
     pub(super) stamps: Mutex<Vec<Stamp>>,
+    pub(super) packages: Mutex<Vec<Arc<Load>>>,
     /// Grows with all that the load allocates, and is cut down to the content's size at the end.
     pub(crate) claim: Arc<Claim>,
 }
 
 impl Loader {
-    /// `None` if the source has nothing there.
+    /// `None` if the source has nothing there. The location may lead into a package.
     pub(crate) async fn fetch(&self, location: &Location, accept: &'static str) -> Result<Option<Body>> {
+        package::fetch(self, &self.store.fetcher.resolve(location)?, accept).await
+    }
+
+    /// Asks the source for the location as it is written.
+    pub(crate) async fn fetch_plain(&self, location: &Location, accept: &'static str) -> Result<Option<Body>> {
         let (fetched, stamp) = self.store.fetcher.get(location, accept, &self.claim).await;
         self.stamps.lock().push(stamp);
         fetched
@@ -117,6 +124,13 @@ impl Loader {
 
     pub(crate) async fn fetch_required(&self, location: &Location) -> Result<Body> {
         self.fetch(location, "*/*").await?.ok_or_else(|| LoadError::content(location, "not found, or empty"))
+    }
+
+    /// `None` unless `location` is a file under the assets folder.
+    pub(crate) async fn open_asset(&self, location: &Location) -> Result<Option<AssetFile>> {
+        let Some((opened, stamp)) = self.store.fetcher.open_asset(location).await else { return Ok(None) };
+        self.stamps.lock().push(stamp);
+        opened
     }
 
     pub(crate) fn check_folder(&self, folder: &Location) -> Result<()> {
@@ -129,17 +143,58 @@ impl Loader {
         self.store.limits.max_vertices
     }
 
+    pub(crate) fn max_inflated_bytes(&self) -> usize {
+        self.store.fetcher.max_inflated_bytes()
+    }
+
     /// Other content, shared with whoever else wants it.
     pub(crate) async fn need<R: Recipe>(&self, recipe: R) -> Result<Arc<R::Output>> {
-        let recipe: Arc<dyn AnyRecipe> = Arc::new(recipe);
+        let load = self.finished(Arc::new(recipe)).await;
+        let outcome = load.outcome.wait().await;
+        self.stamps.lock().extend_from_slice(&outcome.stamps);
+        outcome.content::<R>()
+    }
+
+    /// It stays open while a view holds what is being loaded. Finding none makes nothing stale.
+    pub(crate) async fn need_package(&self, recipe: OpenPackage) -> Result<Arc<Package>> {
+        let load = self.finished(Arc::new(recipe)).await;
+        let outcome = load.outcome.wait().await;
+        let package = outcome.content::<OpenPackage>()?;
+        let mut packages = self.packages.lock();
+        if !packages.iter().any(|held| Arc::ptr_eq(held, &load)) {
+            self.stamps.lock().extend_from_slice(&outcome.stamps);
+            packages.push(load.clone());
+        }
+        Ok(package)
+    }
+
+    pub(crate) fn is_loaded(&self, recipe: &impl Recipe) -> bool {
+        self.store.shelf.lock().loaded.contains_key(recipe as &dyn AnyRecipe)
+    }
+
+    async fn finished(&self, recipe: Arc<dyn AnyRecipe>) -> Arc<Load> {
         loop {
             let load = self.store.start(&recipe, self.since);
-            let outcome = load.outcome.wait().await;
+            load.outcome.wait().await;
             if load.serves(self.since) {
-                self.stamps.lock().extend_from_slice(&outcome.stamps);
-                return outcome.content::<R>();
+                return load;
             }
         }
+    }
+
+    /// As `compute`, with a claim for memory that is freed when the work ends.
+    pub(crate) async fn compute_with_scratch<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Claim) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let scratch = self.store.limits.ledger.claim();
+        self.compute(move || {
+            work(&scratch).map_err(|error| match scratch.refusal() {
+                Some(Full::Busy) => LoadError { fault: Fault::Busy, ..error },
+                _ => error,
+            })
+        })
+        .await
     }
 
     pub(crate) async fn compute<T: Send + 'static>(

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use farglobe_content::{Demand, Location, OpenTerrain, Same, Slot, TerrainAt};
+use farglobe_content::{Demand, OpenTerrain, Same, Slot, TerrainAt};
 use farglobe_geo::{Place, Rectangle, Tiling};
 use farglobe_protocol::{Scene, Terrain};
 
@@ -30,7 +30,7 @@ pub fn ground_under(scene: &Scene, place: Place, demand: &mut Demand) -> Option<
 fn descend(terrain: &Terrain, place: Place, demand: &mut Demand) -> Ground {
     let ellipsoid = Ground { height: 0.0, is_loaded: true };
     let Terrain::QuantizedMesh(source) = terrain else { return ellipsoid };
-    let source = match Location::parse(&source.url).map(|location| demand.get(&OpenTerrain(location), 0.0)) {
+    let source = match demand.base().join(&source.url).map(|location| demand.get(&OpenTerrain(location), 0.0)) {
         Ok(Slot::Ready(source)) => Some(Same(source)),
         Ok(Slot::Pending) => return Ground { is_loaded: false, ..ellipsoid },
         _ => return ellipsoid,

@@ -36,7 +36,7 @@ impl<'a> OpenGlobe<'a> {
             Terrain::Ellipsoid(_) => (None, Member { field: "globe.terrain".into(), url: "the ellipsoid".into() }),
             Terrain::QuantizedMesh(source) => {
                 let member = Member { field: "globe.terrain.url".into(), url: source.url.clone() };
-                let location = pass.check(&member, Location::parse(&source.url));
+                let location = pass.check(&member, pass.base().join(&source.url));
                 (
                     location.and_then(|location| pass.need(&member, &OpenTerrain(location), FIRST).ready()).map(Same),
                     member,
@@ -53,7 +53,7 @@ impl<'a> OpenGlobe<'a> {
             if let Imagery::Builtin(_) = imagery {
                 pass.credit("Blue Marble: NASA Earth Observatory");
             }
-            let (url, recipe) = recipe_of(imagery);
+            let (url, recipe) = recipe_of(&pass.base(), imagery);
             let member = Member { field: format!("globe.imagery[{i}].url"), url: url.into() };
             if let Some(source) =
                 pass.check(&member, recipe).and_then(|recipe| pass.need(&member, &recipe, FIRST).ready())
@@ -90,18 +90,21 @@ impl<'a> OpenGlobe<'a> {
     }
 }
 
-fn recipe_of(imagery: &Imagery) -> (&str, Result<OpenImagery, LoadError>) {
+fn recipe_of<'a>(base: &Location, imagery: &'a Imagery) -> (&'a str, Result<OpenImagery, LoadError>) {
     let area = |bounds: Option<Bounds>| bounds.map_or(Rectangle::WORLD, |bounds| Rectangle::from_degrees(bounds.0));
     match imagery {
         Imagery::Builtin(_) => ("the built-in map", Ok(OpenImagery::Builtin)),
-        Imagery::Tms(tms) => (&tms.url, Location::parse(&tms.url).map(OpenImagery::Tms)),
+        Imagery::Tms(tms) => (&tms.url, base.join(&tms.url).map(OpenImagery::Tms)),
         Imagery::Xyz(xyz) => {
-            let levels = xyz.minimum_level..=xyz.maximum_level;
-            (&xyz.url, Ok(OpenImagery::Xyz { template: xyz.url.as_str().into(), levels, area: area(xyz.rectangle) }))
+            let (base, levels) = (base.for_template(&xyz.url), xyz.minimum_level..=xyz.maximum_level);
+            (
+                &xyz.url,
+                Ok(OpenImagery::Xyz { base, template: xyz.url.as_str().into(), levels, area: area(xyz.rectangle) }),
+            )
         }
         Imagery::Single(single) => {
             let area = area(single.rectangle);
-            (&single.url, Location::parse(&single.url).map(|location| OpenImagery::Single { location, area }))
+            (&single.url, base.join(&single.url).map(|location| OpenImagery::Single { location, area }))
         }
     }
 }

@@ -1,0 +1,135 @@
+//! Many files in one: `.3tz` and `.zip`, which are ZIP, and `.3dtiles`, which is SQLite.
+
+mod route;
+mod sqlite;
+mod zip;
+
+use std::io::Read;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use farglobe_fetch::{AssetFile, Body, LoadError, Location};
+use farglobe_memory::Claim;
+
+pub(crate) use route::fetch;
+use sqlite::Database;
+use zip::Zip;
+
+use crate::{Loader, Recipe, Result};
+
+/// What a URL that ends at a package means.
+const ROOT_FILE: &str = "tileset.json";
+
+/// What is wrong with a package. The caller adds its name.
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct OpenPackage(Location);
+
+pub(crate) struct Package {
+    location: Location,
+    format: Format,
+    byte_size: usize,
+}
+
+enum Format {
+    Zip(Zip),
+    Sqlite(Database),
+}
+
+enum Stored {
+    InPlace(AssetFile),
+    Whole(Bytes),
+}
+
+/// What reading one entry may take.
+struct Room<'a> {
+    most: usize,
+    entry: &'a Claim,
+    scratch: &'a Claim,
+}
+
+impl Room<'_> {
+    fn claim_entry(&self, size: u64) -> std::result::Result<usize, Cause> {
+        if size > self.most as u64 {
+            return Err(format!("is larger than {} MiB (--max-inflated-mb)", self.most >> 20).into());
+        }
+        self.entry.grow(size as usize)?;
+        Ok(size as usize)
+    }
+}
+
+fn no_package(location: &Location, cause: &str) -> LoadError {
+    LoadError { found_nothing: true, ..LoadError::content(location, cause) }
+}
+
+impl Recipe for OpenPackage {
+    type Output = Package;
+
+    async fn load(&self, loader: &Loader) -> Result<Package> {
+        let (location, claim, most) = (self.0.clone(), loader.claim.clone(), loader.max_inflated_bytes());
+        if location.package().is_none()
+            && let Some(asset) = loader.open_asset(&location).await?
+        {
+            return loader.compute(move || Package::open(location, Stored::InPlace(asset), 0, most, &claim)).await;
+        }
+        let body = route::fetch_whole(loader, &location).await?;
+        let body = body.ok_or_else(|| no_package(&location, "not found, or empty"))?;
+        // An upload's session has claimed its bytes already.
+        let is_upload = body.location().is_upload() && body.location().package().is_none();
+        let claimed = if is_upload { body.stored_len() } else { 0 };
+        let open = move || {
+            let bytes = body.into_bytes(&claim)?;
+            let own_bytes = if bytes.len() == claimed { 0 } else { bytes.len() };
+            Package::open(location, Stored::Whole(bytes), own_bytes, most, &claim)
+        };
+        loader.compute(open).await
+    }
+
+    fn byte_size(package: &Package) -> usize {
+        package.byte_size
+    }
+}
+
+impl Package {
+    fn open(location: Location, stored: Stored, own_bytes: usize, max_entry: usize, claim: &Claim) -> Result<Self> {
+        let (mut head, wanted) = (Vec::new(), sqlite::MAGIC.len() as u64);
+        match &stored {
+            Stored::InPlace(asset) => (&asset.file).take(wanted).read_to_end(&mut head),
+            Stored::Whole(bytes) => bytes.take(wanted).read_to_end(&mut head),
+        }
+        .map_err(|error| LoadError::content(&location, error))?;
+        let (byte_size, format) = if head.starts_with(zip::MAGIC) {
+            let zip = Zip::open(stored, claim)
+                .map_err(|cause| LoadError::content(&location, format!("cannot be read as ZIP: {cause}")))?;
+            (own_bytes + zip.index_size(), Format::Zip(zip))
+        } else if head == sqlite::MAGIC {
+            let database = Database::open(stored, max_entry, claim)
+                .map_err(|cause| LoadError::content(&location, format!("cannot be read as SQLite: {cause}")))?;
+            (database.byte_size, Format::Sqlite(database))
+        } else {
+            return Err(no_package(&location, "is no package: it is neither ZIP nor SQLite"));
+        };
+        Ok(Self { location, format, byte_size })
+    }
+
+    /// An empty `path` means the root file.
+    async fn read(self: Arc<Self>, loader: &Loader, path: &str) -> Result<Option<Body>> {
+        let path = if path.is_empty() { ROOT_FILE } else { path };
+        let path = match &self.format {
+            Format::Zip(zip) => zip.full_path(path),
+            Format::Sqlite(_) => path.into(),
+        };
+        let (claim, most) = (loader.claim.clone(), loader.max_inflated_bytes());
+        let read = move |scratch: &Claim| {
+            let (room, location) = (Room { most, entry: &claim, scratch }, self.location.entry(&path));
+            let bytes = match &self.format {
+                Format::Zip(zip) => zip.read(&path, &room),
+                Format::Sqlite(database) => database.read(&path, &room),
+            };
+            let bytes = bytes.map_err(|cause| LoadError::content(&location, cause))?;
+            Ok(Body::unless_empty(location, bytes, most))
+        };
+        loader.compute_with_scratch(read).await
+    }
+}
