@@ -79,7 +79,8 @@ async fn tiles_imagery_terrain_and_named_sources_reach_into_packages() {
     service.write("inner.3tz", &inner);
     service.write("nested.zip", zip(&[file("tileset.json", referring_to("in.3tz")), file("in.3tz", inner)], STORED));
     service.write("leaves.3dtiles", sqlite(MEDIA, &[file("tileset.json", referring_to("../inner.3tz/a.glb"))]));
-    service.write("whole.json", referring_to("inner.3tz"));
+    let whole = tileset_with(earth::frame(SITE), tile(Some("inner.3tz"), json!({})));
+    service.write("whole.json", merged(whole, json!({"extensionsRequired": ["MAXAR_content_3tz"]})).to_string());
     for url in ["whole.json", "nested.zip", "leaves.3dtiles"] {
         assert_shows(&service, url, GREEN).await;
     }

@@ -10,7 +10,8 @@ use serde::de::IgnoredAny;
 use crate::{FormatError, Result, ensure, invalid, json, unsupported};
 
 /// Required extensions that change nothing about how explicit tiles are drawn.
-const HARMLESS_EXTENSIONS: [&str; 3] = ["3DTILES_content_gltf", "3DTILES_metadata", "3DTILES_multiple_contents"];
+const HARMLESS_EXTENSIONS: [&str; 4] =
+    ["3DTILES_content_gltf", "3DTILES_metadata", "3DTILES_multiple_contents", "MAXAR_content_3tz"];
 
 #[derive(Debug)]
 pub struct Tileset {
