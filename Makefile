@@ -1,15 +1,15 @@
 # On Debian and Ubuntu each target first installs the system packages that it lacks.
 
-# The folder of data sets for test-data, compare and bench.
+# The folder of data sets for test-data, compare, conform and bench.
 DATA ?= ../shared/data
-# Passed on to the service by run, and to the scripts by compare and bench.
+# Passed on to the service by run, and to the scripts by compare, conform and bench.
 ARGS ?=
 
 BUILD_PACKAGES = build-essential nasm mesa-vulkan-drivers libvulkan1
 PEER_PACKAGES = libegl1 libgl1-mesa-dri libgles2
 SIDE_BY_SIDE = node tests/peer/side-by-side.mjs --farglobe "$(or $(CARGO_TARGET_DIR),target)/release/farglobe" --assets "$(DATA)"
 
-.PHONY: run build test test-data lint compare bench peer
+.PHONY: run build test test-data lint compare conform bench peer
 
 run: build
 	cargo run --release --locked -- serve $(ARGS)
@@ -36,6 +36,9 @@ lint: client-web/node_modules
 
 compare: peer
 	$(SIDE_BY_SIDE) compare $(ARGS)
+
+conform: peer
+	$(SIDE_BY_SIDE) conform $(ARGS)
 
 bench: peer
 	$(SIDE_BY_SIDE) bench $(ARGS)

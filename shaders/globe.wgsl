@@ -8,7 +8,6 @@ import package::common::air::{fog, haze};
 @if(TEXTURED) @group(1) @binding(1) var skin_sampler: sampler;
 
 struct Vertex {
-    @if(IDS) @builtin(instance_index) draw: u32,
     @if(!FLAT || DAY_AND_NIGHT) @location(0) offset: vec3f,
     @if(FLAT || TEXTURED) @location(1) uvh: vec3f,
     @if(SLOPES) @location(2) normal: vec4f,
@@ -52,7 +51,7 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
         out.air = vec4f(air.rgb * mix(1.0, 0.5 + saturate(1.0 - air.w), ground), ground);
     }
     @if(IDS) {
-        out.draw = in.draw;
+        out.draw = u32(placement.c.w);
         out.depth = dot(offset, frame.forward);
     }
     return out;

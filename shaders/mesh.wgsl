@@ -1,92 +1,176 @@
-// A part of a model.
-// Its placement: `a`, `b` and `c` are the rows of the matrix that carries normals.
+// A primitive of a model. Its placement:
+//   a: the tint.
+//   b: how much of a colour is mixed in; the size in pixels of a silhouette, or of a point at most; the size of a
+//      point one metre away; where its eye-dome settings are among the numbers, in 255ths.
+//   c: its first slot; where its pose is among the numbers; where its clipping is; its id.
 
-import package::common::frame::{frame, Placement, to_offset, touch};
-import package::common::color::{to_display, to_linear};
+import package::common::frame::{frame, Placement, to_offset, touch, hidden, to_eye, metres_per_pixel, shifted};
+import package::common::color::{to_gamma, to_linear};
 import package::common::air::fog;
-import package::common::surface::{Surface, shade};
-
-struct Material {
-    // Gamma-encoded, so that it multiplies texels as they are stored.
-    tint: vec4f,
-    emissive: vec3f,
-    cutoff: f32,
-    metallic: f32,
-    roughness: f32,
-    normal_scale: f32,
-    occlusion_strength: f32,
-    // 1 for each of the four further maps that has one channel.
-    grey: vec4f,
-}
-
-@group(1) @binding(0) var base_map: texture_2d<f32>;
-@group(1) @binding(1) var base_sampler: sampler;
-@group(1) @binding(2) var<uniform> material: Material;
-@group(1) @binding(3) var finish_map: texture_2d<f32>;
-@group(1) @binding(4) var finish_sampler: sampler;
-@group(1) @binding(5) var normal_map: texture_2d<f32>;
-@group(1) @binding(6) var normal_sampler: sampler;
-@group(1) @binding(7) var occlusion_map: texture_2d<f32>;
-@group(1) @binding(8) var occlusion_sampler: sampler;
-@group(1) @binding(9) var emissive_map: texture_2d<f32>;
-@group(1) @binding(10) var emissive_sampler: sampler;
+import package::common::clipping::{clip, edged};
+import package::mesh::deform::{Shape, morphed, skinned};
+import package::mesh::material::{material, base_texel, slot_texel, lit};
+import package::mesh::paint::{paint_of, is_in_pass};
 
 struct Vertex {
-    @if(IDS) @builtin(instance_index) draw: u32,
     @location(0) position: vec3f,
-    @if(TEXTURED || MAPS) @location(1) uv: vec2f,
-    @if(LIT) @location(2) normal: vec4f,
-    @if(TINTED) @location(3) color: vec4f,
-    @if(IDS) @location(4) feature: u32,
+    @if(UV) @location(1) uv: vec2f,
+    @if(UV && REMAPPED) @location(2) second_uv: vec2f,
+    @if(NORMALS) @location(3) normal: vec4f,
+    @if(TANGENTS) @location(4) tangent: vec4f,
+    @if(COLORED) @location(5) color: vec4f,
+    @if(SLOTTED) @location(6) slot: u32,
+    @if(SKINNED) @location(7) joints: vec4u,
+    @if(SKINNED) @location(8) weights: vec4f,
 }
 
 struct Between {
     @builtin(position) clip: vec4f,
-    @if(TEXTURED || MAPS) @location(0) uv: vec2f,
+    @if(UV && !REMAPPED) @location(0) uv: vec2f,
+    @if(UV && REMAPPED) @location(0) uv: vec4f,
     @if(TINTED) @location(1) tint: vec4f,
     @if(LIT) @location(2) normal: vec3f,
-    @if(LIT || IDS) @location(3) offset: vec3f,
+    @if(LIT || IDS || CLIPPED) @location(3) offset: vec3f,
     @if(FOG) @location(4) air: vec4f,
-    @if(IDS) @location(5) @interpolate(flat) ids: vec2u,
+    @if(LIT && TANGENTS) @location(5) tangent: vec4f,
+    // The slot, the clipping and the id.
+    @if(IDS || CLIPPED || PAINTED_LATE) @location(6) @interpolate(flat) numbers: vec3u,
+    @if(PAINTED) @location(7) @interpolate(flat) paint: vec4f,
+    @if(WASHED) @location(8) @interpolate(flat) wash: vec4f,
+    @if(MIXED || DOMED) @location(9) @interpolate(flat) amounts: vec2f,
+}
+
+// Cofactors carry normals as the inverse transpose does, and exist for a flattened model too.
+fn carry_normal(placement: Placement, normal: vec3f) -> vec3f {
+    let x = placement.row_x.xyz;
+    let y = placement.row_y.xyz;
+    let z = placement.row_z.xyz;
+    let carried = normal * mat3x3f(cross(y, z), cross(z, x), cross(x, y));
+    let unit = carried * inverseSqrt(max(dot(carried, carried), 1e-36));
+    @if(MIRRORED) return -unit;
+    @if(!MIRRORED) return unit;
 }
 
 @vertex
-fn vertex(in: Vertex, placement: Placement) -> Between {
-    let offset = to_offset(placement, vec4f(in.position, 1.0));
+fn vertex(
+    in: Vertex,
+    placement: Placement,
+    @if(WIDE || MORPHED || SLOT_EACH) @builtin(vertex_index) vertex_index: u32,
+    @if(WIDE) @builtin(instance_index) instance_index: u32,
+) -> Between {
+    // A wide point is an instance of a square.
+    @if(WIDE) let index = instance_index;
+    @if(!WIDE && (MORPHED || SLOT_EACH)) let index = vertex_index;
+    var shape = Shape(in.position, in.position, vec3f(0.0));
+    @if(NORMALS) {
+        shape.normal = in.normal.xyz;
+    }
+    @if(TANGENTS) {
+        shape.tangent = in.tangent.xyz;
+    }
+    @if(MORPHED) {
+        shape = morphed(shape, u32(placement.c.y), index);
+    }
+    @if(SKINNED) {
+        shape = skinned(shape, u32(placement.c.y), in.joints, in.weights);
+    }
+    var offset = to_offset(placement, vec4f(shape.position, 1.0));
+    @if(OUTLINE) {
+        // Or the faces that it lies on would hide it.
+        offset += to_eye(offset) * (3.0 * metres_per_pixel(offset));
+    }
+    @if(LIT || INFLATED || BACKLESS) let normal = carry_normal(placement, shape.normal);
+
     var out: Between;
     out.clip = frame.clip_from_offset * vec4f(offset, 1.0);
-    @if(TEXTURED || MAPS) {
+    var slot = u32(placement.c.x);
+    @if(SLOTTED) {
+        slot = in.slot;
+    }
+    @if(SLOT_EACH) {
+        slot += index;
+    }
+    @if(UV && !REMAPPED) {
         out.uv = in.uv;
     }
-    @if(TINTED) {
-        out.tint = in.color * material.tint;
+    @if(UV && REMAPPED) {
+        out.uv = vec4f(in.uv, in.second_uv);
     }
+    @if(TINTED) {
+        out.tint = material.tint;
+    }
+    @if(TINTED && COLORED) {
+        out.tint *= in.color;
+    }
+    @if(WIDE) var size = min(placement.b.y, placement.b.z / mix(1.0, out.clip.w, frame.perspective));
+    var is_shown = true;
+    @if(PAINTED) {
+        let paint = paint_of(slot);
+        is_shown = is_in_pass(paint.color.a);
+        out.paint = select(paint.color, vec4f(1.0), paint.covers);
+        @if(TINTED) {
+            out.tint = select(out.tint, paint.color, paint.covers);
+        }
+        @if(WIDE) {
+            size = select(size, paint.size * frame.pixel_ratio, paint.size > 0.0);
+        }
+    }
+    @if(BACKLESS) {
+        is_shown = is_shown && dot(normal, to_eye(offset)) >= 0.0;
+    }
+    @if(WIDE) {
+        out.clip = shifted(out.clip, (vec2f(vec2u(vertex_index & 1u, vertex_index >> 1u)) - 0.5) * max(size, 1.0));
+    }
+    @if(INFLATED) {
+        let across = vec2f(dot(normal, frame.right), dot(normal, cross(frame.right, frame.forward)));
+        out.clip = shifted(out.clip, across * placement.b.y);
+    }
+    out.clip = select(hidden(), out.clip, is_shown);
+
     @if(TINTED && LIT && !TEXTURED) {
         out.tint = vec4f(to_linear(out.tint.rgb), out.tint.a);
     }
     @if(LIT) {
-        out.normal = in.normal * mat3x4f(placement.a, placement.b, placement.c);
+        out.normal = normal;
     }
-    @if(LIT || IDS) {
+    @if(LIT && TANGENTS) {
+        out.tangent = vec4f(to_offset(placement, vec4f(shape.tangent, 0.0)), in.tangent.w);
+    }
+    @if(LIT || IDS || CLIPPED) {
         out.offset = offset;
     }
     @if(FOG) {
         out.air = fog(offset);
     }
-    @if(IDS) {
-        out.ids = vec2u(in.draw, in.feature);
+    @if(IDS || CLIPPED || PAINTED_LATE) {
+        out.numbers = vec3u(slot, vec2u(placement.c.zw));
+    }
+    @if(WASHED) {
+        out.wash = placement.a;
+    }
+    @if(MIXED || DOMED) {
+        out.amounts = placement.b.xw;
     }
     return out;
+}
+
+fn uvs_of(in: Between) -> vec4f {
+    @if(UV && REMAPPED) return in.uv;
+    @if(UV && !REMAPPED) return in.uv.xyxy;
+    @if(!UV) return vec4f(0.0);
+}
+
+@if(IDS || PAINTED_LATE)
+fn slot_of(in: Between) -> u32 {
+    @if(SLOT_MAP) return slot_texel(uvs_of(in));
+    @if(!SLOT_MAP) return in.numbers.x;
 }
 
 // Gamma-encoded, except for LIT without TEXTURED, which the vertices make linear.
 fn base_color(in: Between) -> vec4f {
     var color = vec4f(1.0);
-    @if(TEXTURED && !GREY) {
-        color = textureSample(base_map, base_sampler, in.uv);
-    }
-    @if(TEXTURED && GREY) {
-        color = vec4f(textureSample(base_map, base_sampler, in.uv).rrr, 1.0);
+    @if(TEXTURED) {
+        color = base_texel(uvs_of(in));
     }
     @if(TINTED) {
         color *= in.tint;
@@ -94,63 +178,78 @@ fn base_color(in: Between) -> vec4f {
     return color;
 }
 
-fn widened(texel: vec4f, grey: f32) -> vec3f {
-    return mix(texel.rgb, texel.rrr, grey);
-}
-
-// A tangent frame from screen derivatives (Schüler, "Normal Mapping without Precomputed Tangents", 2013).
-fn bumped(normal: vec3f, offset: vec3f, uv: vec2f, bump: vec3f) -> vec3f {
-    let across = cross(dpdy(offset), normal);
-    let down = cross(normal, dpdx(offset));
-    let handedness = sign(dot(across, dpdx(offset)));
-    let tangent = across * dpdx(uv.x) + down * dpdy(uv.x);
-    let bitangent = across * dpdx(uv.y) + down * dpdy(uv.y);
-    let scale = handedness * inverseSqrt(max(max(dot(tangent, tangent), dot(bitangent, bitangent)), 1e-30));
-    // glTF's v runs down the picture, and its bumps point up it.
-    return normalize((tangent * bump.x - bitangent * bump.y) * scale + normal * bump.z);
-}
-
-@if(LIT)
-fn lit(in: Between, color: vec3f, is_front: bool) -> vec3f {
-    var surface = Surface(color, material.metallic, material.roughness, 1.0, normalize(in.normal));
-    var emissive = material.emissive;
-    @if(TEXTURED) {
-        surface.color = to_linear(color);
+// The style's colour. It also discards what is cut away or hidden.
+fn sieve(in: Between, alpha: f32) -> vec4f {
+    var paint = vec4f(1.0);
+    @if(PAINTED) {
+        paint = in.paint;
     }
-    @if(MAPS) {
-        let finish = widened(textureSample(finish_map, finish_sampler, in.uv), material.grey.x);
-        let bump = widened(textureSample(normal_map, normal_sampler, in.uv), material.grey.y) * 2.0 - 1.0;
-        surface.metallic *= finish.b;
-        surface.roughness *= finish.g;
-        surface.normal = bumped(surface.normal, in.offset, in.uv, vec3f(bump.xy * material.normal_scale, bump.z));
-        surface.occlusion = mix(1.0, textureSample(occlusion_map, occlusion_sampler, in.uv).r, material.occlusion_strength);
-        emissive *= to_linear(widened(textureSample(emissive_map, emissive_sampler, in.uv), material.grey.w));
+    @if(PAINTED_LATE) {
+        paint = paint_of(slot_of(in)).color;
+        if !is_in_pass(paint.a) {
+            discard;
+        }
     }
-    @if(TWO_SIDED) {
-        surface.normal *= select(-1.0, 1.0, is_front);
+    @if(MASK) if alpha < material.cutoff {
+        discard;
     }
-    return to_display(shade(surface, -normalize(mix(frame.forward, in.offset, frame.perspective))) + emissive);
+    @if(CLIPPED) if clip(in.numbers.y, in.offset) <= 0.0 {
+        discard;
+    }
+    return paint;
 }
 
 @if(!IDS) @fragment
 fn fragment(in: Between, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
     let base = base_color(in);
-    @if(LIT) var color = lit(in, base.rgb, is_front);
-    @if(!LIT) var color = base.rgb;
+    let paint = sieve(in, base.a);
+    var color = base.rgb;
+    @if((LIT && TEXTURED) || (!LIT && MIXED && (PAINTED || PAINTED_LATE))) {
+        color = to_linear(color);
+    }
+    // As in CesiumJS, white stands for no colour, and the rest is mixed in as if it were linear.
+    @if(MIXED && (PAINTED || PAINTED_LATE)) {
+        color = mix(color, paint.rgb, select(in.amounts.x, 0.0, all(paint.rgb == vec3f(1.0))));
+        @if(!LIT) {
+            color = to_gamma(color);
+        }
+    }
+    @if(LIT) {
+        @if(TANGENTS) let tangent = in.tangent;
+        @if(!TANGENTS) let tangent = vec4f(0.0);
+        color = lit(color, in.normal, tangent, in.offset, uvs_of(in), is_front);
+    }
+    @if(!MIXED) {
+        color *= paint.rgb;
+    }
+    var alpha = paint.a;
+    @if(SEE_THROUGH) {
+        alpha *= base.a;
+    }
+    @if(WASHED) {
+        @if(MIXED) {
+            color = mix(color, in.wash.rgb, in.amounts.x);
+        }
+        @if(!MIXED) {
+            color *= in.wash.rgb;
+        }
+        alpha *= in.wash.a;
+    }
+    @if(CLIPPED && EDGED) {
+        color = edged(color, in.numbers.y, in.offset);
+    }
     @if(FOG) {
         color = color * in.air.w + in.air.rgb;
     }
-    @if(MASK) if base.a < material.cutoff {
-        discard;
-    }
-    @if(BLEND) return vec4f(color * base.a, base.a);
-    @if(!BLEND) return vec4f(color, 1.0);
+    @if(BLEND) return vec4f(color * alpha, alpha);
+    @if(!BLEND && DOMED) return vec4f(color, in.amounts.y);
+    @if(!BLEND && !DOMED) return vec4f(color, 1.0);
 }
 
 @if(IDS) @fragment
 fn fragment(in: Between) -> @location(0) vec4u {
-    @if(MASK || BLEND) if base_color(in).a < material.cutoff {
-        discard;
-    }
-    return touch(in.ids.x, in.ids.y, dot(in.offset, frame.forward));
+    let slot = slot_of(in);
+    _ = sieve(in, base_color(in).a);
+    @if(COORDINATES) return bitcast<vec4u>(uvs_of(in));
+    @if(!COORDINATES) return touch(in.numbers.z, slot, dot(in.offset, frame.forward));
 }

@@ -21,7 +21,10 @@ pub use document::Document;
 pub use globe::{Builtin, Globe, Imagery, Single, Source, Terrain, Tms, Xyz};
 pub use grant::{SignRequest, SignedUrl, Ticket, TicketRequest};
 pub use limits::Limits;
-pub use object::{Object, Tileset};
+pub use object::{
+    Animation, AnimationName, ClippingPlane, ClippingPlanes, ClippingPolygons, ColorBlendMode, Content, FeatureName,
+    Highlight, Model, Object, PointCloudShading, Style, Tileset,
+};
 pub use openapi::{openapi, scene_schema};
 pub use parse::parse;
 pub use problem::{Problem, redact};

@@ -64,6 +64,10 @@ pub(crate) fn object<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserialize
     deserializer.deserialize_map(ObjectVisitor(PhantomData))
 }
 
+pub(crate) fn optional_object<'de, T: Deserialize<'de>, D: Deserializer<'de>>(d: D) -> Result<Option<T>, D::Error> {
+    Ok(Option::deserialize(d)?.map(|Members(inner)| inner))
+}
+
 /// Splits an object into its `type` and its other members.
 pub(crate) fn split_type<'de, D: Deserializer<'de>>(
     deserializer: D,

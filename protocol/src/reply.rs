@@ -25,11 +25,24 @@ pub struct Picks {
     pub missing: Vec<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Hit {
     pub position: [f64; 3],
     /// `None` for the globe.
     pub object: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub properties: Option<Map<String, Value>>,
+    /// Its number in its own tile or model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feature_id: Option<u32>,
+    /// Names it in the whole object, for `highlight`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feature: Option<String>,
+    /// The values of the style's `meta`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meta: Option<Map<String, Value>>,
+    /// That of its `content`, `tile`, `subtree`, `group` and `tileset`.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub metadata: Map<String, Value>,
 }

@@ -32,10 +32,9 @@ pub struct Scene {
 
 impl Default for Scene {
     fn default() -> Self {
-        const NOON_ON_21_JUNE_2025: f64 = 1_750_507_200.0;
         Self {
             mode: Mode::Globe,
-            time: Time { unix_seconds: NOON_ON_21_JUNE_2025 },
+            time: Time::default(),
             background: Color([0, 0, 0, 255]),
             camera: Camera::default(),
             globe: Globe::default(),
@@ -129,13 +128,13 @@ impl Default for Fog {
 #[serde(untagged)]
 #[schemars(inline, description = "")]
 #[expect(dead_code)]
-enum Switch<T> {
+pub(crate) enum Switch<T> {
     On(bool),
     Settings(T),
 }
 
 /// `false`, `true` for the default settings, or an object of settings.
-fn switch<'de, T, D>(deserializer: D) -> Result<Option<T>, D::Error>
+pub(crate) fn switch<'de, T, D>(deserializer: D) -> Result<Option<T>, D::Error>
 where
     T: Default + serde::de::DeserializeOwned,
     D: Deserializer<'de>,
@@ -184,6 +183,10 @@ mod tests {
     #[test]
     fn errors_begin_with_the_field() {
         let city = |members: Value| json!({"objects": {"city": members}});
+        let tiles = |mut members: Value| {
+            (members["type"], members["url"]) = ("tileset".into(), "a".into());
+            city(members)
+        };
         let layer = |members: Value| json!({"globe": {"imagery": [{"type": "builtin"}, members]}});
         for (scene, field) in [
             (json!([]), "scene"),
@@ -203,7 +206,25 @@ mod tests {
             (json!({"globe": {"terrain": {"type": "ellipsoid", "url": "a"}}}), "globe.terrain.url"),
             (city(json!({"type": "tileset"})), "objects.city.url"),
             (city(json!({"type": "tileset", "url": 5})), "objects.city.url"),
-            (city(json!({"type": "tileset", "url": "a", "style": {}})), "objects.city.style"),
+            (tiles(json!({"styl": {}})), "objects.city.styl"),
+            (
+                tiles(json!({"style": {"color": {"conditions": [["1 +", "color()"]]}}})),
+                "objects.city.style.color.conditions[0][0]",
+            ),
+            (tiles(json!({"maximumScreenSpaceError": -1})), "objects.city.maximumScreenSpaceError"),
+            (tiles(json!({"minimumPixelSize": 9})), "objects.city.minimumPixelSize"),
+            (tiles(json!({"matrix": vec![1; 16]})), "objects.city.matrix"),
+            (tiles(json!({"highlight": {"features": [1, "2"]}})), "objects.city.highlight.features[1]"),
+            (
+                tiles(json!({"clippingPlanes": {"planes": [{"normal": [0, 0, 0], "distance": 1}]}})),
+                "objects.city.clippingPlanes.planes[0].normal",
+            ),
+            (
+                tiles(json!({"clippingPolygons": {"polygons": [[[0, 0], [1, 1]]]}})),
+                "objects.city.clippingPolygons.polygons",
+            ),
+            (tiles(json!({"animation": {"play": [-1]}})), "objects.city.animation.play[0]"),
+            (city(json!({"type": "model", "url": "a"})), "objects.city.position"),
             (city(json!({"type": "box"})), "objects.city.type"),
             (city(json!({"url": "a"})), "objects.city.type"),
             (layer(json!({"type": "xyz", "url": "{s}/{z}/{x}/{y}"})), "globe.imagery[1].url"),

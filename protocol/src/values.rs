@@ -138,6 +138,13 @@ pub struct Time {
     pub unix_seconds: f64,
 }
 
+/// Noon on 21 June 2025.
+impl Default for Time {
+    fn default() -> Self {
+        Self { unix_seconds: 1_750_507_200.0 }
+    }
+}
+
 impl TryFrom<String> for Time {
     type Error = String;
     fn try_from(text: String) -> Result<Self, String> {

@@ -17,24 +17,49 @@ struct Frame {
     perspective: f32,
     globe_color: vec3f,
     size: vec2f,
+    // What an orthographic view spans, near and far.
+    depths: vec2f,
+    right: vec3f,
+    // In metres, one metre away.
+    pixel_size: f32,
 }
 
 // One for each draw. As instance attributes they cost a CPU adapter far less than reads from a storage buffer.
 struct Placement {
-    @location(8) row_x: vec4f,
-    @location(9) row_y: vec4f,
-    @location(10) row_z: vec4f,
-    // Each drawable says what it keeps in these.
-    @location(11) a: vec4f,
-    @location(12) b: vec4f,
-    @location(13) c: vec4f,
+    @location(10) row_x: vec4f,
+    @location(11) row_y: vec4f,
+    @location(12) row_z: vec4f,
+    // Each drawable says what it keeps in these. In the id pass, the very last is its id.
+    @location(13) a: vec4f,
+    @location(14) b: vec4f,
+    @location(15) c: vec4f,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
+// Lists of any length, which a draw finds through its placement.
+@group(0) @binding(1) var<storage> numbers: array<vec4f>;
 
 // From a point (w = 1) or a direction (w = 0) in the drawable's own coordinates.
 fn to_offset(placement: Placement, local: vec4f) -> vec3f {
     return local * mat3x4f(placement.row_x, placement.row_y, placement.row_z);
+}
+
+fn to_eye(offset: vec3f) -> vec3f {
+    return -normalize(mix(frame.forward, offset, frame.perspective));
+}
+
+fn metres_per_pixel(offset: vec3f) -> f32 {
+    return frame.pixel_size * mix(1.0, dot(offset, frame.forward), frame.perspective);
+}
+
+// So many pixels to the right and up.
+fn shifted(clip: vec4f, pixels: vec2f) -> vec4f {
+    return vec4f(clip.xy + pixels * (2.0 * clip.w) / frame.size, clip.zw);
+}
+
+// A vertex here leaves its whole triangle with no area.
+fn hidden() -> vec4f {
+    return vec4f(0.0, 0.0, -1.0, 0.0);
 }
 
 // Behind everything that has a depth.
@@ -43,7 +68,7 @@ fn clip_at_infinity(direction: vec3f) -> vec4f {
     return vec4f(clip.xy, 0.0, clip.w);
 }
 
-// One texel of the id pass: the draw, its feature, and the depth along the line of sight.
-fn touch(draw: u32, feature: u32, depth: f32) -> vec4u {
-    return vec4u(draw + 1u, feature, bitcast<u32>(depth), 0u);
+// One texel of the id pass: the id, the slot, and the depth along the line of sight.
+fn touch(id: u32, slot: u32, depth: f32) -> vec4u {
+    return vec4u(id + 1u, slot, bitcast<u32>(depth), 0u);
 }

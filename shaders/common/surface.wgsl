@@ -5,13 +5,17 @@ import package::common::frame::frame;
 const SUN_INTENSITY = 2.0;
 const INVERSE_PI = 0.31830989;
 
+// Colours are linear.
 struct Surface {
-    // Linear.
-    color: vec3f,
-    metallic: f32,
+    matt: vec3f,
+    // What it reflects when seen square on, and how much of all its reflection counts.
+    head_on: vec3f,
+    weight: f32,
     roughness: f32,
     occlusion: f32,
     normal: vec3f,
+    // With GRAIN, the direction in which it is rougher, and by how much.
+    grain: vec4f,
 }
 
 fn fifth_power(x: f32) -> f32 {
@@ -42,25 +46,50 @@ fn environment_brdf(roughness: f32, facing: f32) -> vec2f {
     return vec2f(-1.04, 1.04) * (min(r.x * r.x, exp2(-9.28 * facing)) * r.x + r.y) + r.zw;
 }
 
+// GGX with Smith's masking, times π.
+fn gloss(surface: Surface, to_eye: vec3f, halfway: vec3f, facing: f32, lit: f32) -> f32 {
+    let alpha = surface.roughness * surface.roughness;
+    let aligned = saturate(dot(surface.normal, halfway));
+    @if(!GRAIN) {
+        let alpha2 = alpha * alpha;
+        let peak = aligned * aligned * (alpha2 - 1.0) + 1.0;
+        let masking = lit * sqrt(mix(facing * facing, 1.0, alpha2)) + facing * sqrt(mix(lit * lit, 1.0, alpha2));
+        return 0.5 * alpha2 / max(peak * peak * masking, 1e-12);
+    }
+    // As in KHR_materials_anisotropy.
+    @if(GRAIN) {
+        let alphas = max(vec2f(mix(alpha, 1.0, surface.grain.w * surface.grain.w), alpha), vec2f(1e-3));
+        let sideways = mat2x3f(surface.grain.xyz, cross(surface.normal, surface.grain.xyz));
+        let slope = halfway * sideways / alphas;
+        let peak = select(dot(slope, slope), (1.0 - aligned * aligned) / (alphas.y * alphas.y), surface.grain.w == 0.0) + aligned * aligned;
+        let masking = lit * length(vec3f(to_eye * sideways * alphas, facing)) + facing * length(vec3f(frame.sun * sideways * alphas, lit));
+        return 0.5 / max(alphas.x * alphas.y * peak * peak * masking, 1e-12);
+    }
+}
+
 fn shade(surface: Surface, to_eye: vec3f) -> vec3f {
-    let matt = surface.color * (1.0 - surface.metallic);
-    let head_on = mix(vec3f(0.04), surface.color, surface.metallic);
     let facing = saturate(dot(surface.normal, to_eye));
     let lit = saturate(dot(surface.normal, frame.sun));
     let halfway = normalize(to_eye + frame.sun);
+    let fresnel = mix(surface.head_on, vec3f(1.0), fifth_power(1.0 - saturate(dot(to_eye, halfway)))) * surface.weight;
+    let direct = mix(surface.matt, vec3f(gloss(surface, to_eye, halfway, facing, lit)), fresnel) * (lit * SUN_INTENSITY * INVERSE_PI);
 
-    let alpha = surface.roughness * surface.roughness;
-    let alpha2 = alpha * alpha;
-    let aligned = saturate(dot(surface.normal, halfway));
-    let peak = aligned * aligned * (alpha2 - 1.0) + 1.0;
-    let masking = lit * sqrt(mix(facing * facing, 1.0, alpha2)) + facing * sqrt(mix(lit * lit, 1.0, alpha2));
-    let gloss = 0.5 * alpha2 / max(peak * peak * masking, 1e-12);
-    let fresnel = mix(head_on, vec3f(1.0), fifth_power(1.0 - saturate(dot(to_eye, halfway))));
-    let direct = mix(matt, vec3f(gloss), fresnel) * (lit * SUN_INTENSITY * INVERSE_PI);
-
+    var normal = surface.normal;
+    @if(GRAIN) {
+        // Grooves stretch a reflection as if the surface were bent towards the eye.
+        let across = cross(surface.normal, surface.grain.xyz);
+        let plain = 1.0 - surface.grain.w * (1.0 - surface.roughness);
+        normal = normalize(mix(cross(cross(across, to_eye), across), normal, plain * plain * plain * plain + 1e-6));
+    }
     let brdf = environment_brdf(surface.roughness, facing);
-    let mirrored = head_on * brdf.x + brdf.y;
-    let reflected = sky_radiance(dot(reflect(-to_eye, surface.normal), frame.up), surface.roughness);
-    let ambient = mix(matt * sky_irradiance(dot(surface.normal, frame.up)), reflected, mirrored);
+    let mirrored = (surface.head_on * brdf.x + brdf.y) * surface.weight;
+    let reflected = sky_radiance(dot(reflect(-to_eye, normal), frame.up), surface.roughness);
+    let ambient = mix(surface.matt * sky_irradiance(dot(surface.normal, frame.up)), reflected, mirrored);
     return direct + ambient * surface.occlusion;
+}
+
+// `light` under a clear coat, as in KHR_materials_clearcoat.
+fn coated(light: vec3f, coat: Surface, to_eye: vec3f) -> vec3f {
+    let fresnel = mix(0.04, 1.0, fifth_power(1.0 - saturate(dot(coat.normal, to_eye))));
+    return light * (1.0 - coat.weight * fresnel) + shade(coat, to_eye);
 }

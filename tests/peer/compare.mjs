@@ -5,6 +5,7 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import sharp from "sharp";
 import { loadCases, printRow } from "./client.mjs";
+import { writeContactSheets } from "./contact-sheets.mjs";
 import { COLUMNS, difference, failures, observe, score } from "./score.mjs";
 
 const { values: options, positionals: servers } = parseArgs({
@@ -18,6 +19,7 @@ if (servers.length !== 2) {
 mkdirSync(options.out, { recursive: true });
 
 const cases = loadCases(options.cases ?? new URL("cases/look.json", import.meta.url), options.only);
+const pairs = [];
 let passed = 0;
 printRow(["case", ...COLUMNS]);
 for (const { name, request, thresholds } of cases) {
@@ -28,6 +30,7 @@ for (const { name, request, thresholds } of cases) {
     const failed = failures(scores, thresholds);
     printRow([name, ...COLUMNS.map((k) => scores[k].toFixed(3)), failed.length ? ` FAIL ${failed.join(", ")}` : "ok"]);
     if (!failed.length) passed++;
+    pairs.push([a.image, b.image]);
     const panels = [a.image, b.image, await difference(a.image, b.image)];
     await sharp(panels, { join: { across: 3, shim: 4, background: "white" } }).toFile(
       path.join(options.out, `${name.replaceAll("/", "-")}.png`),
@@ -36,5 +39,6 @@ for (const { name, request, thresholds } of cases) {
     printRow([name, `FAIL ${e.message}`]);
   }
 }
+await writeContactSheets(pairs, options.out);
 console.log(`${passed} of ${cases.length} passed; A, B and their difference are side by side in ${options.out}`);
 process.exitCode = passed === cases.length ? 0 : 1;

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { call } from "./client.mjs";
+import { writeConformanceCases } from "./conformance.mjs";
 import { timeLiveViews } from "./live.mjs";
 import { beside, memory, startFarglobe, startPeer } from "./servers.mjs";
 import { timeStartUp } from "./start-up.mjs";
@@ -56,10 +57,14 @@ const BENCHMARKS = {
 const [command, ...parts] = positionals;
 if (command === "compare" && !parts.length) {
   await withBoth(16, (servers) => run("compare.mjs", servers, ["--out", beside("out")]));
+} else if (command === "conform" && !parts.length) {
+  await withBoth(16, (servers) =>
+    run("compare.mjs", servers, ["--out", beside("out"), "--cases", writeConformanceCases(options.assets)]),
+  );
 } else if (command === "bench" && parts.every((part) => part in BENCHMARKS)) {
   for (const part of parts.length ? parts : Object.keys(BENCHMARKS)) await BENCHMARKS[part]();
 } else {
-  const usage = `compare | bench [${Object.keys(BENCHMARKS).join("] [")}]`;
+  const usage = `compare | conform | bench [${Object.keys(BENCHMARKS).join("] [")}]`;
   console.error(`usage: side-by-side.mjs --farglobe BINARY --assets DIR [--cases FILE] [--only REGEX] ${usage}`);
   process.exitCode = 2;
 }

@@ -10,7 +10,7 @@ use crate::{Hit, Problem};
 pub enum ServerMessage {
     Hello { protocol: &'static str, codecs: Vec<Codec>, view_only: bool },
     Done { id: u64, revision: u64, step: u64 },
-    Picked { id: Option<u64>, hit: Option<Hit>, complete: bool },
+    Picked { id: Option<u64>, hit: Option<Box<Hit>>, complete: bool },
     Landed { id: Option<u64>, interrupted: bool, revision: u64 },
     Error { id: Option<u64>, status: u16, detail: String },
     Camera { camera: Pose, moving: bool },

@@ -175,7 +175,7 @@ impl Steering {
         }
         self.picks.spawn(async move {
             match probe.find(&subject, at.map(|css| css.0 * pixel_ratio), PICK_PATIENCE).await {
-                Ok(found) => ServerMessage::Picked { id, hit: found.hit, complete: found.is_complete },
+                Ok(found) => ServerMessage::Picked { id, hit: found.hit.map(Box::new), complete: found.is_complete },
                 Err(problem) => ServerMessage::refusal(id, &problem),
             }
         });

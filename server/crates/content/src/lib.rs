@@ -5,6 +5,7 @@
 
 mod imagery;
 mod package;
+mod painting;
 mod pool;
 mod store;
 mod terrain;
@@ -12,9 +13,10 @@ mod tiles;
 
 pub use farglobe_fetch::{AllowedHost, Fault, Fetcher, LoadError, Location, NamedSource, Policy, is_package_name};
 pub use imagery::{ImagerySource, Layer, Layers, OpenImagery, SkinOf, TileSkin};
+pub use painting::{Painting, Styling};
 pub use pool::Pool;
 pub use store::{Demand, Loader, Recipe, Same, Slot, Store, StoreCounts, StoreLimits, UploadFolder, Urgency};
 pub use terrain::{MeshOf, OpenTerrain, TerrainAt, TerrainSource, TerrainTile};
-pub use tiles::{Content, ContentAt, LinkedTileset};
+pub use tiles::{Content, ContentAt, LinkedTileset, Piece, SubtreeAt};
 
 type Result<T> = std::result::Result<T, LoadError>;

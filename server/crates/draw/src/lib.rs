@@ -1,11 +1,14 @@
 //! The draw list: all that the world tells the renderer about one frame. It holds no GPU types.
 
+mod mesh;
+
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use farglobe_formats::{Bitmap, Model, Staged};
+use farglobe_formats::{Bitmap, Staged};
 use farglobe_geo::{Ephemeris, OrientedBox, View};
 use glam::{DMat4, DVec3};
+pub use mesh::{Attenuation, Clipping, Cutout, Look, MeshDraw, Paint};
 
 pub struct DrawList {
     pub view: View,
@@ -21,17 +24,11 @@ pub struct DrawList {
 }
 
 impl DrawList {
-    pub fn triangle_count(&self) -> usize {
-        let tiles = self.globe.tiles.iter().map(|tile| tile.mesh.index_count as usize);
-        tiles.chain(self.meshes.iter().map(|mesh| mesh.model.parts[mesh.part].primitive.indices.len())).sum::<usize>()
-            / 3
-    }
-
     /// Equal for two lists that are both alive and draw the same meshes with the same skins.
     pub fn content_ids(&self) -> impl Iterator<Item = [usize; 2]> {
         let skin = |tile: &GlobeDraw| tile.skin.as_ref().map_or(0, |window| Arc::as_ptr(&window.skin).addr());
         let tiles = self.globe.tiles.iter().map(move |tile| [Arc::as_ptr(&tile.mesh).addr(), skin(tile)]);
-        tiles.chain(self.meshes.iter().map(|mesh| [Arc::as_ptr(&mesh.model).addr(), mesh.part]))
+        tiles.chain(self.meshes.iter().map(|mesh| [Arc::as_ptr(&mesh.model).addr(), mesh.content as usize]))
     }
 }
 
@@ -109,16 +106,6 @@ pub struct SkinWindow {
     pub side: f64,
 }
 
-/// One part of a model.
-pub struct MeshDraw {
-    pub model: Arc<Model>,
-    pub part: usize,
-    pub world_from_part: DMat4,
-    pub bounds: OrientedBox,
-    /// The id of the scene object that it belongs to.
-    pub object: Arc<str>,
-}
-
 /// What a pick found at one pixel.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Touch {
@@ -127,13 +114,16 @@ pub struct Touch {
     pub depth: f64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Surface {
     Globe,
-    /// An index into the list's meshes, and the feature within that mesh.
     Mesh {
+        /// An index into the list's meshes.
         draw: usize,
-        feature: u32,
+        primitive: usize,
+        slot: u32,
+        /// Its two sets of texture coordinates, if it has property textures.
+        uvs: [[f32; 2]; 2],
     },
 }
 

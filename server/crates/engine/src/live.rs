@@ -1,15 +1,20 @@
 //! A view that is drawn again and again, from whatever has loaded so far.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use farglobe_draw::DrawList;
 use farglobe_protocol::stream::Pose;
 use farglobe_protocol::{Problem, Scene, Subject};
 use farglobe_world::{Aim, Effort, Report, Selection, pose_of};
+use tokio::time::{Instant, timeout_at};
 
 use crate::render_thread::Lane;
 use crate::viewing::{Retries, Viewing};
 use crate::{Drawn, Engine};
+
+/// After an edit, a frame waits this long for styles, or the content would blink.
+const STYLE_PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct LiveView {
     viewing: Viewing,
@@ -44,10 +49,19 @@ impl LiveView {
     pub async fn look(&mut self, subject: &Subject, effort: Effort) -> Result<Sight, Problem> {
         let scene = subject.document.scene();
         let last = self.scene.replace(scene.clone());
-        if last.is_some_and(|last| last.globe != scene.globe || last.objects != scene.objects) {
+        let is_edited = last.is_some_and(|last| last.globe != scene.globe || last.objects != scene.objects);
+        if is_edited {
             self.viewing.refresh();
         }
-        let Selection { list, report, .. } = self.viewing.select(subject, Aim::picture(true, effort)).await?;
+        let deadline = Instant::now() + STYLE_PATIENCE;
+        let Selection { list, report, .. } = loop {
+            let selection = self.viewing.select(subject, Aim::picture(true, effort)).await?;
+            if !(is_edited && selection.report.is_styling)
+                || timeout_at(deadline, self.viewing.arrival()).await.is_err()
+            {
+                break selection;
+            }
+        };
         Ok(Sight { pose: pose_of(scene.mode, &list.view), list: Arc::new(list), report })
     }
 

@@ -61,9 +61,8 @@ impl Viewing {
         Self { engine: engine.clone(), lane, generation: 0, demand: None, ephemeris: None, held_bytes: 0 }
     }
 
-    /// Lets go of all content, so that the next selection sees changed files and tries failed ones again.
     pub(crate) fn refresh(&mut self) {
-        self.demand = None;
+        self.demand.iter_mut().for_each(Demand::recheck);
     }
 
     pub(crate) fn retry_failures(&mut self) {
@@ -105,12 +104,7 @@ impl Viewing {
     }
 
     pub(crate) async fn draw(&self, list: Arc<DrawList>) -> Result<Drawn, Failure> {
-        tracing::debug!(
-            globe_tiles = list.globe.tiles.len(),
-            parts = list.meshes.len(),
-            triangles = list.triangle_count(),
-            "drawing"
-        );
+        tracing::debug!(globe_tiles = list.globe.tiles.len(), contents = list.meshes.len(), "drawing");
         let (has_alpha, pixels) = (list.background[3] != u8::MAX, (list.view.size[0] * list.view.size[1]) as usize);
         let (asked, began) = (Instant::now(), Arc::new(OnceLock::new()));
         let claim = self.room_for(Renderer::bytes_to_draw(&list) + TO_ENCODE * pixels).await?;

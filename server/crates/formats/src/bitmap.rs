@@ -2,9 +2,11 @@
 
 use std::io::Cursor;
 
+use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use farglobe_memory::Claim;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 
+use crate::reader::Reader;
 use crate::{Result, ensure, invalid};
 
 const MAX_SIDE: u32 = 16_384;
@@ -67,6 +69,22 @@ impl Bitmap {
             }
             other => Self { width, height, channels: Channels::Rgba, pixels: other.into_rgba8().into_raw() },
         })
+    }
+
+    /// The same, or KTX2 with Basis Universal data.
+    pub(crate) fn decode_texture(bytes: &[u8], claim: &Claim) -> Result<Self> {
+        if !bytes.starts_with(b"\xabKTX 20") {
+            return Self::decode(bytes, claim);
+        }
+        let [width, height]: [u32; 2] = Reader::at(bytes, 20).read()?;
+        let is_in_range = [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side));
+        ensure!(is_in_range, "the image has no pixels, or is over {MAX_SIDE} a side");
+        let inflated_level: u64 = Reader::at(bytes, 96).read()?;
+        claim.grow((10 * (width * height) as usize).saturating_add(inflated_level as usize))?;
+        let pixels = Transcoder::new(bytes).and_then(|ktx| ktx.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));
+        let pixels = pixels.map_err(|error| invalid!("is not KTX2 with whole ETC1S or UASTC data: {error:?}"))?;
+        ensure!(pixels.len() == 4 * (width * height) as usize, "the KTX2 image is not of the size that it says");
+        Ok(Self { width, height, channels: Channels::Rgba, pixels })
     }
 
     pub fn into_rgba(self) -> Self {

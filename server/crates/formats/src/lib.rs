@@ -1,9 +1,11 @@
 //! Bytes in; meshes, images and features out. No I/O, and every count in a file is checked before it is trusted.
 
-mod batch_table;
 mod bitmap;
+mod draco;
+mod elements;
 mod gltf;
 mod layer_json;
+mod metadata;
 mod model;
 mod quantized_mesh;
 mod reader;
@@ -12,17 +14,20 @@ mod tile_content;
 mod tile_map;
 mod tileset;
 
-pub use batch_table::BatchTable;
 pub use bitmap::{Bitmap, Channels};
-pub use gltf::{Gltf, MAX_VERTICES};
+pub use gltf::Gltf;
 pub use layer_json::{Availability, TerrainLayer};
-pub use model::{AlphaMode, Map, Material, Model, ModelData, Part, Primitive, Sampler, Vertex, Wrap};
+pub use metadata::{Cell, Entity, Schema};
+pub use model::{
+    AlphaMode, Animation, Attribute, Feature, Features, Instance, Instances, Layout, MAX_VERTICES, Map, Mapping,
+    Material, Model, ModelData, Part, Pose, Primitive, Rig, Role, Sampler, Splat, Splats, Topology, Wrap,
+};
 pub use quantized_mesh::{Post, TerrainMesh};
 pub use reader::json;
 pub use staged::Staged;
-pub use tile_content::TileContent;
+pub use tile_content::{Piece, TileContent, Unbuilt};
 pub use tile_map::TileMap;
-pub use tileset::{Bounds, Refine, Tile, Tileset};
+pub use tileset::{Bounds, Implicit, Link, Refine, Subtree, Tile, TileCell, Tileset, UnreadSubtree};
 
 /// What is wrong with a file, in words for its owner.
 #[derive(Debug, Clone, thiserror::Error)]

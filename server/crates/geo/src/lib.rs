@@ -6,6 +6,7 @@ mod ephemeris;
 mod lunar_orbit;
 mod rectangle;
 mod region;
+mod s2;
 mod tiling;
 mod view;
 
@@ -14,5 +15,6 @@ pub use ellipsoid::{EQUATORIAL_RADIUS, POLAR_RADIUS, Place, Ray};
 pub use ephemeris::{Ephemeris, MOON_RADIUS, SUN_RADIUS};
 pub use rectangle::Rectangle;
 pub use region::{Horizon, Region};
+pub use s2::S2Cell;
 pub use tiling::{TileId, Tiling};
 pub use view::{Frustum, MAP_WIDTH, Projection, SidePlanes, View, angles_of, rotation_of};

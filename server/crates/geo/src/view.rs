@@ -198,8 +198,13 @@ pub struct SidePlanes {
 
 impl SidePlanes {
     pub fn may_see(&self, volume: &Volume) -> bool {
+        self.may_see_within(volume, 0.0)
+    }
+
+    /// Whether it may see what lies within `margin` of the volume.
+    pub fn may_see_within(&self, volume: &Volume, margin: f64) -> bool {
         let center = volume.center() - self.eye;
-        self.planes.iter().all(|&(inward, offset)| inward.dot(center) + offset + volume.reach(inward) >= 0.0)
+        self.planes.iter().all(|&(inward, offset)| inward.dot(center) + offset + volume.reach(inward) + margin >= 0.0)
     }
 }
 

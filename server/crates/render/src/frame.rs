@@ -8,6 +8,8 @@ use farglobe_geo::{EQUATORIAL_RADIUS, POLAR_RADIUS, Projection, View};
 use glam::{DMat4, DVec3, DVec4, Mat4, Vec4};
 
 use crate::gpu::Gpu;
+use crate::pipelines::{Bindings, Pipelines};
+use crate::plan::Plan;
 
 /// From this distance from the Earth's centre on, night and haze fade in.
 const EDGE_OF_SPACE: f64 = FRAC_PI_2 * POLAR_RADIUS;
@@ -22,7 +24,8 @@ struct Frame {
     up_and_pixel_ratio: Vec4,
     forward_and_perspective: Vec4,
     globe_color: Vec4,
-    size: Vec4,
+    size_and_depths: Vec4,
+    right_and_pixel_size: Vec4,
 }
 
 #[repr(C)]
@@ -36,7 +39,7 @@ impl Placement {
     pub(crate) const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
         array_stride: size_of::<Self>() as u64,
         step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![8 => Float32x4, 9 => Float32x4, 10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Float32x4],
+        attributes: &wgpu::vertex_attr_array![10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Float32x4, 14 => Float32x4, 15 => Float32x4],
     };
 
     /// The eye is subtracted here, in f64, which is what keeps the ground from jittering.
@@ -62,47 +65,51 @@ pub(crate) fn remoteness(view: &View) -> f64 {
     (earth_distance(view) / EDGE_OF_SPACE - 1.0).clamp(0.0, 1.0)
 }
 
-/// The nearest and farthest that anything in the list can be, which an orthographic view's depth has to span.
-fn depth_range(list: &DrawList) -> [f64; 2] {
-    let forward = list.view.forward();
-    let bounds = list.globe.tiles.iter().map(|tile| &tile.bounds).chain(list.meshes.iter().map(|mesh| &mesh.bounds));
-    let (near, far) = bounds.fold((f64::MAX, 0f64), |(near, far), bounds| {
-        let (middle, reach) = (forward.dot(bounds.center - list.view.eye), bounds.reach(forward));
-        (near.min(middle - reach), far.max(middle + reach))
-    });
-    let margin = 1.0 + far * 1e-5;
-    [(near.min(far) - margin).max(0.0), far + margin]
-}
-
 pub(crate) struct FrameBuffers {
     frame: wgpu::Buffer,
+    numbers: wgpu::Buffer,
     pub(crate) placements: wgpu::Buffer,
     pub(crate) bind_group: wgpu::BindGroup,
 }
 
 impl FrameBuffers {
-    pub(crate) fn new(gpu: &Gpu, layout: &wgpu::BindGroupLayout, capacity: usize) -> Self {
+    /// What it keeps room for even while idle, for placements and for numbers.
+    const LEAST_BYTES: usize = 128 << 10;
+
+    pub(crate) fn new(gpu: &Gpu, pipelines: &Pipelines, bytes: [usize; 2]) -> Self {
         let buffer = |usage: wgpu::BufferUsages, size: usize| {
             let (usage, size) = (usage | wgpu::BufferUsages::COPY_DST, size as u64);
             gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
         };
+        let [placements, numbers] = bytes.map(|bytes| bytes.max(Self::LEAST_BYTES).next_power_of_two());
         let frame = buffer(wgpu::BufferUsages::UNIFORM, size_of::<Frame>());
-        let placements = buffer(wgpu::BufferUsages::VERTEX, capacity * size_of::<Placement>());
-        Self { bind_group: gpu.bind(layout, vec![frame.as_entire_binding()]), frame, placements }
+        let (placements, numbers) =
+            (buffer(wgpu::BufferUsages::VERTEX, placements), buffer(wgpu::BufferUsages::STORAGE, numbers));
+        let bind_group =
+            pipelines.bind(gpu, Bindings::Frame, vec![frame.as_entire_binding(), numbers.as_entire_binding()]);
+        Self { frame, numbers, placements, bind_group }
     }
 
-    /// `view` is the list's own, or a part of it.
+    /// Lets go of the room that a large frame needed.
+    pub(crate) fn shrink(&mut self, gpu: &Gpu, pipelines: &Pipelines) {
+        if self.placements.size().max(self.numbers.size()) > Self::LEAST_BYTES as u64 {
+            *self = Self::new(gpu, pipelines, [0; 2]);
+        }
+    }
+
     pub(crate) fn write(
         &mut self,
         gpu: &Gpu,
-        layout: &wgpu::BindGroupLayout,
+        pipelines: &Pipelines,
         list: &DrawList,
-        view: &View,
+        plan: &Plan,
         placements: &[Placement],
     ) {
-        if size_of_val(placements) as u64 > self.placements.size() {
-            *self = Self::new(gpu, layout, placements.len().next_power_of_two());
+        let bytes = [size_of_val(placements), size_of_val(&plan.numbers[..])];
+        if bytes[0] as u64 > self.placements.size() || bytes[1] as u64 > self.numbers.size() {
+            *self = Self::new(gpu, pipelines, bytes);
         }
+        let (view, [near, far]) = (&plan.view, plan.depths());
         let place = view.place();
         let world_from_local = view.projection.world_from_local(place);
         let ecef_sun = list.ephemeris.sun.normalize();
@@ -110,16 +117,18 @@ impl FrameBuffers {
         let night_clarity = ((5.0 - earth_distance(view) / EDGE_OF_SPACE) / 4.0).clamp(0.05, 1.0);
         let pack = |vector: DVec3, scalar: f64| vector.extend(scalar).as_vec4();
         let frame = Frame {
-            clip_from_offset: view.clip_from_offset(depth_range(list)).as_mat4(),
+            clip_from_offset: view.clip_from_offset([near, far]).as_mat4(),
             eye_and_fog_density: pack(view.eye, list.fog_density),
             ecef_sun_and_remoteness: pack(ecef_sun, remoteness(view)),
             sun_and_night_clarity: pack(sun, night_clarity),
             up_and_pixel_ratio: pack(world_from_local.z_axis, view.pixel_ratio),
             forward_and_perspective: pack(view.forward(), f64::from(!view.frustum.orthographic)),
             globe_color: pack(DVec3::from(list.globe.color.map(f64::from)) / 255.0, 0.0),
-            size: Vec4::new(view.size[0] as f32, view.size[1] as f32, 0.0, 0.0),
+            size_and_depths: Vec4::new(view.size[0] as f32, view.size[1] as f32, near as f32, far as f32),
+            right_and_pixel_size: pack(view.orientation.x_axis, view.pixel_size(1.0)),
         };
         gpu.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(&frame));
+        gpu.queue.write_buffer(&self.numbers, 0, bytemuck::cast_slice(&plan.numbers));
         gpu.queue.write_buffer(&self.placements, 0, bytemuck::cast_slice(placements));
     }
 }

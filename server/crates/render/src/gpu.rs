@@ -57,7 +57,7 @@ impl Gpu {
 
     fn on(adapter: &wgpu::Adapter) -> Result<Self, RenderError> {
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter.features() & crate::pacing::FEATURES,
+            required_features: adapter.features() & (crate::pacing::FEATURES | wgpu::Features::DEPTH32FLOAT_STENCIL8),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
@@ -91,16 +91,6 @@ impl Gpu {
         let contents = bytemuck::cast_slice(contents);
         self.stage(contents.len());
         self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
-    }
-
-    pub(crate) fn bind(
-        &self,
-        layout: &wgpu::BindGroupLayout,
-        resources: Vec<wgpu::BindingResource>,
-    ) -> wgpu::BindGroup {
-        let entries: Vec<_> =
-            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
     /// Starts catching errors on this thread.

@@ -5,6 +5,7 @@ mod frame;
 mod gpu;
 mod pacing;
 mod pipelines;
+mod plan;
 mod readback;
 mod renderer;
 mod shaders;

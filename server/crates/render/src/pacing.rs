@@ -3,8 +3,8 @@
 //! It shades vertices and sets up triangles on one thread, and only then starts its rasteriser threads. Writing a
 //! timestamp makes it hand over what it has so far, without waiting, so the two halves of a frame overlap.
 
-use crate::drawables::Call;
 use crate::gpu::Gpu;
+use crate::plan::Draw;
 
 pub(crate) const FEATURES: wgpu::Features =
     wgpu::Features::TIMESTAMP_QUERY.union(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES);
@@ -30,8 +30,8 @@ impl Pacing {
             .then(|| Self(gpu.device.create_query_set(&descriptor)))
     }
 
-    pub(crate) fn begin(&self, calls: &[Call]) -> Pacer<'_> {
-        let total: u64 = calls.iter().map(|call| call.range.len() as u64).sum();
+    pub(crate) fn begin(&self, draws: &[Draw]) -> Pacer<'_> {
+        let total: u64 = draws.iter().map(weight).sum();
         Pacer {
             timestamps: &self.0,
             written: 0,
@@ -43,9 +43,9 @@ impl Pacing {
 }
 
 impl Pacer<'_> {
-    pub(crate) fn after(&mut self, call: &Call, pass: &mut wgpu::RenderPass) {
-        self.indices += call.range.len() as u64;
-        self.left -= call.range.len() as u64;
+    pub(crate) fn after(&mut self, draw: &Draw, pass: &mut wgpu::RenderPass) {
+        self.indices += weight(draw);
+        self.left -= weight(draw);
         // The first batches are small, to start the rasteriser early.
         if self.left > 0
             && self.written < MAX_BATCHES
@@ -55,4 +55,8 @@ impl Pacer<'_> {
             (self.written, self.indices) = (self.written + 1, 0);
         }
     }
+}
+
+fn weight((call, copies): &Draw) -> u64 {
+    call.weight() * copies.len() as u64
 }

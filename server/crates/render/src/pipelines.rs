@@ -1,82 +1,139 @@
-//! Render pipelines, made when first needed, and the bind group layouts that they share.
+//! Render pipelines and bind group layouts, made when first needed.
 
+use farglobe_formats::{Layout, Role};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use wgpu::{BindingType, ShaderStages};
+use wgpu::{BindingType, CompareFunction, ShaderStages};
 
 use crate::frame::Placement;
 use crate::gpu::Gpu;
 use crate::shaders::{Features, wgsl};
-use crate::targets::{COLOR_FORMAT, DEPTH_FORMAT, ID_FORMAT};
+use crate::targets::{COLOR_FORMAT, ID_FORMAT};
+
+/// Files decide the variants, so they are all forgotten when there are this many.
+const MAX_PIPELINES: usize = 1000;
 
 /// A shader, and what is fixed about drawing with it.
 pub(crate) struct Program {
     pub(crate) shader: &'static str,
-    pub(crate) vertex: Option<wgpu::VertexBufferLayout<'static>>,
+    /// The location and format of each attribute, as they lie end to end.
+    pub(crate) vertex: fn(Layout) -> Vec<(u32, wgpu::VertexFormat)>,
 }
 
-/// What a draw binds beside the frame.
+impl Program {
+    pub(crate) const fn without_vertices(shader: &'static str) -> Self {
+        Self { shader, vertex: |_| Vec::new() }
+    }
+}
+
+/// What a group binds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Bindings {
+    /// The frame and its numbers.
+    Frame,
     /// A texture and its sampler.
     Picture,
-    /// The same, then a material's numbers.
-    Material,
-    /// The same, then four more textures, each with its sampler.
-    MappedMaterial,
+    ColorAndDepth,
+    /// A material's numbers, perhaps its model's morph targets, and a picture for each bit of `roles`.
+    Material {
+        roles: u16,
+        has_morphs: bool,
+    },
+    Paint,
+}
+
+impl Bindings {
+    fn entries(self) -> Vec<(u32, BindingType)> {
+        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let (uniform, storage) =
+            (buffer(wgpu::BufferBindingType::Uniform), buffer(wgpu::BufferBindingType::Storage { read_only: true }));
+        let texture = |sample_type| BindingType::Texture {
+            sample_type,
+            view_dimension: wgpu::TextureViewDimension::D2,
+            multisampled: false,
+        };
+        let color = texture(wgpu::TextureSampleType::Float { filterable: true });
+        let picture =
+            |first: u32| [(first, color), (first + 1, BindingType::Sampler(wgpu::SamplerBindingType::Filtering))];
+        match self {
+            Self::Frame => vec![(0, uniform), (1, storage)],
+            Self::Picture => picture(0).into(),
+            Self::ColorAndDepth => vec![(0, color), (1, texture(wgpu::TextureSampleType::Depth))],
+            Self::Material { roles, has_morphs } => {
+                let pictures = (0..Role::COUNT as u32)
+                    .filter(|role| roles >> role & 1 == 1)
+                    .flat_map(|role| picture(2 + 2 * role));
+                [(0, uniform)].into_iter().chain(has_morphs.then_some((1, storage))).chain(pictures).collect()
+            }
+            Self::Paint => vec![(0, storage)],
+        }
+    }
 }
 
 /// The order in which a frame is drawn. Opaque things come before what they hide, which saves shading it, and so
 /// the sky comes after them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Pass {
+    /// Into targets of its own.
+    EyeDome,
+    #[default]
     Tiles,
     Globe,
     Moon,
     Sky,
+    Silhouettes,
     Translucent,
+    Splats,
     PostProcessing,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Shape {
+    #[default]
+    Triangles,
+    Lines,
+    Points,
+    /// Each vertex is an instance of four corners.
+    Squares,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
     pub(crate) pass: Pass,
     pub(crate) features: Features,
     pub(crate) bindings: Option<Bindings>,
+    pub(crate) shape: Shape,
+    pub(crate) layout: Layout,
 }
 
+/// The samples and the depth format of what is drawn into.
+pub(crate) type Canvas = (u32, Option<wgpu::TextureFormat>);
+
+#[derive(Default)]
 pub(crate) struct Pipelines {
-    pub(crate) frame_layout: wgpu::BindGroupLayout,
-    layouts: [wgpu::BindGroupLayout; 3],
-    made: FxHashMap<(&'static str, Variant, u32), wgpu::RenderPipeline>,
+    layouts: Mutex<FxHashMap<Bindings, wgpu::BindGroupLayout>>,
+    made: FxHashMap<(&'static str, Variant, Canvas), wgpu::RenderPipeline>,
 }
 
 impl Pipelines {
-    pub(crate) fn new(gpu: &Gpu) -> Self {
-        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let uniform = (buffer(wgpu::BufferBindingType::Uniform), ShaderStages::VERTEX_FRAGMENT);
-        let texture = BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Float { filterable: true },
-            view_dimension: wgpu::TextureViewDimension::D2,
-            multisampled: false,
-        };
-        let picture =
-            [texture, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)].map(|ty| (ty, ShaderStages::FRAGMENT));
-        let layout = |entries: &[(BindingType, ShaderStages)]| {
-            let entry =
-                |(binding, &(ty, visibility))| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
-            let entries: Vec<_> = (0..).zip(entries).map(entry).collect();
+    fn layout(&self, gpu: &Gpu, bindings: Bindings) -> wgpu::BindGroupLayout {
+        let make = || {
+            let entry = |(binding, ty)| {
+                let is_buffer = matches!(ty, BindingType::Buffer { .. });
+                let visibility = if is_buffer { ShaderStages::VERTEX_FRAGMENT } else { ShaderStages::FRAGMENT };
+                wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
+            };
+            let entries: Vec<_> = bindings.entries().into_iter().map(entry).collect();
             gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
         };
-        let longest = [&picture[..], &[uniform], &picture.repeat(4)].concat();
-        Self {
-            frame_layout: layout(&[uniform]),
-            layouts: [2, 3, longest.len()].map(|count| layout(&longest[..count])),
-            made: FxHashMap::default(),
-        }
+        self.layouts.lock().entry(bindings).or_insert_with(make).clone()
     }
 
-    pub(crate) fn layout(&self, bindings: Bindings) -> &wgpu::BindGroupLayout {
-        &self.layouts[bindings as usize]
+    pub(crate) fn bind(&self, gpu: &Gpu, bindings: Bindings, resources: Vec<wgpu::BindingResource>) -> wgpu::BindGroup {
+        let entry = |((binding, _), resource)| wgpu::BindGroupEntry { binding, resource };
+        let (layout, entries) =
+            (&self.layout(gpu, bindings), Vec::from_iter(bindings.entries().into_iter().zip(resources).map(entry)));
+        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
     pub(crate) fn get(
@@ -84,51 +141,84 @@ impl Pipelines {
         gpu: &Gpu,
         program: &Program,
         variant: Variant,
-        samples: u32,
+        canvas: Canvas,
     ) -> &wgpu::RenderPipeline {
-        let key = (program.shader, variant, samples);
+        let key = (program.shader, variant, canvas);
         if !self.made.contains_key(&key) {
-            self.made.insert(key, self.make(gpu, program, variant, samples));
+            if self.made.len() == MAX_PIPELINES {
+                self.made.clear();
+            }
+            self.made.insert(key, self.make(gpu, program, variant, canvas));
         }
         &self.made[&key]
     }
 
-    fn make(&self, gpu: &Gpu, program: &Program, variant: Variant, samples: u32) -> wgpu::RenderPipeline {
-        let Variant { pass, features, bindings } = variant;
+    fn make(&self, gpu: &Gpu, program: &Program, variant: Variant, (samples, depth): Canvas) -> wgpu::RenderPipeline {
+        let Variant { pass, features, bindings, shape, layout } = variant;
         let label = Some(program.shader);
         let source = wgpu::ShaderSource::Wgsl(wgsl(program.shader, features).into());
         let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-        let groups: Vec<_> =
-            [Some(&self.frame_layout)].into_iter().chain(bindings.map(|b| Some(self.layout(b)))).collect();
-        let layout = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &groups, immediate_size: 0 };
+        let paint = features.has(Features::PAINTED | Features::PAINTED_LATE).then_some(Bindings::Paint);
+        let groups = Vec::from_iter(
+            [Some(Bindings::Frame), bindings, paint].into_iter().flatten().map(|all| self.layout(gpu, all)),
+        );
+        let groups = Vec::from_iter(groups.iter().map(Some));
+        let groups = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &groups, immediate_size: 0 };
 
-        let blends = matches!(pass, Pass::Sky | Pass::Translucent) && !features.has(Features::IDS);
+        let mut stride = 0;
+        let attribute = |(shader_location, format): (u32, wgpu::VertexFormat)| {
+            stride += format.size();
+            wgpu::VertexAttribute { format, offset: stride - format.size(), shader_location }
+        };
+        let attributes = Vec::from_iter((program.vertex)(layout).into_iter().map(attribute));
+        let (step_mode, placements) = match shape {
+            Shape::Squares => {
+                (wgpu::VertexStepMode::Instance, wgpu::VertexBufferLayout { array_stride: 0, ..Placement::LAYOUT })
+            }
+            _ => (wgpu::VertexStepMode::Vertex, Placement::LAYOUT),
+        };
+        let vertices = (stride > 0).then_some(wgpu::VertexBufferLayout {
+            array_stride: stride,
+            step_mode,
+            attributes: &attributes,
+        });
+
+        let blends = pass >= Pass::Sky && pass != Pass::PostProcessing && !features.has(Features::IDS);
+        let marks = pass == Pass::Silhouettes && !features.has(Features::INFLATED);
         let target = wgpu::ColorTargetState {
             format: if features.has(Features::IDS) { ID_FORMAT } else { COLOR_FORMAT },
             blend: blends.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-            write_mask: wgpu::ColorWrites::ALL,
+            write_mask: if marks { wgpu::ColorWrites::empty() } else { wgpu::ColorWrites::ALL },
         };
-        let has_inside = !matches!(pass, Pass::Sky | Pass::PostProcessing) && !features.has(Features::TWO_SIDED);
+        let has_inside = shape == Shape::Triangles
+            && !matches!(pass, Pass::Sky | Pass::PostProcessing)
+            && !features.has(Features::TWO_SIDED);
         gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
-            layout: Some(&gpu.device.create_pipeline_layout(&layout)),
+            layout: Some(&gpu.device.create_pipeline_layout(&groups)),
             vertex: wgpu::VertexState {
                 module: &module,
                 entry_point: None,
                 compilation_options: Default::default(),
-                buffers: &Vec::from_iter([Placement::LAYOUT].into_iter().chain(program.vertex.clone()).map(Some)),
+                buffers: &Vec::from_iter([placements].into_iter().chain(vertices).map(Some)),
             },
             primitive: wgpu::PrimitiveState {
+                topology: match shape {
+                    Shape::Triangles => wgpu::PrimitiveTopology::TriangleList,
+                    Shape::Lines => wgpu::PrimitiveTopology::LineList,
+                    Shape::Points => wgpu::PrimitiveTopology::PointList,
+                    Shape::Squares => wgpu::PrimitiveTopology::TriangleStrip,
+                },
                 front_face: if features.has(Features::MIRRORED) { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
                 cull_mode: has_inside.then_some(wgpu::Face::Back),
                 ..Default::default()
             },
             // Depth is reversed: 0 is infinitely far.
-            depth_stencil: (pass != Pass::PostProcessing).then(|| wgpu::DepthStencilState {
-                format: DEPTH_FORMAT,
-                depth_write_enabled: Some(!blends),
-                depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
-                stencil: Default::default(),
+            depth_stencil: depth.map(|format| wgpu::DepthStencilState {
+                format,
+                depth_write_enabled: Some(!blends || features.has(Features::INFLATED)),
+                depth_compare: Some(if marks { CompareFunction::Always } else { CompareFunction::GreaterEqual }),
+                stencil: if pass == Pass::Silhouettes { once_per_reference() } else { Default::default() },
                 bias: Default::default(),
             }),
             multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
@@ -142,4 +232,14 @@ impl Pipelines {
             cache: None,
         })
     }
+}
+
+/// Each pixel takes only the first fragment that has a given reference.
+fn once_per_reference() -> wgpu::StencilState {
+    let face = wgpu::StencilFaceState {
+        compare: CompareFunction::NotEqual,
+        pass_op: wgpu::StencilOperation::Replace,
+        ..Default::default()
+    };
+    wgpu::StencilState { front: face, back: face, read_mask: 0xff, write_mask: 0xff }
 }

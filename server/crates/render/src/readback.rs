@@ -114,15 +114,17 @@ impl Picture {
 
 pub type Touches = Vec<Option<Touch>>;
 
-/// Decodes the texels that `touch` in `frame.wgsl` writes. `surfaces` has an entry for each draw.
-pub(crate) fn touches(mapped: &Mapped, surfaces: &[Surface]) -> Touches {
+/// Decodes the texels that `touch` in `frame.wgsl` writes, which may be followed by as many texture coordinates.
+pub(crate) fn touches(mapped: &Mapped, count: usize, surfaces: &[Surface]) -> Touches {
     let texels: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(mapped.bytes());
-    let touch = |[draw, feature, depth, _]: [u32; 4]| {
-        let surface = match *surfaces.get(draw.checked_sub(1)? as usize)? {
-            Surface::Mesh { draw, .. } => Surface::Mesh { draw, feature },
+    let touch = |i: usize| {
+        let [id, slot, depth, _] = texels[i];
+        let uvs = texels.get(count + i).map_or([[0.0; 2]; 2], |&uvs| bytemuck::cast(uvs));
+        let surface = match *surfaces.get(id.checked_sub(1)? as usize)? {
+            Surface::Mesh { draw, primitive, .. } => Surface::Mesh { draw, primitive, slot, uvs },
             Surface::Globe => Surface::Globe,
         };
         Some(Touch { surface, depth: f32::from_bits(depth).into() })
     };
-    texels.into_iter().map(touch).collect()
+    (0..count).map(touch).collect()
 }

@@ -1,16 +1,19 @@
 //! Turning a draw list into commands for the GPU.
 
-use farglobe_draw::{Antialias, DrawList};
+use farglobe_draw::{Antialias, DrawList, Look};
 use farglobe_geo::View;
+use glam::{DMat4, DVec4};
 
 use crate::RenderError;
-use crate::drawables::{self, Call, Drawable, Fxaa, Output, Plan, Resources};
-use crate::frame::FrameBuffers;
+use crate::drawables::{self, Drawable, Resources, eye_dome, fxaa};
+use crate::frame::{FrameBuffers, Placement};
 use crate::gpu::Gpu;
 use crate::pacing::Pacing;
-use crate::pipelines::Pipelines;
+use crate::pipelines::{Pass, Pipelines, Shape};
+use crate::plan::{Draw, Output, Plan};
 use crate::readback::{InFlight, Picture, Spares, Touches, touches};
-use crate::targets::{COLOR_FORMAT, DEPTH_FORMAT, ID_FORMAT, IDLE_BYTES, Target, Targets};
+use crate::shaders::Features;
+use crate::targets::{COLOR_FORMAT, DEPTH_FORMAT, ID_FORMAT, IDLE_BYTES, Purpose, Target, Targets, stencil_format};
 use crate::textures::Samplers;
 
 /// Nothing here waits for the GPU: results come from [`InFlight::wait`].
@@ -38,8 +41,8 @@ impl Renderer {
     /// Targets of up to `target_bytes` are kept from one frame to the next.
     pub fn new(requires_gpu: bool, target_bytes: u64) -> Result<Self, RenderError> {
         let gpu = Gpu::open(requires_gpu)?;
-        let pipelines = Pipelines::new(&gpu);
-        let frame = FrameBuffers::new(&gpu, &pipelines.frame_layout, 1024);
+        let pipelines = Pipelines::default();
+        let frame = FrameBuffers::new(&gpu, &pipelines, [0; 2]);
         let (samplers, targets, spares) = Default::default();
         Ok(Self {
             pacing: Pacing::new(&gpu),
@@ -63,40 +66,55 @@ impl Renderer {
         self.gpu.device.destroy();
     }
 
-    /// What drawing a list takes beside its content: targets, and the buffer that is read back.
+    /// What drawing a list takes beside its content: targets, the buffer that is read back, and what is sorted.
     pub fn bytes_to_draw(list: &DrawList) -> usize {
-        let per_pixel = match list.antialias {
-            Antialias::None => 12,
-            Antialias::Fxaa => 16,
-            Antialias::Msaa4 => 40,
+        const PER_COPY_AND_SPLAT: [usize; 2] = [4 * size_of::<Placement>(), 150];
+        let (per_pixel, samples) = match list.antialias {
+            Antialias::None => (12, 1),
+            Antialias::Fxaa => (16, 1),
+            Antialias::Msaa4 => (40, 4),
         };
-        (list.view.size[0] * list.view.size[1]) as usize * per_pixel
+        let any = |has: fn(&Look) -> bool| usize::from(list.meshes.iter().any(|mesh| has(&mesh.look)));
+        let extra = 8 * any(|look| look.eye_dome.is_some()) + 4 * samples * any(|look| look.silhouette.is_some());
+        let sorted = list.meshes.iter().flat_map(|mesh| mesh.counts().into_iter().zip(PER_COPY_AND_SPLAT));
+        (list.view.size[0] * list.view.size[1]) as usize * (per_pixel + extra)
+            + sorted.map(|(count, each)| count * each).sum::<usize>()
     }
 
     pub fn draw(&mut self, list: &DrawList) -> Result<InFlight<Picture>, RenderError> {
         let guard = self.gpu.guard();
         let size = list.view.size;
-        let calls = self.plan(list, list.view, Output::Color).calls;
-        let mut target = |format, samples, is_intermediate| {
-            self.targets.get(&self.gpu, Target { size, format, samples, is_intermediate })
-        };
+        let mut plan = self.plan(list, list.view, Output::Color);
+        let mut target =
+            |format, samples, purpose| self.targets.get(&self.gpu, Target { size, format, samples, purpose });
         let samples = if list.antialias == Antialias::Msaa4 { 4 } else { 1 };
-        let (picture, depth) = (target(COLOR_FORMAT, 1, false), target(DEPTH_FORMAT, samples, false));
-        let rough = (list.antialias != Antialias::None).then(|| target(COLOR_FORMAT, samples, true));
+        let depth_format = if plan.has(Pass::Silhouettes) { stencil_format(&self.gpu) } else { DEPTH_FORMAT };
+        let (picture, depth) =
+            (target(COLOR_FORMAT, 1, Purpose::Picture), target(depth_format, samples, Purpose::Picture));
+        let rough =
+            (list.antialias != Antialias::None).then(|| target(COLOR_FORMAT, samples, Purpose::BeforeSmoothing));
+        let points = plan
+            .has(Pass::EyeDome)
+            .then(|| [COLOR_FORMAT, DEPTH_FORMAT].map(|format| target(format, 1, Purpose::EyeDome)));
         self.targets.end_frame(self.target_bytes);
+        if let Some(points) = &points {
+            plan.push(eye_dome(&self.resources(), points), DMat4::IDENTITY, [DVec4::ZERO; 3]);
+        }
+        let draws = self.write(list, &plan);
+        let (apart, draws) = draws.split_at(draws.partition_point(|(call, _)| call.variant.pass == Pass::EyeDome));
 
         let [r, g, b, a] = list.background.map(|channel| f64::from(channel) / 255.0);
         let clear = wgpu::Color { r: r * a, g: g * a, b: b * a, a };
         let mut commands = self.gpu.device.create_command_encoder(&Default::default());
+        if let Some([color, depth]) = &points {
+            self.record(&mut commands, &Attachments { color, resolved: None, depth: Some(depth), clear }, apart);
+        }
         let (color, resolved) = (rough.as_ref().unwrap_or(&picture), (samples > 1).then_some(&picture));
-        self.record(&mut commands, &Attachments { color, resolved, depth: Some(&depth), clear }, &calls);
+        self.record(&mut commands, &Attachments { color, resolved, depth: Some(&depth), clear }, draws);
         if list.antialias == Antialias::Fxaa {
-            let smoothing = Fxaa::call(&self.resources(), color);
-            self.record(
-                &mut commands,
-                &Attachments { color: &picture, resolved: None, depth: None, clear },
-                &[smoothing],
-            );
+            let smoothing = fxaa(&self.resources(), color);
+            let attachments = Attachments { color: &picture, resolved: None, depth: None, clear };
+            self.record(&mut commands, &attachments, &[(&smoothing, 0..1)]);
         }
 
         let stride = (size[0] * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
@@ -122,34 +140,47 @@ impl Renderer {
         let guard = self.gpu.guard();
         let corner = [0, 1].map(|axis| pixels.iter().map(|pixel| pixel[axis]).min().unwrap_or(0));
         let size = [0, 1].map(|axis| pixels.iter().map(|pixel| pixel[axis] - corner[axis]).max().unwrap_or(0) + 1);
-        let Plan { calls, surfaces, .. } = self.plan(list, list.view.cropped(corner, size), Output::Ids);
+        let mut plan = self.plan(list, list.view.cropped(corner, size), Output::Ids);
         let [ids, depth] = [ID_FORMAT, DEPTH_FORMAT]
-            .map(|format| self.targets.get(&self.gpu, Target { size, format, samples: 1, is_intermediate: false }));
+            .map(|format| self.targets.get(&self.gpu, Target { size, format, samples: 1, purpose: Purpose::Picture }));
         self.targets.end_frame(self.target_bytes);
 
+        // Property textures are read at texture coordinates, which a second round draws in place of the ids.
+        let has_maps = list.meshes.iter().flat_map(|mesh| &mesh.model.primitives).any(|one| one.has_property_maps());
+        let (count, rounds) = (pixels.len() as u64, 1 + u64::from(has_maps));
+        let buffer = self.spares.take(&self.gpu, rounds * count * TEXEL_BYTES);
         let mut commands = self.gpu.device.create_command_encoder(&Default::default());
-        let attachments =
-            Attachments { color: &ids, resolved: None, depth: Some(&depth), clear: wgpu::Color::TRANSPARENT };
-        self.record(&mut commands, &attachments, &calls);
-        let buffer = self.spares.take(&self.gpu, pixels.len() as u64 * TEXEL_BYTES);
-        for (i, [x, y]) in (0..).zip(pixels) {
-            let origin = wgpu::Origin3d { x: x - corner[0], y: y - corner[1], z: 0 };
-            let layout = wgpu::TexelCopyBufferLayout { offset: i * TEXEL_BYTES, ..Default::default() };
-            let from = wgpu::TexelCopyTextureInfo { origin, ..ids.texture().as_image_copy() };
-            commands.copy_texture_to_buffer(
-                from,
-                wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-                wgpu::Extent3d::default(),
-            );
+        for round in 0..rounds {
+            for variant in plan.calls.iter_mut().map(|call| &mut call.variant) {
+                variant.features = variant.features
+                    | Features::COORDINATES.when(round == 1 && variant.features.has(Features::REMAPPED));
+            }
+            let attachments =
+                Attachments { color: &ids, resolved: None, depth: Some(&depth), clear: wgpu::Color::TRANSPARENT };
+            let draws = self.write(list, &plan);
+            self.record(&mut commands, &attachments, &draws);
+            for (i, [x, y]) in (round * count..).zip(pixels) {
+                let origin = wgpu::Origin3d { x: x - corner[0], y: y - corner[1], z: 0 };
+                let layout = wgpu::TexelCopyBufferLayout { offset: i * TEXEL_BYTES, ..Default::default() };
+                let from = wgpu::TexelCopyTextureInfo { origin, ..ids.texture().as_image_copy() };
+                commands.copy_texture_to_buffer(
+                    from,
+                    wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+                    wgpu::Extent3d::default(),
+                );
+            }
         }
-        let in_flight =
-            InFlight::submit(&self.gpu, commands, buffer, &self.spares, move |mapped| touches(&mapped, &surfaces));
+        let surfaces = plan.surfaces;
+        let in_flight = InFlight::submit(&self.gpu, commands, buffer, &self.spares, move |mapped| {
+            touches(&mapped, count as usize, &surfaces)
+        });
         guard.check().map(|()| in_flight)
     }
 
     /// Lets go of the memory of content that has been evicted since the last frame, and of large targets.
     pub fn tidy(&mut self) {
         self.targets.end_frame(IDLE_BYTES);
+        self.frame.shrink(&self.gpu, &self.pipelines);
         let _ = self.gpu.device.poll(wgpu::PollType::Poll);
     }
 
@@ -157,16 +188,21 @@ impl Renderer {
         Resources { gpu: &self.gpu, pipelines: &self.pipelines, samplers: &self.samplers }
     }
 
-    /// Uploads what is new, and puts the draws in order.
-    fn plan(&mut self, list: &DrawList, view: View, output: Output) -> Plan {
+    /// Also uploads what is new.
+    fn plan(&self, list: &DrawList, view: View, output: Output) -> Plan {
         let mut plan = Plan::new(view, output);
         self.drawables.iter().for_each(|drawable| drawable.plan(&self.resources(), list, &mut plan));
-        plan.calls.sort_by(|a, b| a.variant.pass.cmp(&b.variant.pass).then(a.order.total_cmp(&b.order)));
-        self.frame.write(&self.gpu, &self.pipelines.frame_layout, list, &view, &plan.placements);
         plan
     }
 
-    fn record(&mut self, commands: &mut wgpu::CommandEncoder, attachments: &Attachments, calls: &[Call]) {
+    /// Puts the draws in order, and fills the buffers that they read.
+    fn write<'a>(&mut self, list: &DrawList, plan: &'a Plan) -> Vec<Draw<'a>> {
+        let (draws, placements) = plan.sorted();
+        self.frame.write(&self.gpu, &self.pipelines, list, plan, &placements);
+        draws
+    }
+
+    fn record(&mut self, commands: &mut wgpu::CommandEncoder, attachments: &Attachments, draws: &[Draw]) {
         let Attachments { color, resolved, depth, clear } = *attachments;
         let store = if resolved.is_some() { wgpu::StoreOp::Discard } else { wgpu::StoreOp::Store };
         let mut pass = commands.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -176,40 +212,51 @@ impl Renderer {
                 resolve_target: resolved,
                 ops: wgpu::Operations { load: wgpu::LoadOp::Clear(clear), store },
             })],
-            depth_stencil_attachment: depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
-                view,
-                depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Discard }),
-                stencil_ops: None,
+            depth_stencil_attachment: depth.map(|view| {
+                let is_read = view.texture().usage().contains(wgpu::TextureUsages::TEXTURE_BINDING);
+                let store = if is_read { wgpu::StoreOp::Store } else { wgpu::StoreOp::Discard };
+                let has_stencil = view.texture().format().has_stencil_aspect();
+                wgpu::RenderPassDepthStencilAttachment {
+                    view,
+                    depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store }),
+                    stencil_ops: has_stencil.then_some(wgpu::Operations { load: wgpu::LoadOp::Clear(0), store }),
+                }
             }),
             ..Default::default()
         });
         pass.set_bind_group(0, &self.frame.bind_group, &[]);
-        pass.set_vertex_buffer(0, self.frame.placements.slice(..));
-        let mut pacer = self.pacing.as_ref().map(|pacing| pacing.begin(calls));
-        // wgpu drops calls that set what is already set.
-        for call in calls {
-            pass.set_pipeline(self.pipelines.get(
-                &self.gpu,
-                call.program,
-                call.variant,
-                color.texture().sample_count(),
-            ));
-            if let Some(bind_group) = &call.bind_group {
-                pass.set_bind_group(1, bind_group, &[]);
+        let canvas = (color.texture().sample_count(), depth.map(|view| view.texture().format()));
+        let mut pacer = self.pacing.as_ref().map(|pacing| pacing.begin(draws));
+        let mut first_placement = None;
+        // wgpu drops calls that set the same pipeline or group again.
+        for draw @ (call, copies) in draws {
+            pass.set_pipeline(self.pipelines.get(&self.gpu, call.program, call.variant, canvas));
+            for (index, group) in
+                [(1, &call.bind_group), (2, &call.paint)].into_iter().filter(|(_, group)| group.is_some())
+            {
+                pass.set_bind_group(index, group.as_ref(), &[]);
             }
-            if let Some(vertices) = &call.vertices {
-                pass.set_vertex_buffer(1, vertices.slice(..));
+            if call.variant.pass == Pass::Silhouettes {
+                pass.set_stencil_reference(call.stencil_reference.into());
             }
-            let instance = call.placement..call.placement + 1;
+            let are_squares = call.variant.shape == Shape::Squares;
+            let first = if are_squares { u64::from(copies.start) } else { 0 };
+            if first_placement.replace(first) != Some(first) {
+                pass.set_vertex_buffer(0, self.frame.placements.slice(first * size_of::<Placement>() as u64..));
+            }
+            if let Some((vertices, start)) = &call.vertices {
+                pass.set_vertex_buffer(1, vertices.slice(start..));
+            }
             match &call.indices {
                 Some(indices) => {
                     pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
-                    pass.draw_indexed(call.range.clone(), 0, instance);
+                    pass.draw_indexed(call.range.clone(), 0, copies.clone());
                 }
-                None => pass.draw(call.range.clone(), instance),
+                None if are_squares => pass.draw(0..4, call.range.clone()),
+                None => pass.draw(call.range.clone(), copies.clone()),
             }
             if let Some(pacer) = &mut pacer {
-                pacer.after(call, &mut pass);
+                pacer.after(draw, &mut pass);
             }
         }
     }

@@ -11,29 +11,40 @@ macro_rules! sources {
     };
 }
 
-const SOURCES: [(&str, &str); 12] = sources![
+const SOURCES: [(&str, &str); 18] = sources![
     "atmosphere",
+    "eye_dome",
     "fxaa",
     "globe",
     "mesh",
     "moon",
+    "splats",
     "stars",
     "sun",
     "common/air",
+    "common/clipping",
     "common/color",
     "common/frame",
     "common/grid",
-    "common/surface"
+    "common/surface",
+    "mesh/deform",
+    "mesh/material",
+    "mesh/paint"
 ];
 
 /// A set of the names that shaders test with `@if`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Features(u32);
+pub(crate) struct Features(u128);
 
 macro_rules! features {
-    ($($(#[$doc:meta])* $name:ident = $bit:literal),+ $(,)?) => {
+    ($($(#[$doc:meta])* $name:ident),+ $(,)?) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Bit {
+            $($name),+
+        }
+
         impl Features {
-            $($(#[$doc])* pub(crate) const $name: Self = Self(1 << $bit);)+
+            $($(#[$doc])* pub(crate) const $name: Self = Self(1 << Bit::$name as u32);)+
             const NAMED: &[(&str, Self)] = &[$((stringify!($name), Self::$name)),+];
         }
     };
@@ -41,36 +52,72 @@ macro_rules! features {
 
 features! {
     /// Writes ids and depth in place of colour.
-    IDS = 0,
-    TEXTURED = 1,
-    FOG = 2,
+    IDS,
+    /// With `IDS`, writes texture coordinates instead.
+    COORDINATES,
+    TEXTURED,
+    FOG,
     /// The ground's atmosphere, seen from space.
-    HAZE = 3,
+    HAZE,
     /// The air is lit by the sun, not from overhead.
-    SUNLIT = 4,
-    /// The globe is the flat map.
-    FLAT = 5,
-    DAY_AND_NIGHT = 6,
-    SLOPES = 7,
-    /// The base colour map has one channel.
-    GREY = 8,
-    /// There is a colour factor, or vertex colours.
-    TINTED = 9,
-    LIT = 10,
-    /// There are maps beyond base colour.
-    MAPS = 11,
-    MASK = 12,
-    BLEND = 13,
-    TWO_SIDED = 14,
-    /// The transform turns triangles inside out.
-    MIRRORED = 15,
+    SUNLIT,
     /// The eye is inside the atmosphere.
-    IN_AIR = 16,
+    IN_AIR,
+    /// The globe is the flat map.
+    FLAT,
+    DAY_AND_NIGHT,
+    SLOPES,
+
+    // Which attributes are read.
+    UV, NORMALS, TANGENTS, COLORED, SLOTTED, SKINNED, MORPHED,
+    /// Each map moves the texture coordinates in its own way.
+    REMAPPED,
+    /// The base colour map has one channel.
+    GREY,
+    /// There is a colour factor, or vertex colours.
+    TINTED,
+    LIT, GLOSSY, SPECULAR, COAT, GRAIN,
+    FINISH_MAP, NORMAL_MAP, OCCLUSION_MAP, EMISSIVE_MAP, SPECULAR_WEIGHT_MAP, SPECULAR_COLOR_MAP,
+    COAT_MAP, COAT_ROUGHNESS_MAP, COAT_NORMAL_MAP, GRAIN_MAP, SLOT_MAP,
+    /// Each vertex has a slot of its own.
+    SLOT_EACH,
+    MASK,
+    BLEND,
+    /// The base colour's alpha counts.
+    SEE_THROUGH,
+    TWO_SIDED,
+    /// The transform turns triangles inside out.
+    MIRRORED,
+
+    /// A style is looked up for each vertex.
+    PAINTED,
+    /// It is looked up for each pixel.
+    PAINTED_LATE,
+    ONLY_OPAQUE, ONLY_TRANSLUCENT,
+    /// The object has a tint.
+    WASHED,
+    /// The style's colour and the tint are mixed in, not multiplied.
+    MIXED,
+    CLIPPED,
+    /// By polygons too.
+    CUTOUT,
+    /// The cut has a coloured edge.
+    EDGED,
+    /// Points are squares of more than a pixel.
+    WIDE,
+    /// Points that face away are left out.
+    BACKLESS,
+    /// It is drawn apart, for eye-dome lighting.
+    DOMED,
+    OUTLINE,
+    /// The rim of a silhouette.
+    INFLATED,
 }
 
 impl Features {
     pub(crate) const NONE: Self = Self(0);
 
+    /// Any of them, if there are several.
     pub(crate) fn has(self, feature: Self) -> bool {
         self.0 & feature.0 != 0
     }
@@ -107,11 +154,10 @@ mod tests {
     /// Needs no adapter.
     #[test]
     fn variants_are_valid_wgsl() {
-        let mut bits = 1u32;
+        let mut random = fastrand::Rng::with_seed(1);
         for (shader, _) in SOURCES.iter().filter(|(name, _)| !name.contains('/')) {
             for _ in 0..if matches!(*shader, "globe" | "mesh") { 100 } else { 6 } {
-                bits = bits.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);
-                let features = Features(bits >> 15);
+                let features = Features(random.u128(..));
                 let source = wgsl(shader, features);
                 let module = wgpu::naga::front::wgsl::parse_str(&source)
                     .unwrap_or_else(|e| panic!("{}", e.emit_to_string(&source)));

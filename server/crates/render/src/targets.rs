@@ -18,20 +18,35 @@ pub(crate) struct Target {
     pub(crate) size: [u32; 2],
     pub(crate) format: TextureFormat,
     pub(crate) samples: u32,
-    /// Tells apart two textures that one frame needs.
-    pub(crate) is_intermediate: bool,
+    pub(crate) purpose: Purpose,
+}
+
+/// Tells apart textures that one frame needs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Picture,
+    BeforeSmoothing,
+    EyeDome,
+}
+
+/// Only silhouettes need a stencil, and it slows a CPU adapter.
+pub(crate) fn stencil_format(gpu: &Gpu) -> TextureFormat {
+    let has_float = gpu.device.features().contains(wgpu::Features::DEPTH32FLOAT_STENCIL8);
+    if has_float { TextureFormat::Depth32FloatStencil8 } else { TextureFormat::Depth24PlusStencil8 }
 }
 
 impl Target {
     fn byte_size(&self) -> u64 {
-        u64::from(self.size[0] * self.size[1]) * u64::from(self.samples) * if self.format == ID_FORMAT { 16 } else { 4 }
+        let texel = self.format.block_copy_size(None).unwrap_or(8);
+        u64::from(self.size[0] * self.size[1]) * u64::from(self.samples * texel)
     }
 
     fn make(&self, gpu: &Gpu) -> wgpu::TextureView {
-        let read = match (self.samples > 1 || self.format == DEPTH_FORMAT, self.is_intermediate) {
-            (true, _) => TextureUsages::empty(),
-            (false, true) => TextureUsages::TEXTURE_BINDING,
-            (false, false) => TextureUsages::COPY_SRC,
+        let read = match self.purpose {
+            _ if self.samples > 1 => TextureUsages::empty(),
+            Purpose::Picture if self.format.is_depth_stencil_format() => TextureUsages::empty(),
+            Purpose::Picture => TextureUsages::COPY_SRC,
+            Purpose::BeforeSmoothing | Purpose::EyeDome => TextureUsages::TEXTURE_BINDING,
         };
         let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
             label: Some("target"),

@@ -3,10 +3,10 @@
 mod camera;
 mod controls;
 mod globe;
+mod objects;
 mod pass;
 mod pick;
 mod select;
-mod tileset;
 
 pub use camera::{camera_of, framing, pose_of};
 pub use controls::Pilot;

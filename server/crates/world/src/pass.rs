@@ -7,6 +7,8 @@ use farglobe_protocol::Problem;
 
 /// Far more than any picture can show: a tree that multiplies without end is stopped here.
 const MAX_TILES_VISITED: usize = 200_000;
+/// Of primitives, counting each instance, and of splats. Each takes memory and time in every frame.
+const MAX_DRAWN: [usize; 2] = [2_000_000, 7_000_000];
 const MAX_TILES_LOOKED_AHEAD: usize = 2000;
 const MAX_FAILURES: usize = 16;
 const MAX_CREDITS: usize = 100;
@@ -56,6 +58,8 @@ pub struct Report {
     pub awaited: BTreeSet<String>,
     /// The first few.
     pub failures: Vec<Problem>,
+    /// Content has loaded, and waits only for its style.
+    pub is_styling: bool,
     /// Of what is drawn.
     pub credits: BTreeSet<String>,
 }
@@ -72,17 +76,26 @@ pub(crate) struct Member {
     pub(crate) url: String,
 }
 
+impl Member {
+    /// Another member of the same object.
+    pub(crate) fn sibling(&self, name: &str) -> Self {
+        let object = self.field.rsplit_once('.').map_or("", |(object, _)| object);
+        Self { field: format!("{object}.{name}"), url: self.url.clone() }
+    }
+}
+
 pub(crate) struct Pass<'a> {
     pub(crate) aim: Aim,
     demand: &'a mut Demand,
     pub(crate) report: Report,
     visited: usize,
     looked_ahead: usize,
+    drawn: [usize; 2],
 }
 
 impl<'a> Pass<'a> {
     pub(crate) fn new(demand: &'a mut Demand, aim: Aim) -> Self {
-        Self { aim, demand, report: Report::default(), visited: 0, looked_ahead: 0 }
+        Self { aim, demand, report: Report::default(), visited: 0, looked_ahead: 0, drawn: [0; 2] }
     }
 
     /// What the scene's URLs are relative to.
@@ -139,6 +152,19 @@ impl<'a> Pass<'a> {
     pub(crate) fn may_look_ahead(&mut self) -> bool {
         self.looked_ahead += 1;
         self.looked_ahead <= MAX_TILES_LOOKED_AHEAD
+    }
+
+    /// Counts primitives and splats. False once there have been too many.
+    pub(crate) fn may_draw(&mut self, member: &Member, counts: [usize; 2]) -> bool {
+        self.drawn = [0, 1].map(|i| self.drawn[i].saturating_add(counts[i]));
+        let [most, most_splats] = MAX_DRAWN;
+        let is_within = self.drawn[0] <= most && self.drawn[1] <= most_splats;
+        if !is_within {
+            let cause =
+                format!("the view needs over {most} primitives or {most_splats} splats; raise maximumScreenSpaceError");
+            self.fail(member, &LoadError::content(&member.url, cause));
+        }
+        is_within
     }
 
     /// Counts a tile. False once there have been too many.

@@ -2,12 +2,14 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use farglobe_draw::{DrawList, Surface, Touch};
+use farglobe_content::Styling;
+use farglobe_draw::{DrawList, MeshDraw, Surface, Touch};
 use farglobe_geo::Projection;
-use farglobe_protocol::{Hit, Mode, Scene, Terrain};
+use farglobe_protocol::{FeatureName, Hit, Mode, Scene, Terrain};
 use glam::{DVec2, DVec3};
 
 use crate::globe::MAP_GROUND_DEPTH;
+use crate::objects::seconds_played;
 
 fn is_bare(scene: &Scene) -> bool {
     matches!(scene.globe.terrain, Terrain::Ellipsoid(_))
@@ -44,10 +46,38 @@ pub fn hit(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>
         place.longitude = (place.longitude + PI).rem_euclid(TAU) - PI;
     }
     let position = place.to_degrees();
-    let Some(Touch { surface: Surface::Mesh { draw, feature }, .. }) = touch else {
-        return Some(Hit { position, object: None, properties: None });
-    };
-    let mesh = &list.meshes[draw];
-    let properties = mesh.model.features.as_ref().and_then(|table| table.properties(feature as usize));
-    Some(Hit { position, object: Some(mesh.object.to_string()), properties })
+    match touch {
+        Some(Touch { surface: Surface::Mesh { draw, primitive, slot, uvs }, .. }) => {
+            let mesh = &list.meshes[draw];
+            let mut hit = Hit { position, ..feature_hit(scene, mesh, slot) };
+            for (name, value) in mesh.model.primitives[primitive].properties_at(uvs) {
+                hit.properties.get_or_insert_default().entry(name).or_insert(value);
+            }
+            Some(hit)
+        }
+        _ => Some(Hit { position, ..Hit::default() }),
+    }
+}
+
+fn feature_hit(scene: &Scene, mesh: &MeshDraw, slot: u32) -> Hit {
+    let (feature, object) = (mesh.features().get(slot), scene.objects[&mesh.look.object].content());
+    let meta = object.style.as_ref().filter(|style| style.0.has_meta()).map(|style| {
+        let (metadata, seconds) = (mesh.metadata.iter().map(|(_, entity)| entity), seconds_played(object, scene.time));
+        let styling = Styling::new(
+            &style.0,
+            metadata,
+            seconds,
+            mesh.ecef_from_world * mesh.world_from_piece * mesh.piece_from_model,
+        );
+        styling.meta(feature).unwrap_or_else(|error| [("error".into(), error.to_string().into())].into_iter().collect())
+    });
+    Hit {
+        object: Some(mesh.look.object.clone()),
+        feature_id: feature.id(),
+        feature: feature.id().map(|id| FeatureName { content: Some(mesh.content), id }.to_string()),
+        properties: feature.properties(),
+        meta,
+        metadata: mesh.metadata.iter().map(|(scope, entity)| ((*scope).into(), entity.properties().into())).collect(),
+        ..Hit::default()
+    }
 }

@@ -3,13 +3,13 @@
 use farglobe_content::Demand;
 use farglobe_draw::{Antialias, DrawList, Sky, fog_cover};
 use farglobe_geo::{Ephemeris, MAP_WIDTH, Place, Projection, SidePlanes, View};
-use farglobe_protocol::{self as protocol, Mode, Object, Scene, Size};
+use farglobe_protocol::{self as protocol, Mode, Scene, Size};
 use glam::DVec3;
 
 use crate::camera::view_of;
 use crate::globe::OpenGlobe;
+use crate::objects::OpenObject;
 use crate::pass::{Aim, Effort, Pass, Report};
-use crate::tileset::OpenTileset;
 
 /// Above this there is no fog.
 const FOG_CEILING: f64 = 800_000.0;
@@ -52,10 +52,10 @@ pub fn select(scene: &Scene, size: Size, ephemeris: Ephemeris, aim: Aim, demand:
     let mut pass = Pass::new(demand, aim);
     let globe = OpenGlobe::new(scene, &mut pass);
     let shown = scene.objects.iter().filter(|(_, object)| object.is_shown());
-    let tilesets: Vec<_> =
-        shown.filter_map(|(id, Object::Tileset(tileset))| OpenTileset::new(id, tileset, &mut pass)).collect();
+    let objects: Vec<_> =
+        shown.filter_map(|(id, object)| Some((id, OpenObject::new(id, object, scene.time, &mut pass)?))).collect();
     let fitted =
-        tilesets.iter().find(|tileset| Some(&*tileset.id) == scene.camera.fit.as_deref()).map(OpenTileset::sphere);
+        objects.iter().find(|(id, _)| Some(*id) == scene.camera.fit.as_ref()).map(|(_, object)| object.sphere());
 
     let Effort { scale, coarseness, may_antialias } = aim.effort;
     let view = view_of(scene, size, fitted).scaled(scale);
@@ -71,7 +71,7 @@ pub fn select(scene: &Scene, size: Size, ephemeris: Ephemeris, aim: Aim, demand:
             let (place, mode, fog_density) = (view.place(), scene.mode, list.fog_density);
             let vantage = Vantage { view, place, sides, mode, shift, fog_density, coarseness };
             globe.iter().for_each(|globe| globe.select(&vantage, &mut pass, &mut list.globe));
-            tilesets.iter().for_each(|tileset| tileset.select(&vantage, &mut pass, &mut list.meshes));
+            objects.iter().for_each(|(_, object)| object.select(&vantage, &mut pass, &mut list.meshes));
         }
     }
     Selection { list, report: pass.report, byte_size: demand.end_pass(), is_aimed }

@@ -57,9 +57,14 @@ impl Demand {
     /// After a change to the uploads, the next pass checks again that what it holds is current.
     pub fn follow_uploads(&mut self, uploads: Option<(u64, u64)>) {
         if std::mem::replace(&mut self.uploads, uploads) != uploads {
-            self.since = Instant::now();
-            self.held.values_mut().for_each(|held| held.known_current = false);
+            self.recheck();
         }
+    }
+
+    /// Makes the next pass see changed files and try failed ones again, while it keeps the rest.
+    pub fn recheck(&mut self) {
+        self.since = Instant::now();
+        self.held.values_mut().for_each(|held| held.known_current = false);
     }
 
     /// What the scene's URLs are relative to.

@@ -1,143 +1,168 @@
-//! glTF materials, and the images that they use.
+//! glTF's materials.
 
 use std::collections::HashMap;
 
-use glam::{Affine2, Vec2};
+use glam::Affine2;
+use serde::Deserialize;
 
-use super::{Source, item, schema};
-use crate::{AlphaMode, Bitmap, Map, Material, Result, Sampler, Wrap, ensure, invalid, unsupported};
+use super::schema::{self, TextureUse};
+use super::textures::Images;
+use super::{Source, item};
+use crate::model::PropertyMap;
+use crate::{AlphaMode, Bitmap, Map, Mapping, Material, Result, Role, unsupported};
 
-const MAX_IMAGE_BYTES: usize = 1 << 30;
+type Uses = [Option<TextureUse>; Role::COUNT];
 
-/// Which texture coordinates a material's maps use, and how they are moved.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Mapping {
-    pub(super) set: u32,
-    pub(super) transform: Affine2,
-}
-
-/// Collects the materials and images that are actually drawn.
+/// Collects the materials that are actually drawn.
 #[derive(Default)]
 pub(super) struct Materials {
-    known: HashMap<Option<usize>, (usize, Option<Mapping>)>,
-    materials: Vec<Material>,
-    image_slots: HashMap<usize, usize>,
-    /// The glTF index of each image, and whether it needs mipmaps.
-    images: Vec<(usize, bool)>,
+    known: HashMap<Option<usize>, (usize, Vec<Mapping>)>,
+    pub(super) list: Vec<Material>,
+    pub(super) images: Images,
 }
 
 impl Materials {
-    pub(super) fn get(&mut self, source: &Source, index: Option<usize>) -> Result<(usize, Option<Mapping>)> {
-        if let Some(&known) = self.known.get(&index) {
-            return Ok(known);
+    /// Gives the material, and the texture coordinates that its vertices must hold. From then on, mappings count
+    /// their sets among those.
+    pub(super) fn get(
+        &mut self,
+        source: &Source,
+        index: Option<usize>,
+        slots: Option<Map>,
+        properties: &mut [PropertyMap],
+    ) -> Result<(usize, Vec<Mapping>)> {
+        let is_shared = slots.is_none() && properties.is_empty();
+        if let Some(known) = self.known.get(&index).filter(|_| is_shared) {
+            return Ok(known.clone());
         }
+        source.claim.grow(2 * size_of::<Material>())?;
         let default = schema::Material::default();
-        let json = index.map_or(Ok(&default), |index| item(&source.document.materials, index, "material"))?;
-        let (material, mapping) = self.convert(source, json)?;
-        self.materials.push(material);
-        Ok(*self.known.entry(index).or_insert((self.materials.len() - 1, mapping)))
-    }
-
-    fn convert(&mut self, source: &Source, json: &schema::Material) -> Result<(Material, Option<Mapping>)> {
-        if json.extensions.specular_glossiness.is_some() {
-            return Err(unsupported("KHR_materials_pbrSpecularGlossiness"));
+        let (mut material, uses) =
+            convert(index.map_or(Ok(&default), |i| item(&source.document.materials, i, "material"))?);
+        for (role, texture) in uses.iter().enumerate().take(if material.unlit { 1 } else { uses.len() }) {
+            material.maps[role] = texture.as_ref().map(|texture| self.images.map(source, texture, role)).transpose()?;
         }
-        let (pbr, unlit) = (&json.pbr_metallic_roughness, json.extensions.unlit.is_some());
-        let uses = [
-            &pbr.base_color_texture,
-            &pbr.metallic_roughness_texture,
-            &json.normal_texture,
-            &json.occlusion_texture,
-            &json.emissive_texture,
-        ];
-        let (mut maps, mut mapping) = ([None; 5], None);
-        for (map, texture) in maps.iter_mut().zip(uses).take(if unlit { 1 } else { uses.len() }) {
-            let Some(texture) = texture else { continue };
-            if *mapping.get_or_insert(mapping_of(texture)) != mapping_of(texture) {
-                return Err(unsupported("a material whose maps use different texture coordinates"));
-            }
-            *map = Some(self.map(source, texture.index)?);
+        material.maps[Role::Slots as usize] = slots;
+
+        let first = material.maps.iter().flatten().next().map(|map| map.mapping);
+        material.is_remapped =
+            !properties.is_empty() || material.maps.iter().flatten().any(|map| Some(map.mapping) != first);
+        // Anisotropy takes its direction from texture coordinates, if there are no tangents.
+        let mut sets = Vec::from_iter(first.or(material.anisotropy.map(|_| Mapping::default())));
+        if material.is_remapped {
+            let maps = material.maps.iter_mut().flatten().map(|map| &mut map.mapping);
+            sets = renumber(maps.chain(properties.iter_mut().map(|map| &mut map.mapping)))?;
         }
-        let material = Material {
-            base_color: pbr.base_color_factor.unwrap_or([1.0; 4]),
-            emissive: json.emissive_factor,
-            metallic: pbr.metallic_factor.unwrap_or(1.0).clamp(0.0, 1.0),
-            roughness: pbr.roughness_factor.unwrap_or(1.0).clamp(0.0, 1.0),
-            normal_scale: json.normal_texture.as_ref().map_or(0.0, |texture| texture.scale.unwrap_or(1.0)),
-            occlusion_strength: json.occlusion_texture.as_ref().and_then(|texture| texture.strength).unwrap_or(1.0),
-            maps,
-            alpha_mode: match json.alpha_mode {
-                schema::AlphaMode::Opaque => AlphaMode::Opaque,
-                schema::AlphaMode::Mask => AlphaMode::Mask { cutoff: json.alpha_cutoff.unwrap_or(0.5) },
-                schema::AlphaMode::Blend => AlphaMode::Blend,
-            },
-            double_sided: json.double_sided,
-            unlit,
-        };
-        Ok((material, mapping))
+        self.list.push(material);
+        let found = (self.list.len() - 1, sets);
+        self.known.extend(is_shared.then(|| (index, found.clone())));
+        Ok(found)
     }
 
-    fn map(&mut self, source: &Source, index: usize) -> Result<Map> {
-        let texture = item(&source.document.textures, index, "texture")?;
-        let image = texture.image().ok_or_else(|| unsupported("a texture with no PNG, JPEG or WebP image"))?;
-        let default = schema::Sampler::default();
-        let sampler =
-            sampler_of(texture.sampler.map_or(Ok(&default), |i| item(&source.document.samplers, i, "sampler"))?);
-        let slot = *self.image_slots.entry(image).or_insert_with(|| {
-            self.images.push((image, false));
-            self.images.len() - 1
-        });
-        self.images[slot].1 |= sampler.mipmaps;
-        Ok(Map { image: slot, sampler })
-    }
-
-    /// Decodes the images.
     pub(super) fn finish(self, source: &Source) -> Result<(Vec<Material>, Vec<Vec<Bitmap>>)> {
-        let mut total = 0;
-        let decode = |&(index, mipmaps): &(usize, bool)| {
-            let image = item(&source.document.images, index, "image")?;
-            let bytes = match image.buffer_view {
-                Some(view) => source.view(view)?.0,
-                None => source.file(image.uri.as_ref())?,
-            };
-            let bitmap =
-                Bitmap::decode(bytes, source.claim).map_err(|error| invalid!("images[{index}]: {error}"))?.compacted();
-            total += bitmap.pixels.len();
-            ensure!(total <= MAX_IMAGE_BYTES, "its images decode to over {} MiB", MAX_IMAGE_BYTES >> 20);
-            Ok(if mipmaps { bitmap.into_mipmaps() } else { vec![bitmap] })
-        };
-        let images = self.images.iter().map(decode).collect::<Result<_>>()?;
-        Ok((self.materials, images))
+        Ok((self.list, self.images.decode(source)?))
     }
 }
 
-fn mapping_of(texture: &schema::TextureUse) -> Mapping {
-    let Some(moved) = &texture.extensions.transform else {
-        return Mapping { set: texture.tex_coord, transform: Affine2::IDENTITY };
+/// Gives the two sets that the mappings read, which become 0 and 1.
+fn renumber<'a>(mappings: impl Iterator<Item = &'a mut Mapping>) -> Result<Vec<Mapping>> {
+    let mut sets = Vec::new();
+    for mapping in mappings {
+        sets.extend((!sets.contains(&mapping.set)).then_some(mapping.set));
+        if sets.len() > 2 {
+            return Err(unsupported("a material with over two sets of texture coordinates"));
+        }
+        mapping.set = u32::from(sets[0] != mapping.set);
+    }
+    Ok([sets[0], sets[sets.len() - 1]].map(|set| Mapping { set, transform: Affine2::IDENTITY }).into())
+}
+
+fn convert(json: &schema::Material) -> (Material, Uses) {
+    let (pbr, extensions) = (&json.pbr_metallic_roughness, &json.extensions);
+    let scale_of = |texture: &Option<TextureUse>| texture.as_ref().and_then(|texture| texture.scale).unwrap_or(1.0);
+    let joined = |color: Option<[f32; 3]>, last: Option<f32>| {
+        let [r, g, b] = color.unwrap_or([1.0; 3]);
+        Some([r, g, b, last.unwrap_or(1.0).clamp(0.0, 1.0)])
     };
-    let scale = moved.scale.map_or(Vec2::ONE, Vec2::from);
-    Mapping {
-        set: moved.tex_coord.unwrap_or(texture.tex_coord),
-        // The rotation is counter-clockwise in a picture whose v points down.
-        transform: Affine2::from_scale_angle_translation(scale, -moved.rotation, moved.offset.into()),
+    let mut material = Material {
+        base_color: pbr.base_color_factor.unwrap_or([1.0; 4]),
+        emissive: json.emissive_factor,
+        metallic: pbr.metallic_factor.unwrap_or(1.0).clamp(0.0, 1.0),
+        roughness: pbr.roughness_factor.unwrap_or(1.0).clamp(0.0, 1.0),
+        normal_scale: scale_of(&json.normal_texture),
+        occlusion_strength: json.occlusion_texture.as_ref().and_then(|texture| texture.strength).unwrap_or(1.0),
+        alpha_mode: match json.alpha_mode {
+            schema::AlphaMode::Opaque => AlphaMode::Opaque,
+            schema::AlphaMode::Mask => AlphaMode::Mask { cutoff: json.alpha_cutoff.unwrap_or(0.5) },
+            schema::AlphaMode::Blend => AlphaMode::Blend,
+        },
+        double_sided: json.double_sided,
+        unlit: extensions.unlit.is_some(),
+        ..Material::default()
+    };
+    let mut uses = Uses::default();
+    let mut set = |role: Role, texture: &Option<TextureUse>| uses[role as usize].clone_from(texture);
+    set(Role::Base, &pbr.base_color_texture);
+    set(Role::Finish, &pbr.metallic_roughness_texture);
+    set(Role::Normal, &json.normal_texture);
+    set(Role::Occlusion, &json.occlusion_texture);
+    set(Role::Emissive, &json.emissive_texture);
+    if let Some(glossy) = &extensions.glossy {
+        material.base_color = glossy.diffuse_factor.unwrap_or([1.0; 4]);
+        material.glossy = joined(glossy.specular_factor, glossy.glossiness_factor);
+        set(Role::Base, &glossy.diffuse_texture);
+        set(Role::Finish, &glossy.specular_glossiness_texture);
+    } else if let Some(specular) = &extensions.specular {
+        material.specular = joined(specular.specular_color_factor, specular.specular_factor);
+        set(Role::SpecularWeight, &specular.specular_texture);
+        set(Role::SpecularColor, &specular.specular_color_texture);
     }
+    if let Some(coat) = extensions.clearcoat.as_ref().filter(|coat| coat.clearcoat_factor > 0.0) {
+        let [weight, roughness] = [coat.clearcoat_factor, coat.clearcoat_roughness_factor].map(|f| f.clamp(0.0, 1.0));
+        material.clearcoat = Some([weight, roughness, scale_of(&coat.clearcoat_normal_texture)]);
+        set(Role::Clearcoat, &coat.clearcoat_texture);
+        set(Role::ClearcoatRoughness, &coat.clearcoat_roughness_texture);
+        set(Role::ClearcoatNormal, &coat.clearcoat_normal_texture);
+    }
+    if let Some(grain) = extensions.anisotropy.as_ref().filter(|grain| grain.anisotropy_strength > 0.0) {
+        material.anisotropy = Some([grain.anisotropy_strength.min(1.0), grain.anisotropy_rotation]);
+        set(Role::Anisotropy, &grain.anisotropy_texture);
+    }
+    if let Some(phong) = extensions.common.as_ref().or(extensions.technique.as_ref()) {
+        approximate(phong, extensions.common.is_some(), &mut material, &mut uses);
+    }
+    (material, uses)
 }
 
-fn sampler_of(json: &schema::Sampler) -> Sampler {
-    const NEAREST: u32 = 9728;
-    const NEAREST_MIPMAP_NEAREST: u32 = 9984;
-    const NEAREST_MIPMAP_LINEAR: u32 = 9986;
-    const LINEAR_MIPMAP_LINEAR: u32 = 9987;
-    const CLAMP_TO_EDGE: u32 = 33071;
-    const MIRRORED_REPEAT: u32 = 33648;
-    Sampler {
-        wrap: [json.wrap_s, json.wrap_t].map(|wrap| match wrap {
-            Some(CLAMP_TO_EDGE) => Wrap::Clamp,
-            Some(MIRRORED_REPEAT) => Wrap::Mirror,
-            _ => Wrap::Repeat,
-        }),
-        magnify_smoothly: json.mag_filter != Some(NEAREST),
-        minify_smoothly: !matches!(json.min_filter, Some(NEAREST | NEAREST_MIPMAP_NEAREST | NEAREST_MIPMAP_LINEAR)),
-        mipmaps: matches!(json.min_filter, Some(NEAREST_MIPMAP_NEAREST..=LINEAR_MIPMAP_LINEAR)),
+/// As in CesiumJS, no custom shader is run: values with the usual names make a matt material.
+fn approximate(json: &schema::Phong, is_common: bool, material: &mut Material, uses: &mut Uses) {
+    let values = |names: &'static [&str]| {
+        names.iter().filter_map(|&name| json.values.get(name).or(json.values.get(&format!("u_{name}"))))
+    };
+    let texture =
+        |names| values(names).find_map(|value| TextureUse::deserialize(value).ok().filter(|_| value.is_object()));
+    let color = |names| values(names).find_map(|value| <[f32; 4]>::deserialize(value).ok());
+    material.unlit |= json.technique == "CONSTANT";
+    let (base_texture, base_color) = match (is_common, json.technique == "CONSTANT") {
+        (true, true) => (texture(&["ambient", "emission"]), color(&["ambient", "emission"])),
+        (true, false) => (texture(&["diffuse"]), color(&["diffuse"])),
+        (false, _) => (texture(&["diffuse", "tex", "diffuse_tex", "emission"]), color(&["diffuse", "diffuse_mat"])),
+    };
+    if is_common || base_texture.is_some() || base_color.is_some() {
+        (material.metallic, material.roughness) = (0.0, 1.0);
+    }
+    if let Some([r, g, b, alpha]) = base_color {
+        material.base_color = [r.powf(2.2), g.powf(2.2), b.powf(2.2), alpha];
+    }
+    uses[Role::Base as usize] = base_texture.or(uses[Role::Base as usize].take());
+    if is_common {
+        let (glow, glow_map) = (color(&["emission", "ambient"]), texture(&["emission", "ambient"]));
+        material.emissive = glow.map_or([f32::from(glow_map.is_some()); 3], |[r, g, b, _]| [r, g, b]);
+        uses[Role::Emissive as usize] = glow_map;
+        material.base_color[3] *= values(&["transparency"]).find_map(|value| value.as_f64()).unwrap_or(1.0) as f32;
+        material.double_sided = json.double_sided.unwrap_or(material.double_sided);
+        if json.transparent == Some(true) {
+            material.alpha_mode = AlphaMode::Blend;
+        }
     }
 }

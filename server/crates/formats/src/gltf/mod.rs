@@ -1,186 +1,176 @@
-//! glTF 2.0, in two steps: parse it, then build it once the files that it names have been fetched.
+//! glTF, in two steps: parse it, then build it once the files that it names have been fetched.
 
-mod accessor;
-mod draco;
+mod features;
 mod material;
+mod meshopt;
 mod primitive;
+mod rig;
 mod schema;
+mod source;
+mod splats;
+mod textures;
+mod upgrade;
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use bytes::Bytes;
-use farglobe_memory::Claim;
-use glam::{DMat4, DQuat, DVec3};
+use farglobe_memory::{Claim, parsed_size};
+use glam::DVec3;
+use serde_json::Value;
 
-pub(crate) use accessor::Component;
+use features::Tables;
 use material::Materials;
-use schema::{Document, Node};
+use schema::Document;
+use source::Source;
 
+use crate::metadata::Table;
+use crate::model::ModelBuilder;
 use crate::reader::Reader;
-use crate::{BatchTable, Model, ModelData, Part, Result, Staged, ensure, invalid, json, unsupported};
+use crate::{Model, Part, Result, Schema, ensure, invalid, json, unsupported};
 
-const SUPPORTED_EXTENSIONS: [&str; 8] = [
+const SUPPORTED_EXTENSIONS: [&str; 25] = [
+    // It only names moves that a program may make.
+    "AGI_articulations",
     "CESIUM_RTC",
+    "CESIUM_primitive_outline",
+    "EXT_feature_metadata",
+    "EXT_instance_features",
     "EXT_mesh_features",
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
     "EXT_structural_metadata",
     "EXT_texture_webp",
+    "KHR_blend",
     "KHR_draco_mesh_compression",
+    "KHR_gaussian_splatting",
+    "KHR_gaussian_splatting_compression_spz_2",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_common",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_specular",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_techniques_webgl",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
 ];
-/// For a whole model: it keeps its buffers within the 256 MiB that every adapter allows.
-pub const MAX_VERTICES: usize = 7_000_000;
 const MAX_PARTS: usize = 100_000;
 
 pub struct Gltf {
     document: Document,
     binary_chunk: Option<Bytes>,
     pub(crate) offset: DVec3,
-    pub(crate) features: Option<BatchTable>,
+    pub(crate) batch_table: Option<Table>,
 }
 
 impl Gltf {
-    pub(crate) fn from_glb(bytes: &Bytes) -> Result<Self> {
+    pub(crate) fn from_glb(bytes: &Bytes, claim: &Claim) -> Result<Self> {
         let mut reader = Reader::at(bytes, 0);
         ensure!(reader.take(4)? == b"glTF", "holds no binary glTF");
-        let [version, _length]: [u32; 2] = reader.read()?;
-        if version != 2 {
+        let [version, _length, length]: [u32; 3] = reader.read()?;
+        if !matches!(version, 1 | 2) {
             return Err(unsupported(format!("glTF version {version}")));
         }
-        let length = reader.length()?;
-        ensure!(reader.take(4)? == b"JSON", "the binary glTF does not begin with its JSON");
-        let text = reader.take(length)?;
+        let kind = reader.take(4)?;
+        ensure!(kind == if version == 1 { &[0; 4] } else { b"JSON" }, "the binary glTF does not begin with its JSON");
+        let text = reader.take(length as usize)?;
+        let body = reader.rest();
         let binary = match reader.read::<[[u8; 4]; 2]>() {
+            _ if version == 1 => Some(body),
             Ok([length, kind]) if &kind == b"BIN\0" => Some(reader.take(u32::from_le_bytes(length) as usize)?),
             _ => None,
         };
-        Self::from_json(text, binary.map(|chunk| bytes.slice_ref(chunk)))
+        Self::from_json(text, binary.map(|chunk| bytes.slice_ref(chunk)), claim)
     }
 
-    pub(crate) fn from_json(text: &[u8], binary_chunk: Option<Bytes>) -> Result<Self> {
-        let document: Document = json(text)?;
-        ensure!(document.asset.version.starts_with('2'), "is neither a tileset (it has no root) nor glTF 2.0");
+    pub(crate) fn from_json(text: &[u8], binary_chunk: Option<Bytes>, claim: &Claim) -> Result<Self> {
+        claim.grow(parsed_size(text))?;
+        let document: Document = match json::<Document>(text) {
+            Ok(document) if document.asset.version.starts_with('2') => document,
+            outcome => match json::<Value>(text) {
+                Ok(old) if old["meshes"].is_object() => json(upgrade::from_version_1(old)?.to_string().as_bytes())?,
+                _ => return Err(outcome.err().unwrap_or(invalid!("is neither a tileset (it has no root) nor glTF"))),
+            },
+        };
         if let Some(name) = document.extensions_required.iter().find(|name| !SUPPORTED_EXTENSIONS.contains(&&***name)) {
             return Err(unsupported(format!("the required extension {name}")));
         }
         let offset = document.extensions.rtc.as_ref().map_or(DVec3::ZERO, |rtc| rtc.center.into());
-        Ok(Self { document, binary_chunk, offset, features: None })
+        Ok(Self { document, binary_chunk, offset, batch_table: None })
     }
 
     /// The URIs whose bytes `build` needs.
     pub fn references(&self) -> BTreeSet<String> {
-        let Document { buffers, images, textures, .. } = &self.document;
-        let used_images = textures.iter().filter_map(|texture| images.get(texture.image()?));
-        buffers.iter().map(|buffer| &buffer.uri).chain(used_images.map(|image| &image.uri)).flatten().cloned().collect()
+        let Document { buffers, buffer_views, images, textures, .. } = &self.document;
+        // A compressed view also names a fallback, which is not read.
+        let read = buffer_views.iter().map(|view| view.extensions.meshopt.as_ref().map_or(view.buffer, |m| m.buffer));
+        let buffers = read.filter_map(|index| Some(&buffers.get(index)?.uri));
+        let images = textures.iter().filter_map(|texture| Some(&images.get(texture.image()?)?.uri));
+        let schema = self.document.metadata().map(|metadata| &metadata.schema_uri);
+        let uris: BTreeSet<&String> = buffers.chain(images).chain(schema).flatten().collect();
+        uris.into_iter().cloned().collect()
     }
 
     pub fn build(self, files: &HashMap<String, Bytes>, max_vertices: usize, claim: &Claim) -> Result<Model> {
-        let source = Source {
-            document: &self.document,
-            binary_chunk: self.binary_chunk.as_deref(),
-            files,
-            max_vertices: max_vertices.min(MAX_VERTICES),
-            claim,
-        };
-        let mut data = ModelData::default();
-        let mut materials = Materials::default();
+        let document = &self.document;
+        let source = Source::new(document, self.binary_chunk.as_deref(), files, claim);
+        let schema_uri = document.metadata().and_then(|metadata| metadata.schema_uri.as_ref());
+        let schema = schema_uri.map(|uri| Schema::parse(source.file(Some(uri))?, claim)).transpose()?;
+        let mut model = ModelBuilder::new(max_vertices, claim);
+        let tables =
+            Tables::new(&source, schema.as_ref(), self.batch_table.map(|table| model.features.add_table(table)));
+        let mut builder = Builder { source: &source, model, materials: Materials::default(), tables };
+
+        let (rig, shown) = rig::read(&source)?;
         let mut meshes = HashMap::new();
-        let mut parts = Vec::new();
-        for (mesh, transform) in placed_meshes(&self.document)? {
-            if let std::collections::hash_map::Entry::Vacant(slot) = meshes.entry(mesh) {
-                let primitives = &item(&self.document.meshes, mesh, "mesh")?.primitives;
-                let built = primitives.iter().map(|json| primitive::build(&source, json, &mut materials, &mut data));
-                slot.insert(built.collect::<Result<Vec<_>>>().map_err(|error| invalid!("meshes[{mesh}]: {error}"))?);
+        for (index, node) in shown.into_iter().map(|index| (index, &document.nodes[index])) {
+            let Some(mesh) = node.mesh else { continue };
+            let built = match meshes.entry(mesh) {
+                Entry::Occupied(built) => built.into_mut(),
+                Entry::Vacant(slot) => slot.insert(builder.mesh(mesh).map_err(|e| invalid!("meshes[{mesh}]: {e}"))?),
+            };
+            let instances = builder.instances(node).map_err(|error| invalid!("nodes[{index}]: {error}"))?;
+            let skin = node.skin.map(|skin| item(&rig.skins, skin, "skin").map(|_| skin)).transpose()?;
+            let model = &mut builder.model;
+            if instances.as_ref().is_none_or(|copies| !copies.is_empty()) {
+                let has_instance_features = instances.iter().any(|copies| copies.iter().any(|copy| copy.slot > 0));
+                let part = |primitive| Part {
+                    primitive,
+                    node: index,
+                    skin,
+                    instances: instances.clone(),
+                    has_instance_features,
+                };
+                model.parts.extend(built.primitives.clone().map(part));
             }
-            parts.extend(meshes[&mesh].iter().flatten().map(|(primitive, middle)| Part {
-                primitive: primitive.clone(),
-                transform: transform * DMat4::from_translation(*middle),
-            }));
-            ensure!(parts.len() <= MAX_PARTS, "draws more than {MAX_PARTS} primitives");
+            model.splats.extend(built.splats.iter().map(|splats| (splats.clone(), index)));
+            ensure!(model.parts.len() + model.splats.len() <= MAX_PARTS, "draws more than {MAX_PARTS} primitives");
         }
-        let (materials, images) = materials.finish(&source)?;
-        data.images = images;
-        let copyright = self.document.asset.copyright.as_str().unwrap_or_default().to_owned();
-        let byte_size = copyright.len()
-            + size_of_val(&data.vertices[..])
-            + size_of_val(&data.indices[..])
-            + size_of_val(&parts[..])
-            + data.images.iter().flatten().map(|level| level.pixels.len()).sum::<usize>()
-            + self.features.as_ref().map_or(0, |table| table.byte_size);
+        let Builder { mut model, materials, tables, .. } = builder;
+        (model.materials, model.data.images) = materials.finish(&source)?;
+        let copyright = document.asset.copyright.as_str().unwrap_or_default().to_owned();
+        let model = model.finish(rig);
         Ok(Model {
-            parts,
-            materials,
             offset: self.offset,
-            features: self.features,
+            byte_size: model.byte_size + tables.byte_size() + copyright.len(),
             copyright,
-            data: Staged::new(data),
-            byte_size,
+            ..model
         })
     }
 }
 
-/// A document and the bytes that it points into.
-struct Source<'a> {
-    document: &'a Document,
-    binary_chunk: Option<&'a [u8]>,
-    files: &'a HashMap<String, Bytes>,
-    max_vertices: usize,
-    claim: &'a Claim,
-}
-
-impl<'a> Source<'a> {
-    fn file(&self, uri: Option<&String>) -> Result<&'a [u8]> {
-        let bytes = uri.map_or(self.binary_chunk, |uri| self.files.get(uri).map(|bytes| &bytes[..]));
-        bytes.ok_or_else(|| invalid!("a buffer has neither a uri nor a binary chunk"))
-    }
-
-    /// A buffer view's bytes and stride.
-    fn view(&self, index: usize) -> Result<(&'a [u8], Option<usize>)> {
-        let view = item(&self.document.buffer_views, index, "buffer view")?;
-        let buffer = self.file(item(&self.document.buffers, view.buffer, "buffer")?.uri.as_ref())?;
-        let bytes = Reader::at(buffer, view.byte_offset).take(view.byte_length);
-        Ok((bytes.map_err(|error| invalid!("bufferViews[{index}]: {error}"))?, view.byte_stride.filter(|&s| s > 0)))
-    }
+struct Builder<'a> {
+    source: &'a Source<'a>,
+    model: ModelBuilder<'a>,
+    materials: Materials,
+    tables: Tables<'a>,
 }
 
 fn item<'a, T>(list: &'a [T], index: usize, kind: &str) -> Result<&'a T> {
     list.get(index).ok_or_else(|| invalid!("there is no {kind} {index}"))
-}
-
-/// Each mesh that the default scene shows, with its transform.
-fn placed_meshes(document: &Document) -> Result<Vec<(usize, DMat4)>> {
-    let roots = document.scenes.get(document.scene).map_or(&[][..], |scene| &scene.nodes);
-    let mut stack: Vec<_> = roots.iter().rev().map(|&node| (node, DMat4::IDENTITY)).collect();
-    let mut seen = vec![false; document.nodes.len()];
-    let mut placed = Vec::new();
-    while let Some((index, parent)) = stack.pop() {
-        let node = item(&document.nodes, index, "node")?;
-        ensure!(!std::mem::replace(&mut seen[index], true), "nodes[{index}] is its own ancestor or has two parents");
-        if node.skin.is_some() || node.extensions.instancing.is_some() {
-            return Err(unsupported(format!("nodes[{index}]: a skinned or instanced mesh")));
-        }
-        let transform = parent * local_transform(node);
-        if let Some(mesh) = node.mesh {
-            let weights = node.weights.as_ref().unwrap_or(&item(&document.meshes, mesh, "mesh")?.weights);
-            if weights.iter().any(|&weight| weight != 0.0) {
-                return Err(unsupported(format!("nodes[{index}]: a morphed mesh")));
-            }
-            placed.push((mesh, transform));
-        }
-        stack.extend(node.children.iter().rev().map(|&child| (child, transform)));
-    }
-    Ok(placed)
-}
-
-fn local_transform(node: &Node) -> DMat4 {
-    node.matrix.as_ref().map(DMat4::from_cols_array).unwrap_or_else(|| {
-        DMat4::from_scale_rotation_translation(
-            node.scale.map_or(DVec3::ONE, DVec3::from),
-            node.rotation.map_or(DQuat::IDENTITY, DQuat::from_array),
-            node.translation.map_or(DVec3::ZERO, DVec3::from),
-        )
-    })
 }
 
 #[cfg(test)]

@@ -20,10 +20,11 @@ fn square() -> Value {
 
 fn build(document: &Value) -> Result<Model> {
     let bytes = [[0, 0], [4, 0], [0, 4], [4, 4]].map(|[x, y]| [x, y, 0, 0, 255, 0, 55, 0]).concat();
-    Gltf::from_json(document.to_string().as_bytes(), Some(bytes.into()))?.build(
+    let claim = farglobe_memory::Ledger::new(64 << 20).claim();
+    Gltf::from_json(document.to_string().as_bytes(), Some(bytes.into()), &claim)?.build(
         &HashMap::new(),
-        MAX_VERTICES,
-        &Claim::unlimited(),
+        crate::MAX_VERTICES,
+        &claim,
     )
 }
 
@@ -32,19 +33,23 @@ fn vertices_keep_their_place_colour_and_winding() {
     let model = build(&square()).unwrap();
     let data = model.data.into_source().unwrap();
     assert_eq!(data.indices, [0, 1, 2, 1, 3, 2]);
-    let corner = model.parts[0].transform.transform_point3(data.vertices[3].position.map(f64::from).into());
+    let primitive = &model.primitives[0];
+    let last: [f32; 3] =
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&data.vertices[3 * primitive.layout.stride()..][..3]));
+    let corner = model.rest.transforms[model.parts[0].node]
+        .transform_point3(primitive.middle + DVec3::from(last.map(f64::from)));
     assert_eq!(corner, DVec3::new(6_378_145.125, 8.0, 0.0));
-    assert_eq!(data.vertices[0].color, [255, 0, 127, 255]);
+    assert_eq!(data.vertices[3].to_le_bytes(), [255, 0, 127, 255]);
 }
 
 #[test]
 fn faults_are_named() {
     for (pointer, value, expected) in [
         ("/nodes/0/children/0", json!(0), "its own ancestor"),
-        ("/accessors/0/count", json!(u64::MAX), "accessors[0] does not fit"),
+        ("/accessors/0/count", json!(u64::MAX), "accessors[0]: does not fit"),
         ("/accessors/1/count", json!(3), "only 3"),
         ("/bufferViews/0/byteLength", json!(33), "bufferViews[0]"),
-        ("/meshes/0/primitives/0/mode", json!(0), "not supported"),
+        ("/meshes/0/primitives/0/mode", json!(7), "7 is not a primitive mode"),
     ] {
         let mut document = square();
         *document.pointer_mut(pointer).unwrap() = value;
@@ -69,8 +74,11 @@ fn wrong_numbers_give_an_error_or_a_sound_model() {
     for _ in 0..3000 {
         let mut document = square();
         scramble(&mut document, &mut random);
-        if let Some(data) = build(&document).ok().and_then(|model| model.data.into_source()) {
-            assert!(data.indices.iter().all(|&index| (index as usize) < data.vertices.len()));
+        if let Ok(model) = build(&document) {
+            let indices = model.data.into_source().unwrap().indices;
+            for primitive in &model.primitives {
+                assert!(primitive.indices.clone().all(|i| indices[i as usize] < primitive.vertex_count));
+            }
         }
     }
 }

@@ -1,36 +1,32 @@
 //! The globe's tiles.
 
-use farglobe_draw::{DrawList, GlobeDraw, GlobeVertex, Lighting, SkinWindow, Surface};
+use farglobe_draw::{DrawList, GlobeDraw, Lighting, SkinWindow, Surface};
 use farglobe_geo::Projection;
 use glam::DVec4;
+use wgpu::VertexFormat::{Float32x3, Snorm8x4};
 
-use super::{Call, Drawable, Geometry, Output, Plan, Resources};
+use super::{Drawable, Geometry, Resources};
 use crate::frame::remoteness;
 use crate::pipelines::{Bindings, Pass, Program};
+use crate::plan::{Call, Output, Plan};
 use crate::shaders::Features;
 
-static PROGRAM: Program = Program {
-    shader: "globe",
-    vertex: Some(wgpu::VertexBufferLayout {
-        array_stride: size_of::<GlobeVertex>() as u64,
-        step_mode: wgpu::VertexStepMode::Vertex,
-        attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Snorm8x4],
-    }),
-};
+static PROGRAM: Program = Program { shader: "globe", vertex: |_| vec![(0, Float32x3), (1, Float32x3), (2, Snorm8x4)] };
 
 pub(super) struct Globe;
 
 impl Drawable for Globe {
     fn plan(&self, resources: &Resources, list: &DrawList, plan: &mut Plan) {
         for tile in &list.globe.tiles {
-            if !plan.may_see(&tile.bounds) {
+            if !plan.sees(&tile.bounds, 0.0) {
                 continue;
             }
             let features = features(list, tile, plan);
             let geometry =
                 tile.mesh.data.uploaded(|(vertices, indices)| Geometry::new(resources.gpu, &vertices, &indices));
-            let mut call = Call::new(&PROGRAM, Pass::Globe, features, 0..tile.mesh.index_count).of(geometry);
-            call.order = tile.distance;
+            let mut call = Call::new(&PROGRAM, Pass::Globe, features, 0..tile.mesh.index_count);
+            (call.vertices, call.indices, call.order) =
+                (Some((geometry.0.clone(), 0)), Some(geometry.1.clone()), tile.distance);
             let mut window = DVec4::ZERO;
             if let Some(SkinWindow { skin, corner, side }) =
                 tile.skin.as_ref().filter(|_| features.has(Features::TEXTURED))

@@ -9,9 +9,11 @@ use farglobe_formats::Bitmap;
 use farglobe_geo::{EQUATORIAL_RADIUS, MOON_RADIUS, POLAR_RADIUS, SUN_RADIUS, Sphere, View, Volume};
 use farglobe_memory::Claim;
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4};
+use wgpu::VertexFormat::{Float32x2, Float32x3};
 
-use super::{AIR_THICKNESS, Call, Drawable, Output, Plan, Resources};
+use super::{Drawable, Resources};
 use crate::pipelines::{Bindings, Pass, Program};
+use crate::plan::{AIR_THICKNESS, Call, Output, Plan};
 use crate::shaders::Features;
 
 /// Their layouts are in `server/assets/build.py`.
@@ -24,17 +26,10 @@ const SECTORS: u32 = 8;
 const MAX_RINGS: u32 = 80;
 const WEDGES: u32 = 16;
 
-static ATMOSPHERE: Program = Program { shader: "atmosphere", vertex: None };
-static SUN: Program = Program { shader: "sun", vertex: None };
-static MOON: Program = Program { shader: "moon", vertex: None };
-static STARS: Program = Program {
-    shader: "stars",
-    vertex: Some(wgpu::VertexBufferLayout {
-        array_stride: STAR_BYTES as u64,
-        step_mode: wgpu::VertexStepMode::Vertex,
-        attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x2],
-    }),
-};
+static ATMOSPHERE: Program = Program::without_vertices("atmosphere");
+static SUN: Program = Program::without_vertices("sun");
+static MOON: Program = Program::without_vertices("moon");
+static STARS: Program = Program { shader: "stars", vertex: |_| vec![(0, Float32x3), (1, Float32x2)] };
 
 #[derive(Default)]
 pub(super) struct Sky {
@@ -94,7 +89,7 @@ impl Sky {
         let vertices = self.stars.get_or_init(|| resources.gpu.buffer(wgpu::BufferUsages::VERTEX, &corners()));
         let call = Call::new(&STARS, Pass::Sky, Features::NONE, 0..(STAR_CATALOGUE.len() / STAR_BYTES * 3) as u32);
         plan.push(
-            Call { vertices: Some(vertices.clone()), ..call },
+            Call { vertices: Some((vertices.clone(), 0)), ..call },
             DMat4::from_mat3(list.ephemeris.ecef_from_stars),
             [DVec4::ZERO; 3],
         );

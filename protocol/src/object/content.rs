@@ -1,0 +1,124 @@
+//! What tilesets and models have in common.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{ClippingPlanes, ClippingPolygons, ColorBlendMode, Highlight, Style, shown};
+use crate::parse::{error_at, object, optional_object};
+use crate::scene::{Switch, switch};
+use crate::{Color, Place, Time, Within};
+
+pub(super) type Metres = Within<-10_000_000_000, 10_000_000_000>;
+type Degrees = Within<-3600, 3600>;
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Content {
+    pub url: String,
+    #[serde(default = "shown")]
+    pub show: bool,
+    pub position: Option<Place>,
+    pub heading: Option<Degrees>,
+    pub pitch: Option<Degrees>,
+    pub roll: Option<Degrees>,
+    pub scale: Option<Within<0, 1_000_000_000>>,
+    /// Into ECEF, column by column.
+    pub matrix: Option<Box<[Metres; 16]>>,
+    /// East, north and up.
+    pub offset: Option<[Metres; 3]>,
+    pub style: Option<Style>,
+    #[serde(default, deserialize_with = "optional_object")]
+    pub highlight: Option<Highlight>,
+    /// A tint.
+    pub color: Option<Color>,
+    #[serde(default)]
+    pub color_blend_mode: ColorBlendMode,
+    pub color_blend_amount: Option<Within<0, 1>>,
+    pub silhouette_size: Option<Within<0, 256>>,
+    pub silhouette_color: Option<Color>,
+    #[serde(default = "shown")]
+    pub show_outline: bool,
+    pub outline_color: Option<Color>,
+    #[serde(default = "shown")]
+    pub back_face_culling: bool,
+    #[serde(default, deserialize_with = "object")]
+    pub point_cloud_shading: PointCloudShading,
+    #[serde(default, deserialize_with = "optional_object")]
+    pub clipping_planes: Option<ClippingPlanes>,
+    #[serde(default, deserialize_with = "optional_object")]
+    pub clipping_polygons: Option<ClippingPolygons>,
+    #[serde(default, deserialize_with = "switch")]
+    #[schemars(with = "Switch<Animation>")]
+    pub animation: Option<Animation>,
+}
+
+impl Content {
+    pub(super) fn check<E: serde::de::Error>(&self) -> Result<(), E> {
+        let Some(matrix) = &self.matrix else { return Ok(()) };
+        if self.position.is_some() || self.heading.or(self.pitch).or(self.roll).is_some() {
+            return Err(error_at("matrix", "takes the place of position, heading, pitch and roll"));
+        }
+        if [3, 7, 11, 15].map(|i| matrix[i].0) != [0.0, 0.0, 0.0, 1.0] {
+            return Err(error_at("matrix", "must be given column by column, with a last row of 0, 0, 0, 1"));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Animation {
+    /// The scene's `time` at which it begins.
+    pub start: Time,
+    pub speed: Within<-1000, 1000>,
+    /// Otherwise it stops at its end.
+    pub r#loop: bool,
+    /// Names or numbers. By default, all play.
+    pub play: Option<Vec<AnimationName>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "must be an animation's name or number")]
+pub enum AnimationName {
+    Number(u16),
+    Name(String),
+}
+
+impl Default for Animation {
+    fn default() -> Self {
+        Self { start: Time::default(), speed: Within(1.0), r#loop: true, play: None }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct PointCloudShading {
+    /// Points are as large on the screen as their tile's geometric error.
+    pub attenuation: bool,
+    pub geometric_error_scale: Within<0, 1000>,
+    pub maximum_attenuation: Option<Within<0, 256>>,
+    /// In metres, for tiles with no geometric error.
+    pub base_resolution: Option<Within<0, 1_000_000>>,
+    /// By default, on with `attenuation`.
+    pub eye_dome_lighting: Option<bool>,
+    pub eye_dome_lighting_strength: Within<0, 100>,
+    pub eye_dome_lighting_radius: Within<0, 100>,
+    pub back_face_culling: bool,
+    pub normal_shading: bool,
+}
+
+impl Default for PointCloudShading {
+    fn default() -> Self {
+        Self {
+            attenuation: false,
+            geometric_error_scale: Within(1.0),
+            maximum_attenuation: None,
+            base_resolution: None,
+            eye_dome_lighting: None,
+            eye_dome_lighting_strength: Within(1.0),
+            eye_dome_lighting_radius: Within(1.0),
+            back_face_culling: false,
+            normal_shading: true,
+        }
+    }
+}

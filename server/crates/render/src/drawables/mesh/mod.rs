@@ -1,0 +1,134 @@
+//! The parts of models. Copies of a part are culled one by one, and those that are left are drawn as instances,
+//! whether they come from one tile or from many objects.
+
+mod layers;
+mod posed;
+mod upload;
+
+use std::sync::Arc;
+
+use farglobe_draw::{DrawList, MeshDraw, Surface};
+use farglobe_formats::{Attribute, Instance, Part};
+use glam::{DAffine3, DMat4, DVec4};
+use rustc_hash::FxHashMap;
+use wgpu::VertexFormat::{Float32x2, Float32x3, Snorm8x4, Snorm16x4, Uint16x4, Uint32, Unorm8x4, Unorm16x4};
+
+use layers::{Layer, Layers};
+use posed::Posed;
+
+use super::clipping::Clippings;
+use super::{Drawable, Resources};
+use crate::pipelines::{Pass, Program, Shape};
+use crate::plan::{Call, Output, Plan};
+use crate::shaders::Features;
+
+static PROGRAM: Program = Program {
+    shader: "mesh",
+    vertex: |layout| {
+        let formats = [Float32x2, Float32x2, Snorm16x4, Snorm8x4, Unorm8x4, Uint32, Uint16x4, Unorm16x4];
+        let held = (1..).zip(formats).zip(Attribute::ALL).filter(|(_, attribute)| layout.has(*attribute));
+        [(0, Float32x3)].into_iter().chain(held.map(|(entry, _)| entry)).collect()
+    },
+};
+
+pub(super) struct Meshes;
+
+impl Drawable for Meshes {
+    fn plan(&self, resources: &Resources, list: &DrawList, plan: &mut Plan) {
+        let mut planner = Planner { resources, list, plan, calls: FxHashMap::default(), silhouettes: 0 };
+        let mut clippings = Clippings::default();
+        for (index, draw) in list.meshes.iter().enumerate() {
+            let is_new_object = index == 0 || !Arc::ptr_eq(&draw.look, &list.meshes[index - 1].look);
+            planner.silhouettes += u32::from(is_new_object && draw.look.silhouette.is_some());
+            let clipping = clippings.add(draw, planner.plan);
+            draw.model.parts.iter().for_each(|part| planner.part(index, part, clipping));
+        }
+    }
+}
+
+/// A primitive's address, its paint's, its pass and features, and its object's number if it has a silhouette.
+type CallKey = (usize, usize, Pass, Features, u32);
+
+struct Planner<'a> {
+    resources: &'a Resources<'a>,
+    list: &'a DrawList,
+    plan: &'a mut Plan,
+    calls: FxHashMap<CallKey, u32>,
+    /// How many objects so far have one.
+    silhouettes: u32,
+}
+
+impl Planner<'_> {
+    fn part(&mut self, index: usize, part: &Part, (clipping, clipped): (f64, Features)) {
+        const ALONE: &[Instance] = &[Instance { transform: DAffine3::IDENTITY, slot: 0 }];
+        let draw = &self.list.meshes[index];
+        let posed = Posed::new(draw, part);
+        let layers = Layers::new(draw, part, posed.features | clipped, self.plan);
+        let run = draw.model.primitives[part.primitive].run.filter(|_| !part.has_instance_features);
+        let mut pose = None;
+        for (world_from_model, outer_slot) in draw.copies() {
+            let world_from_node = world_from_model * posed.model_from_node;
+            for copy in part.instances.as_deref().unwrap_or(ALONE) {
+                let world_from_vertices = world_from_node * copy.transform * posed.node_from_vertices;
+                let matrix = DMat4::from(world_from_vertices);
+                let bounds = posed.bounds.transformed(&matrix);
+                if !self.plan.sees(&bounds, layers.margin) {
+                    continue;
+                }
+                let slot = outer_slot.or(run.map(|run| draw.model.features.first_slot(run))).unwrap_or(copy.slot);
+                let pose = *pose.get_or_insert_with(|| self.plan.add_numbers(posed.numbers.iter().copied()));
+                let mut own = Features::MIRRORED.when(world_from_vertices.matrix3.determinant() < 0.0);
+                if self.plan.output == Output::Color {
+                    own = own | self.plan.fog(self.list, bounds.center.distance(self.plan.view.eye));
+                }
+                let depth = self.plan.view.depth_of(bounds.center);
+                for layer in &layers.list {
+                    let call = self.call(draw, part, layers.shape, Layer { features: layer.features | own, ..*layer });
+                    let order = match layer.pass {
+                        // Outlines go over the faces that they belong to.
+                        Pass::Translucent if layer.features.has(Features::OUTLINE) => f64::MAX,
+                        Pass::Translucent => -depth,
+                        // Each object marks the stencil, and then draws its rim round the marks.
+                        Pass::Silhouettes => {
+                            f64::from(2 * self.silhouettes + u32::from(layer.features.has(Features::INFLATED)))
+                        }
+                        _ => depth,
+                    };
+                    let [a, b] = layer.extra;
+                    self.plan.add_copy(call, order, matrix, [a, b, DVec4::new(slot.into(), pose, clipping, 0.0)]);
+                    if self.plan.output == Output::Ids {
+                        self.plan.surfaces.push(Surface::Mesh {
+                            draw: index,
+                            primitive: part.primitive,
+                            slot: 0,
+                            uvs: [[0.0; 2]; 2],
+                        });
+                    }
+                }
+            }
+        }
+    }
+
+    fn call(&mut self, draw: &MeshDraw, part: &Part, shape: Shape, Layer { pass, features, .. }: Layer) -> u32 {
+        let primitive = &draw.model.primitives[part.primitive];
+        let paint = draw.paint.as_ref().filter(|_| features.has(Features::PAINTED | Features::PAINTED_LATE));
+        let silhouette = if pass == Pass::Silhouettes { self.silhouettes } else { 0 };
+        let addresses = (std::ptr::from_ref(primitive).addr(), paint.map_or(0, |paint| Arc::as_ptr(paint).addr()));
+        *self.calls.entry((addresses.0, addresses.1, pass, features, silhouette)).or_insert_with(|| {
+            let model = upload::model(self.resources, &draw.model);
+            let material = &model.materials[primitive.material];
+            let features = features | Features::GREY.when(material.is_grey && features.has(Features::TEXTURED));
+            let is_indexed = matches!(shape, Shape::Triangles | Shape::Lines);
+            let range = if is_indexed { primitive.indices.clone() } else { 0..primitive.vertex_count };
+            let mut call = Call {
+                vertices: Some((model.geometry.0.clone(), 4 * u64::from(primitive.first_word))),
+                indices: is_indexed.then(|| model.geometry.1.clone()),
+                paint: paint.map(|paint| upload::paint(self.resources, paint).clone()),
+                stencil_reference: (silhouette % 255) as u8 + 1,
+                ..Call::new(&PROGRAM, pass, features, range).binding(material.bindings, &material.group)
+            };
+            (call.variant.shape, call.variant.layout) = (shape, primitive.layout);
+            self.plan.add_call(call)
+        })
+    }
+}

@@ -1,0 +1,192 @@
+//! The calls of one frame, and the order in which they are drawn.
+
+use std::ops::Range;
+
+use farglobe_draw::{DrawList, Surface, fog_cover};
+use farglobe_geo::{OrientedBox, SidePlanes, View, Volume};
+use glam::{DMat4, DVec4, Vec4};
+
+use crate::frame::Placement;
+use crate::pipelines::{Bindings, Pass, Program, Shape, Variant};
+use crate::shaders::Features;
+
+/// Also in `shaders/common/air.wgsl`.
+pub(crate) const AIR_THICKNESS: f64 = 111e3;
+/// The first numbers are kept for these, since an alpha channel has to name them.
+const MAX_EYE_DOMES: usize = 255;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Output {
+    Color,
+    Ids,
+}
+
+/// All about a draw but where it is. Copies of one call are drawn as instances.
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub(crate) program: &'static Program,
+    pub(crate) variant: Variant,
+    /// Within its pass, lower is drawn first.
+    pub(crate) order: f64,
+    pub(crate) bind_group: Option<wgpu::BindGroup>,
+    pub(crate) paint: Option<wgpu::BindGroup>,
+    /// With the byte at which they begin.
+    pub(crate) vertices: Option<(wgpu::Buffer, u64)>,
+    pub(crate) indices: Option<wgpu::Buffer>,
+    pub(crate) range: Range<u32>,
+    pub(crate) stencil_reference: u8,
+}
+
+impl Call {
+    pub(crate) fn new(program: &'static Program, pass: Pass, features: Features, range: Range<u32>) -> Self {
+        let (order, bind_group, paint, vertices, indices, stencil_reference) = Default::default();
+        let variant = Variant { pass, features, ..Variant::default() };
+        Self { program, variant, order, bind_group, paint, vertices, indices, range, stencil_reference }
+    }
+
+    pub(crate) fn binding(self, bindings: Bindings, group: &wgpu::BindGroup) -> Self {
+        Self { variant: Variant { bindings: Some(bindings), ..self.variant }, bind_group: Some(group.clone()), ..self }
+    }
+
+    /// About as many as the indices of triangles that cost the same to set up.
+    pub(crate) fn weight(&self) -> u64 {
+        self.range.len() as u64
+            * match self.variant.shape {
+                Shape::Triangles | Shape::Lines => 1,
+                Shape::Points => 3,
+                Shape::Squares => 6,
+            }
+    }
+}
+
+struct Copy {
+    call: u32,
+    order: f64,
+    placement: Placement,
+}
+
+/// A call, and a run of placements.
+pub(crate) type Draw<'a> = (&'a Call, Range<u32>);
+
+pub(crate) struct Plan {
+    pub(crate) view: View,
+    pub(crate) sides: SidePlanes,
+    pub(crate) output: Output,
+    /// `IN_AIR` or nothing, for whatever scatters light.
+    pub(crate) in_air: Features,
+    pub(crate) calls: Vec<Call>,
+    copies: Vec<Copy>,
+    /// In the id pass, what each copy stands for.
+    pub(crate) surfaces: Vec<Surface>,
+    /// What shaders read by index: poses, clipping and eye-dome settings.
+    pub(crate) numbers: Vec<Vec4>,
+    eye_domes: usize,
+    /// The nearest and the farthest of what was seen, which an orthographic view's depth has to span.
+    depths: [f64; 2],
+}
+
+impl Plan {
+    pub(crate) fn new(view: View, output: Output) -> Self {
+        let in_air = Features::IN_AIR.when(view.place().height < AIR_THICKNESS);
+        let (calls, copies, surfaces, eye_domes) = Default::default();
+        // The very first is a clipping that cuts nothing.
+        let numbers = vec![Vec4::ZERO; 1 + MAX_EYE_DOMES];
+        Self {
+            in_air,
+            view,
+            sides: view.side_planes(),
+            output,
+            calls,
+            copies,
+            surfaces,
+            numbers,
+            eye_domes,
+            depths: [f64::MAX, 0.0],
+        }
+    }
+
+    /// Whatever is drawn with a depth asks this first.
+    pub(crate) fn sees(&mut self, bounds: &OrientedBox, margin: f64) -> bool {
+        let (middle, reach) = (self.view.depth_of(bounds.center), bounds.reach(self.view.forward()));
+        let margin = margin * self.view.pixel_size(middle + reach);
+        let is_seen = self.sides.may_see_within(&Volume::Box(*bounds), margin);
+        if is_seen {
+            self.depths = [self.depths[0].min(middle - reach - margin), self.depths[1].max(middle + reach)];
+        }
+        is_seen
+    }
+
+    pub(crate) fn depths(&self) -> [f64; 2] {
+        let [near, far] = self.depths;
+        let margin = 1.0 + far * 1e-5;
+        [(near.min(far) - margin).max(0.0), far + margin]
+    }
+
+    /// As in CesiumJS, fog too thin to notice is left out.
+    pub(crate) fn fog(&self, list: &DrawList, distance: f64) -> Features {
+        (Features::FOG | self.in_air).when(list.fog_density > 0.0 && fog_cover(distance, list.fog_density) > 1e-3)
+    }
+
+    /// Gives where they begin.
+    pub(crate) fn add_numbers(&mut self, numbers: impl IntoIterator<Item = DVec4>) -> f64 {
+        let first = self.numbers.len();
+        self.numbers.extend(numbers.into_iter().map(|row| row.as_vec4()));
+        first as f64
+    }
+
+    /// Gives the alpha that names these settings.
+    pub(crate) fn add_eye_dome(&mut self, strength: f64, radius: f64) -> f64 {
+        let settings = DVec4::new(strength, radius, 0.0, 0.0).as_vec4();
+        let known = self.numbers[1..=self.eye_domes].iter().position(|other| *other == settings);
+        let index = known.map_or((self.eye_domes + 1).min(MAX_EYE_DOMES), |position| position + 1);
+        (self.eye_domes, self.numbers[index]) = (self.eye_domes.max(index), settings);
+        index as f64 / 255.0
+    }
+
+    pub(crate) fn add_call(&mut self, call: Call) -> u32 {
+        self.calls.push(Call { order: f64::MAX, ..call });
+        self.calls.len() as u32 - 1
+    }
+
+    /// In the id pass, the very last of `extra` becomes the copy's id, and `surfaces` needs an entry for it.
+    pub(crate) fn add_copy(&mut self, call: u32, order: f64, world_from_local: DMat4, mut extra: [DVec4; 3]) {
+        if self.output == Output::Ids {
+            extra[2].w = self.copies.len() as f64;
+        }
+        let first = &mut self.calls[call as usize].order;
+        *first = first.min(order);
+        self.copies.push(Copy { call, order, placement: Placement::new(&self.view, world_from_local, extra) });
+    }
+
+    /// A call with one copy.
+    pub(crate) fn push(&mut self, call: Call, world_from_local: DMat4, extra: [DVec4; 3]) {
+        let order = call.order;
+        let call = self.add_call(call);
+        self.add_copy(call, order, world_from_local, extra);
+    }
+
+    pub(crate) fn has(&self, pass: Pass) -> bool {
+        self.calls.iter().any(|call| call.variant.pass == pass)
+    }
+
+    /// What is of equal order keeps the order in which it was added.
+    pub(crate) fn sorted(&self) -> (Vec<Draw<'_>>, Vec<Placement>) {
+        let key = |(copy, index): (&Copy, u32)| {
+            let call = &self.calls[copy.call as usize];
+            // Blending needs every copy in its place; otherwise a call's copies stay together.
+            let order = if call.variant.pass == Pass::Translucent { copy.order } else { call.order };
+            (call.variant.pass, order, copy.call, copy.order as f32, index)
+        };
+        let mut keys: Vec<_> = self.copies.iter().zip(0..).map(key).collect();
+        keys.sort_unstable_by(|a, b| {
+            a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2)).then(a.3.total_cmp(&b.3)).then(a.4.cmp(&b.4))
+        });
+        let (mut draws, mut end) = (Vec::new(), 0);
+        // Squares are instances already.
+        for run in keys.chunk_by(|a, b| a.2 == b.2 && self.calls[a.2 as usize].variant.shape != Shape::Squares) {
+            end += run.len() as u32;
+            draws.push((&self.calls[run[0].2 as usize], end - run.len() as u32..end));
+        }
+        (draws, keys.iter().map(|key| self.copies[key.4 as usize].placement).collect())
+    }
+}

@@ -1,0 +1,347 @@
+//! Descending a 3D Tiles tileset to the content that a view draws.
+
+use std::sync::Arc;
+
+use farglobe_content::{Content, ContentAt, LinkedTileset, SubtreeAt, Urgency};
+use farglobe_draw::MeshDraw;
+use farglobe_formats::{Bounds, Entity, Implicit, Link, Refine, Subtree, Tile, TileCell, Tileset};
+use farglobe_geo::{POLAR_RADIUS, Place, Projection, Sphere, Volume};
+use farglobe_protocol::{self as protocol, Time};
+use glam::{DMat4, DVec3};
+
+use super::placement::{frame_at, is_on_earth, placement};
+use super::showing::{Showing, Site, open, pivot};
+use crate::pass::Pass;
+use crate::select::Vantage;
+
+/// Of tiles, across external tilesets.
+const MAX_DEPTH: u32 = 200;
+/// CesiumJS's dynamic screen-space error: seen from street level, distant tiles may be this many pixels coarser.
+const HORIZON_RELIEF: f64 = 24.0;
+const HORIZON_DENSITY: f64 = 2e-4;
+/// In pixels, for tiles that add to their parents.
+const LARGEST_ADDED_POINT: f64 = 5.0;
+
+pub(crate) struct OpenTileset<'a> {
+    showing: Showing<'a>,
+    maximum_error: f64,
+    placement: DMat4,
+    recipe: ContentAt,
+    content: Arc<Content>,
+}
+
+impl<'a> OpenTileset<'a> {
+    pub(super) fn new(id: &'a str, object: &'a protocol::Tileset, time: Time, pass: &mut Pass) -> Option<Self> {
+        let (member, recipe, content) = open(id, &object.content, pass)?;
+        let Content::Tileset(linked) = &*content else {
+            return pass.check(&member, Err(recipe.fault("is a tile or a model, not a tileset")));
+        };
+        let root = &linked.tileset.root;
+        let scale = object.content.scale.map_or(1.0, |scale| scale.0);
+        let placement = placement(&object.content, anchor(root), scale);
+        // As in CesiumJS: the root tile's own axes, unless those are the Earth's.
+        let center = root.bounds.in_ecef(&DMat4::IDENTITY, &DMat4::IDENTITY).center();
+        let clipping_frame = match (&root.bounds, is_on_earth(center)) {
+            (Bounds::Ground(_), _) => placement * frame_at(center),
+            (_, true) => transform_of(root, &placement) * frame_at(center),
+            (_, false) => transform_of(root, &placement),
+        };
+        let showing = Showing::new(id, &object.content, member, &clipping_frame, time, pass)?;
+        Some(Self { showing, maximum_error: object.maximum_screen_space_error.0, placement, recipe, content })
+    }
+
+    fn linked(&self) -> &LinkedTileset {
+        let Content::Tileset(linked) = &*self.content else { unreachable!("checked when opened") };
+        linked
+    }
+
+    pub(super) fn sphere(&self) -> Sphere {
+        let root = &self.linked().tileset.root;
+        root.bounds.in_ecef(&self.placement, &transform_of(root, &self.placement)).sphere()
+    }
+
+    pub(super) fn select(&self, vantage: &Vantage, pass: &mut Pass, draws: &mut Vec<MeshDraw>) {
+        let linked = self.linked();
+        let horizon_density = horizon_density(&linked.tileset.root, &self.placement, vantage);
+        let mut walk = Walk { open: self, vantage, horizon_density, pass, draws, ancestors: Vec::new() };
+        let above_root = Inherited {
+            transform: self.placement,
+            tile_from_gltf: Tileset::Y_UP,
+            refine: Refine::Replace,
+            error: linked.tileset.geometric_error,
+            must_earn_place: true,
+            depth: 0,
+        };
+        walk.enter(&self.recipe, linked, &above_root);
+    }
+}
+
+/// The point by which a tileset that is on the Earth is moved: its root's origin, or else the middle of its base.
+fn anchor(root: &Tile) -> Option<DVec3> {
+    let transform = transform_of(root, &DMat4::IDENTITY);
+    let volume = root.bounds.in_ecef(&DMat4::IDENTITY, &transform);
+    let middle = Place::from_ecef(volume.center());
+    let height = match &root.bounds {
+        Bounds::Ground(ground) => ground.heights[0],
+        Bounds::Local(_) => middle.height - volume.reach(middle.up()),
+    };
+    is_on_earth(volume.center()).then(|| pivot(&transform, Place { height, ..middle }.to_ecef()))
+}
+
+/// What a tile passes to its children.
+#[derive(Clone, Copy)]
+struct Inherited {
+    transform: DMat4,
+    tile_from_gltf: DMat4,
+    refine: Refine,
+    error: f64,
+    /// The child only adds to the picture, so it is left out where `error` is small enough without it.
+    must_earn_place: bool,
+    depth: u32,
+}
+
+/// A tile, and where its children come from.
+#[derive(Clone, Copy)]
+struct Node<'a> {
+    linked: &'a LinkedTileset,
+    tile: &'a Tile,
+    grid: Option<Grid<'a>>,
+}
+
+/// A place in an implicit tileset.
+#[derive(Clone, Copy)]
+struct Grid<'a> {
+    root: &'a Tile,
+    implicit: &'a Implicit,
+    cell: TileCell,
+    /// With none, the tile only stands for the subtree that begins here.
+    subtree: Option<&'a Subtree>,
+}
+
+impl<'a> Node<'a> {
+    fn explicit(linked: &'a LinkedTileset, tile: &'a Tile) -> Self {
+        let grid =
+            tile.implicit().map(|implicit| Grid { root: tile, implicit, cell: TileCell::default(), subtree: None });
+        Self { linked, tile, grid }
+    }
+
+    /// Those of its metadata that there are, nearest first.
+    fn metadata(&self, link: &Link, outermost: &LinkedTileset) -> Vec<(&'static str, Entity)> {
+        let tileset = &self.linked.tileset;
+        let all = [
+            ("content", link.metadata()),
+            ("tile", self.tile.metadata()),
+            ("subtree", self.grid.and_then(|grid| grid.subtree?.metadata.as_ref())),
+            ("group", tileset.group_of(link).or(outermost.tileset.group_of(link))),
+            ("tileset", outermost.tileset.metadata().or(tileset.metadata())),
+        ];
+        all.into_iter().filter_map(|(scope, entity)| Some((scope, entity?.clone()))).collect()
+    }
+}
+
+struct Walk<'a, 'b> {
+    open: &'a OpenTileset<'a>,
+    vantage: &'a Vantage,
+    horizon_density: f64,
+    pass: &'a mut Pass<'b>,
+    draws: &'a mut Vec<MeshDraw>,
+    /// The tilesets that the walk is inside.
+    ancestors: Vec<ContentAt>,
+}
+
+impl Walk<'_, '_> {
+    fn enter(&mut self, recipe: &ContentAt, linked: &LinkedTileset, parent: &Inherited) -> bool {
+        let is_same = |other: &ContentAt| (&other.base, &other.reference) == (&recipe.base, &recipe.reference);
+        if self.ancestors.iter().any(is_same) || parent.depth > MAX_DEPTH {
+            let too_deep = format!("is nested over {MAX_DEPTH} tiles deep");
+            let cause = if parent.depth > MAX_DEPTH { &too_deep } else { "includes itself" };
+            self.pass.fail(&self.open.showing.member, &recipe.fault(cause));
+            return false;
+        }
+        self.ancestors.push(recipe.clone());
+        let tile_from_gltf = linked.tileset.tile_from_gltf.unwrap_or(parent.tile_from_gltf);
+        let is_covered =
+            self.visit(Node::explicit(linked, &linked.tileset.root), &Inherited { tile_from_gltf, ..*parent });
+        self.ancestors.pop();
+        is_covered
+    }
+
+    /// True if all that can be seen of the tile is drawn.
+    fn visit(&mut self, node: Node, parent: &Inherited) -> bool {
+        let (tile, showing) = (node.tile, &self.open.showing);
+        if !self.pass.may_visit(&showing.member) {
+            return false;
+        }
+        let transform = transform_of(tile, &parent.transform);
+        let in_ecef = tile.bounds.in_ecef(&self.open.placement, &transform);
+        let volume = self.in_world(in_ecef, &transform);
+        let distance = volume.distance(self.vantage.view.eye);
+        let scale = (0..3).map(|i| transform.col(i).length()).fold(0.0, f64::max);
+        let is_too_coarse = |error: f64| {
+            let (density, relief) = (self.horizon_density, HORIZON_RELIEF);
+            error > 0.0 && self.vantage.screen_error(error, distance, density, relief) > self.open.maximum_error
+        };
+        let parent_error = parent.error * if parent.depth == 0 { scale } else { 1.0 };
+        let is_cut_away = showing.look.clipping.as_ref().is_some_and(|clipping| clipping.hides(&in_ecef));
+        if parent.must_earn_place && !is_too_coarse(parent_error)
+            || is_cut_away
+            || !self.is_requested(tile, &parent.transform)
+        {
+            return true;
+        }
+        let refine = tile.refine.unwrap_or(parent.refine);
+        let error = tile.geometric_error.map_or(parent_error, |error| error * scale);
+        let own = Inherited {
+            transform,
+            refine,
+            error,
+            must_earn_place: refine == Refine::Add,
+            depth: parent.depth + 1,
+            ..*parent
+        };
+        let urgency = f64::from(own.depth) + distance / (distance + 1e3);
+        let is_visible = self.vantage.sides.may_see(&volume);
+        let has_children = match node.grid {
+            None => !tile.children.is_empty(),
+            Some(Grid { implicit, cell, subtree: Some(subtree), .. }) => {
+                implicit.children(subtree, cell).next().is_some()
+            }
+            Some(grid) => return !is_visible || self.enter_subtree(node.linked, grid, &own, urgency),
+        };
+        let replaces = refine == Refine::Replace && !tile.contents.is_empty();
+        let refines = has_children
+            && is_too_coarse(error)
+            && (!replaces || tile.children.iter().all(|child| self.is_requested(child, &transform)));
+
+        if self.pass.aim.stand_ins && parent.refine == Refine::Replace && (is_visible || parent.depth > 0) {
+            // Also when out of sight: turning towards a tile should not send its siblings back to their parent.
+            for link in &tile.contents {
+                self.pass.hint(&node.linked.content(&link.uri), urgency + if is_visible { 0.0 } else { 1000.0 });
+            }
+        }
+        if !is_visible {
+            return true;
+        }
+        if !refines {
+            return self.draw_contents(node, &own, urgency);
+        }
+        let first_draw = self.draws.len();
+        let is_covered = self.visit_children(node, &own);
+        if !replaces {
+            return self.draw_contents(node, &own, urgency) && (is_covered || !tile.contents.is_empty());
+        }
+        if is_covered || !self.pass.aim.stand_ins {
+            return is_covered;
+        }
+        let finer = first_draw..self.draws.len();
+        let stands_in = self.draw_contents(node, &own, urgency);
+        self.draws.drain(if stands_in { finer } else { finer.end..self.draws.len() });
+        stands_in
+    }
+
+    fn visit_children(&mut self, Node { linked, tile, grid }: Node, own: &Inherited) -> bool {
+        let Some(grid @ Grid { implicit, subtree: Some(subtree), .. }) = grid else {
+            return tile.children.iter().filter(|child| !self.visit(Node::explicit(linked, child), own)).count() == 0;
+        };
+        let child = |cell| Grid { cell, subtree: (!implicit.begins_subtree(cell)).then_some(subtree), ..grid };
+        implicit.children(subtree, grid.cell).filter(|&cell| !self.visit_cell(linked, child(cell), own)).count() == 0
+    }
+
+    fn visit_cell(&mut self, linked: &LinkedTileset, grid: Grid, parent: &Inherited) -> bool {
+        let tile = &grid.implicit.tile(grid.root, grid.subtree, grid.cell);
+        self.visit(Node { linked, tile, grid: Some(grid) }, parent)
+    }
+
+    fn enter_subtree(&mut self, linked: &LinkedTileset, grid: Grid, own: &Inherited, urgency: Urgency) -> bool {
+        let recipe =
+            SubtreeAt { file: linked.content(&grid.implicit.subtree_uri(grid.cell)), implicit: grid.implicit.clone() };
+        let Some(subtree) = self.pass.need(&self.open.showing.member, &recipe, urgency).ready() else { return false };
+        let parent = Inherited { must_earn_place: false, ..*own };
+        !subtree.has_root() || self.visit_cell(linked, Grid { subtree: Some(&subtree), ..grid }, &parent)
+    }
+
+    fn is_requested(&self, tile: &Tile, parent_transform: &DMat4) -> bool {
+        tile.request_bounds().is_none_or(|bounds| {
+            let transform = transform_of(tile, parent_transform);
+            self.in_world(bounds.in_ecef(&self.open.placement, &transform), &transform).distance(self.vantage.view.eye)
+                < 1e-6
+        })
+    }
+
+    fn draw_contents(&mut self, node: Node, own: &Inherited, urgency: Urgency) -> bool {
+        let (open, mut is_whole) = (self.open, true);
+        for link in &node.tile.contents {
+            let recipe = node.linked.content(&link.uri);
+            is_whole &= match self.pass.need(&open.showing.member, &recipe, urgency).ready().as_deref() {
+                Some(Content::Tileset(inner)) => {
+                    self.enter(&recipe, inner, &Inherited { must_earn_place: false, ..*own })
+                }
+                Some(Content::Pieces { pieces, name }) => {
+                    let site = Site {
+                        ecef_from_tile: own.transform,
+                        tile_from_gltf: own.tile_from_gltf,
+                        spacing: [
+                            own.error,
+                            if own.refine == Refine::Add { LARGEST_ADDED_POINT } else { open.maximum_error },
+                        ],
+                        is_tile: true,
+                        metadata: &node.metadata(link, open.linked()),
+                        urgency,
+                    };
+                    open.showing.draw((pieces, *name), &site, self.vantage, self.pass, self.draws)
+                }
+                None => false,
+            };
+        }
+        is_whole
+    }
+
+    fn in_world(&self, volume: Volume, transform: &DMat4) -> Volume {
+        if self.vantage.view.projection == Projection::Globe {
+            return volume;
+        }
+        // The map stretches the distances between models but not the models, so allow for either place.
+        let Sphere { center, radius } = volume.sphere();
+        let place = Place::from_ecef(center);
+        let projected = Projection::Flat.project(place);
+        let carried = Projection::Flat.world_from_ecef(pivot(transform, center)).transform_point3(center);
+        let stretch = 1.0 / place.latitude.cos().max(0.01);
+        let wraps = place.longitude.abs() + radius * stretch / POLAR_RADIUS > std::f64::consts::PI;
+        let radius = radius * (2.0 + stretch * stretch).sqrt() + carried.distance(projected);
+        // Content may lie on the other side of the antimeridian, a whole map away.
+        let opposite = projected - DVec3::X * farglobe_geo::MAP_WIDTH.copysign(projected.x);
+        let eye = self.vantage.view.eye;
+        let center = if wraps && opposite.distance(eye) < projected.distance(eye) { opposite } else { projected };
+        Volume::Sphere(Sphere { center, radius })
+    }
+}
+
+fn transform_of(tile: &Tile, parent: &DMat4) -> DMat4 {
+    tile.transform().map_or(*parent, |own| *parent * *own)
+}
+
+/// Greatest for a level camera in the lowest quarter of the tileset, and nothing from its top upwards.
+fn horizon_density(root: &Tile, placement: &DMat4, vantage: &Vantage) -> f64 {
+    let Vantage { view, place, .. } = vantage;
+    if view.frustum.orthographic || view.projection == Projection::Flat {
+        return 0.0;
+    }
+    let transform = transform_of(root, placement);
+    let (up, height, [bottom, top]) = match &root.bounds {
+        Bounds::Ground(ground) => (place.up(), place.height, ground.heights),
+        Bounds::Local(volume) if volume.center().length() > POLAR_RADIUS => {
+            (place.up(), place.height, [0.0, 2.0 * Place::from_ecef(volume.center()).height])
+        }
+        Bounds::Local(volume) => {
+            let (middle, reach) = (volume.center().z, volume.reach(DVec3::Z));
+            let up = transform.z_axis.truncate().normalize_or_zero();
+            (up, transform.inverse().transform_point3(view.eye).z, [middle - reach, middle + reach])
+        }
+    };
+    let lowness = (top - height) / (0.75 * (top - bottom));
+    if lowness.is_nan() {
+        0.0
+    } else {
+        HORIZON_DENSITY * (1.0 - view.forward().dot(up).abs()) * lowness.clamp(0.0, 1.0)
+    }
+}
