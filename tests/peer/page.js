@@ -85,6 +85,12 @@ wrap(
   "execute",
   withMuted(() => false),
 );
+// It is drawn once. If a model asked for it in a dry frame, nothing would ever reflect the sky.
+wrap(
+  scene._brdfLutGenerator,
+  "update",
+  withMuted(() => false),
+);
 
 // ---- Sources, kept between requests --------------------------------------------------------
 
@@ -476,10 +482,12 @@ const LIGHTING_STEPS = [
   "_shouldRegenerateShaders",
 ];
 const lit = ({ environmentMapManager: m }) => !LIGHTING_STEPS.some((step) => m[step]);
+const sorted = ({ gaussianSplatPrimitive: s, _selectedTiles: tiles }) =>
+  !s || !tiles.length || (s.isStable && s._drawCommand && !s._needsSnapshotRebuild && s._sorterState === 0);
 function primitiveLoaded(p) {
   if (!p || p.show === false) return true;
   if (p instanceof C.PrimitiveCollection) return p._primitives.every(primitiveLoaded);
-  if (p instanceof C.Cesium3DTileset) return p.tilesLoaded && lit(p);
+  if (p instanceof C.Cesium3DTileset) return p.tilesLoaded && lit(p) && sorted(p);
   if (p instanceof C.Model) return p.ready && (p._texturesLoaded || !p._loader.incrementallyLoadTextures) && lit(p);
   if (p instanceof C.EntityCluster) return [p._billboardCollection, p._labelCollection].every(primitiveLoaded);
   if (p instanceof C.LabelCollection)

@@ -14,6 +14,8 @@ use serde_json::{Map, Value, json};
 const MAP_EYE_HEIGHT: f64 = 100_000.0;
 /// From a target that has no size.
 const DEFAULT_RANGE: f64 = 100.0;
+/// As in CesiumJS. It also keeps a tiny model beyond the near plane.
+const LEAST_FIT_RANGE: f64 = 1.0;
 /// CesiumJS's home view frames this, over North America.
 const HOME: [f64; 4] = [-95.0, -20.0, -70.0, 90.0];
 /// Halfway along the meridian between the home view's edges.
@@ -135,7 +137,7 @@ pub fn framing(scene: &Scene, size: Size, bounds: Bounds, ground: f64) -> Map<St
 }
 
 fn range(camera: &protocol::Camera, radius: f64, radii: f64) -> f64 {
-    camera.range.unwrap_or(if radius > 0.0 { radius * radii } else { DEFAULT_RANGE })
+    camera.range.unwrap_or(if radius > 0.0 { (radius * radii).max(LEAST_FIT_RANGE) } else { DEFAULT_RANGE })
 }
 
 fn centered(orthographic: bool, half: DVec2) -> Frustum {
