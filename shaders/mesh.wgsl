@@ -11,6 +11,7 @@ import package::common::clipping::{clip, edged};
 import package::mesh::deform::{Shape, morphed, skinned};
 import package::mesh::material::{material, base_texel, slot_texel, lit};
 import package::mesh::paint::{paint_of, is_in_pass};
+import package::mesh::scatter::{batch, words, scatter};
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -51,16 +52,8 @@ fn carry_normal(placement: Placement, normal: vec3f) -> vec3f {
     @if(!MIRRORED) return unit;
 }
 
-@vertex
-fn vertex(
-    in: Vertex,
-    placement: Placement,
-    @if(WIDE || MORPHED || SLOT_EACH) @builtin(vertex_index) vertex_index: u32,
-    @if(WIDE) @builtin(instance_index) instance_index: u32,
-) -> Between {
-    // A wide point is an instance of a square.
-    @if(WIDE) let index = instance_index;
-    @if(!WIDE && (MORPHED || SLOT_EACH)) let index = vertex_index;
+// Also gives a point's size in pixels.
+fn place(in: Vertex, placement: Placement, index: u32, size: ptr<function, f32>) -> Between {
     var shape = Shape(in.position, in.position, vec3f(0.0));
     @if(NORMALS) {
         shape.normal = in.normal.xyz;
@@ -102,7 +95,7 @@ fn vertex(
     @if(TINTED && COLORED) {
         out.tint *= in.color;
     }
-    @if(WIDE) var size = min(placement.b.y, placement.b.z / mix(1.0, out.clip.w, frame.perspective));
+    *size = min(placement.b.y, placement.b.z / mix(1.0, out.clip.w, frame.perspective));
     var is_shown = true;
     @if(PAINTED) {
         let paint = paint_of(slot);
@@ -111,15 +104,11 @@ fn vertex(
         @if(TINTED) {
             out.tint = select(out.tint, paint.color, paint.covers);
         }
-        @if(WIDE) {
-            size = select(size, paint.size * frame.pixel_ratio, paint.size > 0.0);
-        }
+        *size = select(*size, paint.size * frame.pixel_ratio, paint.size > 0.0);
     }
+    *size = max(*size, 1.0);
     @if(BACKLESS) {
         is_shown = is_shown && dot(normal, to_eye(offset)) >= 0.0;
-    }
-    @if(WIDE) {
-        out.clip = shifted(out.clip, (vec2f(vec2u(vertex_index & 1u, vertex_index >> 1u)) - 0.5) * max(size, 1.0));
     }
     @if(INFLATED) {
         let across = vec2f(dot(normal, frame.right), dot(normal, cross(frame.right, frame.forward)));
@@ -152,6 +141,24 @@ fn vertex(
         out.amounts = placement.b.xw;
     }
     return out;
+}
+
+@if(!SCATTERED) @vertex
+fn vertex(
+    in: Vertex,
+    placement: Placement,
+    @if(WIDE || MORPHED || SLOT_EACH) @builtin(vertex_index) index: u32,
+    @if(WIDE) @builtin(instance_index) point: u32,
+) -> Between {
+    var size = 1.0;
+    @if(!WIDE && (MORPHED || SLOT_EACH)) return place(in, placement, index, &size);
+    @if(!WIDE && !MORPHED && !SLOT_EACH) return place(in, placement, 0u, &size);
+    // A wide point is an instance of a square.
+    @if(WIDE) var out = place(in, placement, point, &size);
+    @if(WIDE) {
+        out.clip = shifted(out.clip, (vec2f(vec2u(index & 1u, index >> 1u)) - 0.5) * size);
+    }
+    @if(WIDE) return out;
 }
 
 fn uvs_of(in: Between) -> vec4f {
@@ -193,14 +200,13 @@ fn sieve(in: Between, alpha: f32) -> vec4f {
     @if(MASK) if alpha < material.cutoff {
         discard;
     }
-    @if(CLIPPED) if clip(in.numbers.y, in.offset) <= 0.0 {
+    @if(CLIPPED && !SCATTERED) if clip(in.numbers.y, in.offset) <= 0.0 {
         discard;
     }
     return paint;
 }
 
-@if(!IDS) @fragment
-fn fragment(in: Between, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+fn color_of(in: Between, is_front: bool) -> vec4f {
     let base = base_color(in);
     let paint = sieve(in, base.a);
     var color = base.rgb;
@@ -243,10 +249,38 @@ fn fragment(in: Between, @builtin(front_facing) is_front: bool) -> @location(0) 
     }
     @if(BLEND) return vec4f(color * alpha, alpha);
     @if(!BLEND && DOMED) return vec4f(color, in.amounts.y);
-    @if(!BLEND && !DOMED) return vec4f(color, 1.0);
+    @if(!BLEND && !DOMED && SCATTERED) return vec4f(color, 0.0);
+    @if(!BLEND && !DOMED && !SCATTERED) return vec4f(color, 1.0);
 }
 
-@if(IDS) @fragment
+@if(!IDS && !SCATTERED) @fragment
+fn fragment(in: Between, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    return color_of(in, is_front);
+}
+
+// For points with no more than a normal and a colour.
+@if(SCATTERED) @compute @workgroup_size(256)
+fn points(@builtin(global_invocation_id) id: vec3u) {
+    let index = min(id.x, batch.count - 1u);
+    let at = batch.first_word + index * batch.stride;
+    var in: Vertex;
+    in.position = bitcast<vec3f>(vec3u(words[at], words[at + 1u], words[at + 2u]));
+    @if(NORMALS) {
+        in.normal = vec4f(unpack2x16snorm(words[at + 3u]), unpack2x16snorm(words[at + 4u]));
+    }
+    @if(COLORED) {
+        in.color = unpack4x8unorm(words[at + batch.stride - 1u]);
+    }
+    let rows = batch.placement;
+    var size = 1.0;
+    let out = place(in, Placement(rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]), batch.first_point + index, &size);
+    @if(CLIPPED) if clip(out.numbers.y, out.offset) <= 0.0 {
+        return;
+    }
+    scatter(out.clip, size, color_of(out, true));
+}
+
+@if(IDS && !SCATTERED) @fragment
 fn fragment(in: Between) -> @location(0) vec4u {
     let slot = slot_of(in);
     _ = sieve(in, base_color(in).a);

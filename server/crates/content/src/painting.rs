@@ -198,7 +198,8 @@ impl Recipe for Painting {
         Ok(Paint {
             whole: (count == 1).then(|| entries[0][0].to_le_bytes()),
             has_translucent: entries.iter().any(|[color, _]| (1..255).contains(&(color >> 24))),
-            has_sizes: entries.iter().any(|[_, size]| size & !Paint::COVERS != 0),
+            largest_size: f64::from(entries.iter().map(|[_, size]| size & !Paint::COVERS).max().unwrap_or(0))
+                / Paint::STEPS_PER_PIXEL,
             entry_count: entries.len(),
             entries: Staged::new(entries),
         })

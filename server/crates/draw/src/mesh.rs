@@ -81,7 +81,8 @@ pub struct Paint {
     /// For content with no features, the one colour.
     pub whole: Option<[u8; 4]>,
     pub has_translucent: bool,
-    pub has_sizes: bool,
+    /// Of a point, in CSS pixels. 0 if the style gives none.
+    pub largest_size: f64,
 }
 
 impl Paint {

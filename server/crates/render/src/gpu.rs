@@ -57,7 +57,8 @@ impl Gpu {
 
     fn on(adapter: &wgpu::Adapter) -> Result<Self, RenderError> {
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter.features() & (crate::pacing::FEATURES | wgpu::Features::DEPTH32FLOAT_STENCIL8),
+            required_features: adapter.features()
+                & (crate::pacing::FEATURES | crate::scatter::FEATURES | wgpu::Features::DEPTH32FLOAT_STENCIL8),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()

@@ -8,6 +8,7 @@ mod pipelines;
 mod plan;
 mod readback;
 mod renderer;
+mod scatter;
 mod shaders;
 mod targets;
 mod textures;

@@ -39,7 +39,10 @@ pub(crate) enum Bindings {
         roles: u16,
         has_morphs: bool,
     },
-    Paint,
+    /// One buffer.
+    Storage,
+    /// A batch of points, their vertices and the heap.
+    Scatter,
 }
 
 impl Bindings {
@@ -65,7 +68,10 @@ impl Bindings {
                     .flat_map(|role| picture(2 + 2 * role));
                 [(0, uniform)].into_iter().chain(has_morphs.then_some((1, storage))).chain(pictures).collect()
             }
-            Self::Paint => vec![(0, storage)],
+            Self::Storage => vec![(0, storage)],
+            Self::Scatter => {
+                vec![(0, uniform), (1, storage), (2, buffer(wgpu::BufferBindingType::Storage { read_only: false }))]
+            }
         }
     }
 }
@@ -74,7 +80,8 @@ impl Bindings {
 /// the sky comes after them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Pass {
-    /// Into targets of its own.
+    /// These two draw points apart, into a buffer or into targets of their own.
+    Scatter,
     EyeDome,
     #[default]
     Tiles,
@@ -113,14 +120,18 @@ pub(crate) type Canvas = (u32, Option<wgpu::TextureFormat>);
 pub(crate) struct Pipelines {
     layouts: Mutex<FxHashMap<Bindings, wgpu::BindGroupLayout>>,
     made: FxHashMap<(&'static str, Variant, Canvas), wgpu::RenderPipeline>,
+    computing: FxHashMap<Variant, wgpu::ComputePipeline>,
 }
 
 impl Pipelines {
     fn layout(&self, gpu: &Gpu, bindings: Bindings) -> wgpu::BindGroupLayout {
         let make = || {
             let entry = |(binding, ty)| {
-                let is_buffer = matches!(ty, BindingType::Buffer { .. });
-                let visibility = if is_buffer { ShaderStages::VERTEX_FRAGMENT } else { ShaderStages::FRAGMENT };
+                let visibility = match ty {
+                    _ if bindings == Bindings::Scatter => ShaderStages::COMPUTE,
+                    BindingType::Buffer { .. } => ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE,
+                    _ => ShaderStages::FRAGMENT,
+                };
                 wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
             };
             let entries: Vec<_> = bindings.entries().into_iter().map(entry).collect();
@@ -147,24 +158,55 @@ impl Pipelines {
         if !self.made.contains_key(&key) {
             if self.made.len() == MAX_PIPELINES {
                 self.made.clear();
+                self.computing.clear();
             }
             self.made.insert(key, self.make(gpu, program, variant, canvas));
         }
         &self.made[&key]
     }
 
-    fn make(&self, gpu: &Gpu, program: &Program, variant: Variant, (samples, depth): Canvas) -> wgpu::RenderPipeline {
-        let Variant { pass, features, bindings, shape, layout } = variant;
-        let label = Some(program.shader);
-        let source = wgpu::ShaderSource::Wgsl(wgsl(program.shader, features).into());
-        let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-        let paint = features.has(Features::PAINTED | Features::PAINTED_LATE).then_some(Bindings::Paint);
-        let groups = Vec::from_iter(
-            [Some(Bindings::Frame), bindings, paint].into_iter().flatten().map(|all| self.layout(gpu, all)),
-        );
-        let groups = Vec::from_iter(groups.iter().map(Some));
-        let groups = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &groups, immediate_size: 0 };
+    pub(crate) fn compute(&mut self, gpu: &Gpu, program: &Program, variant: Variant) -> wgpu::ComputePipeline {
+        if !self.computing.contains_key(&variant) {
+            let (module, layout) = self.prepare(gpu, program, variant);
+            let descriptor = wgpu::ComputePipelineDescriptor {
+                label: Some(program.shader),
+                layout: Some(&layout),
+                module: &module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                cache: None,
+            };
+            self.computing.insert(variant, gpu.device.create_compute_pipeline(&descriptor));
+        }
+        self.computing[&variant].clone()
+    }
 
+    fn prepare(&self, gpu: &Gpu, program: &Program, variant: Variant) -> (wgpu::ShaderModule, wgpu::PipelineLayout) {
+        let (label, features) = (Some(program.shader), variant.features);
+        let source = wgpu::ShaderSource::Wgsl(wgsl(program.shader, features).into());
+        let paint = features.has(Features::PAINTED | Features::PAINTED_LATE).then_some(Bindings::Storage);
+        let groups = [
+            Some(Bindings::Frame),
+            variant.bindings,
+            paint,
+            (variant.pass == Pass::Scatter).then_some(Bindings::Scatter),
+        ];
+        let layouts = groups.map(|group| group.map(|bindings| self.layout(gpu, bindings)));
+        let used = layouts.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+        let layout = wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts: &layouts.each_ref().map(Option::as_ref)[..used],
+            immediate_size: 0,
+        };
+        (
+            gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            gpu.device.create_pipeline_layout(&layout),
+        )
+    }
+
+    fn make(&self, gpu: &Gpu, program: &Program, variant: Variant, (samples, depth): Canvas) -> wgpu::RenderPipeline {
+        let Variant { pass, features, shape, layout, .. } = variant;
+        let (module, groups) = self.prepare(gpu, program, variant);
         let mut stride = 0;
         let attribute = |(shader_location, format): (u32, wgpu::VertexFormat)| {
             stride += format.size();
@@ -194,8 +236,8 @@ impl Pipelines {
             && !matches!(pass, Pass::Sky | Pass::PostProcessing)
             && !features.has(Features::TWO_SIDED);
         gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label,
-            layout: Some(&gpu.device.create_pipeline_layout(&groups)),
+            label: Some(program.shader),
+            layout: Some(&groups),
             vertex: wgpu::VertexState {
                 module: &module,
                 entry_point: None,

@@ -74,6 +74,7 @@ pub(crate) struct Plan {
     pub(crate) output: Output,
     /// `IN_AIR` or nothing, for whatever scatters light.
     pub(crate) in_air: Features,
+    pub(crate) may_scatter: bool,
     pub(crate) calls: Vec<Call>,
     copies: Vec<Copy>,
     /// In the id pass, what each copy stands for.
@@ -86,13 +87,14 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn new(view: View, output: Output) -> Self {
+    pub(crate) fn new(view: View, output: Output, may_scatter: bool) -> Self {
         let in_air = Features::IN_AIR.when(view.place().height < AIR_THICKNESS);
         let (calls, copies, surfaces, eye_domes) = Default::default();
         // The very first is a clipping that cuts nothing.
         let numbers = vec![Vec4::ZERO; 1 + MAX_EYE_DOMES];
         Self {
             in_air,
+            may_scatter,
             view,
             sides: view.side_planes(),
             output,

@@ -1,17 +1,17 @@
 //! Turning a draw list into commands for the GPU.
 
 use farglobe_draw::{Antialias, DrawList, Look};
-use farglobe_geo::View;
 use glam::{DMat4, DVec4};
 
 use crate::RenderError;
-use crate::drawables::{self, Drawable, Resources, eye_dome, fxaa};
+use crate::drawables::{self, Drawable, Resources, fxaa, gather_drawn, gather_scattered};
 use crate::frame::{FrameBuffers, Placement};
 use crate::gpu::Gpu;
 use crate::pacing::Pacing;
 use crate::pipelines::{Pass, Pipelines, Shape};
 use crate::plan::{Draw, Output, Plan};
 use crate::readback::{InFlight, Picture, Spares, Touches, touches};
+use crate::scatter::{self, Heap, Scatter};
 use crate::shaders::Features;
 use crate::targets::{COLOR_FORMAT, DEPTH_FORMAT, ID_FORMAT, IDLE_BYTES, Purpose, Target, Targets, stencil_format};
 use crate::textures::Samplers;
@@ -26,6 +26,7 @@ pub struct Renderer {
     targets: Targets,
     target_bytes: u64,
     spares: Spares,
+    heap: Heap,
     pacing: Option<Pacing>,
 }
 
@@ -43,7 +44,7 @@ impl Renderer {
         let gpu = Gpu::open(requires_gpu)?;
         let pipelines = Pipelines::default();
         let frame = FrameBuffers::new(&gpu, &pipelines, [0; 2]);
-        let (samplers, targets, spares) = Default::default();
+        let (samplers, targets, spares, heap) = Default::default();
         Ok(Self {
             pacing: Pacing::new(&gpu),
             gpu,
@@ -54,6 +55,7 @@ impl Renderer {
             targets,
             target_bytes: target_bytes.max(IDLE_BYTES),
             spares,
+            heap,
         })
     }
 
@@ -75,7 +77,9 @@ impl Renderer {
             Antialias::Msaa4 => (40, 4),
         };
         let any = |has: fn(&Look) -> bool| usize::from(list.meshes.iter().any(|mesh| has(&mesh.look)));
-        let extra = 8 * any(|look| look.eye_dome.is_some()) + 4 * samples * any(|look| look.silhouette.is_some());
+        let extra = 8 * any(|look| look.eye_dome.is_some())
+            + 8 * samples * usize::from(scatter::is_worthwhile(list))
+            + 4 * samples * any(|look| look.silhouette.is_some());
         let sorted = list.meshes.iter().flat_map(|mesh| mesh.counts().into_iter().zip(PER_COPY_AND_SPLAT));
         (list.view.size[0] * list.view.size[1]) as usize * (per_pixel + extra)
             + sorted.map(|(count, each)| count * each).sum::<usize>()
@@ -84,10 +88,14 @@ impl Renderer {
     pub fn draw(&mut self, list: &DrawList) -> Result<InFlight<Picture>, RenderError> {
         let guard = self.gpu.guard();
         let size = list.view.size;
-        let mut plan = self.plan(list, list.view, Output::Color);
+        let samples = if list.antialias == Antialias::Msaa4 { 4 } else { 1 };
+        // As in CesiumJS, points with eye-dome lighting are not multisampled.
+        let is_domed = list.meshes.iter().any(|mesh| mesh.look.eye_dome.is_some());
+        let point_samples = if is_domed { 1 } else { samples };
+        let may_scatter = scatter::is_worthwhile(list) && scatter::is_possible(&self.gpu, size, point_samples);
+        let mut plan = self.plan(list, Plan::new(list.view, Output::Color, may_scatter));
         let mut target =
             |format, samples, purpose| self.targets.get(&self.gpu, Target { size, format, samples, purpose });
-        let samples = if list.antialias == Antialias::Msaa4 { 4 } else { 1 };
         let depth_format = if plan.has(Pass::Silhouettes) { stencil_format(&self.gpu) } else { DEPTH_FORMAT };
         let (picture, depth) =
             (target(COLOR_FORMAT, 1, Purpose::Picture), target(depth_format, samples, Purpose::Picture));
@@ -97,15 +105,31 @@ impl Renderer {
             .has(Pass::EyeDome)
             .then(|| [COLOR_FORMAT, DEPTH_FORMAT].map(|format| target(format, 1, Purpose::EyeDome)));
         self.targets.end_frame(self.target_bytes);
-        if let Some(points) = &points {
-            plan.push(eye_dome(&self.resources(), points), DMat4::IDENTITY, [DVec4::ZERO; 3]);
+        let heap = plan.has(Pass::Scatter).then(|| self.heap.of(&self.gpu, scatter::heap_bytes(size, point_samples)));
+        let (resources, sampled) = (self.resources(), Features::SAMPLED.when(point_samples > 1));
+        let scattered =
+            heap.iter().map(|heap| gather_scattered(&resources, heap, sampled | Features::DOMED.when(is_domed)));
+        for call in points.iter().map(|points| gather_drawn(&resources, points)).chain(scattered) {
+            plan.push(call, DMat4::IDENTITY, [DVec4::ZERO; 3]);
         }
-        let draws = self.write(list, &plan);
-        let (apart, draws) = draws.split_at(draws.partition_point(|(call, _)| call.variant.pass == Pass::EyeDome));
+        let (draws, placements) = self.write(list, &plan);
+        let [first_apart, first_rest] =
+            [Pass::EyeDome, Pass::Tiles].map(|pass| draws.partition_point(|(call, _)| call.variant.pass < pass));
+        let (scattered, apart, draws) = (&draws[..first_apart], &draws[first_apart..first_rest], &draws[first_rest..]);
 
         let [r, g, b, a] = list.background.map(|channel| f64::from(channel) / 255.0);
         let clear = wgpu::Color { r: r * a, g: g * a, b: b * a, a };
         let mut commands = self.gpu.device.create_command_encoder(&Default::default());
+        if let Some(heap) = &heap {
+            let scatter = Scatter {
+                gpu: &self.gpu,
+                pipelines: &mut self.pipelines,
+                frame: &self.frame.bind_group,
+                heap,
+                sampled,
+            };
+            scatter.record(&mut commands, scattered, &placements);
+        }
         if let Some([color, depth]) = &points {
             self.record(&mut commands, &Attachments { color, resolved: None, depth: Some(depth), clear }, apart);
         }
@@ -140,7 +164,7 @@ impl Renderer {
         let guard = self.gpu.guard();
         let corner = [0, 1].map(|axis| pixels.iter().map(|pixel| pixel[axis]).min().unwrap_or(0));
         let size = [0, 1].map(|axis| pixels.iter().map(|pixel| pixel[axis] - corner[axis]).max().unwrap_or(0) + 1);
-        let mut plan = self.plan(list, list.view.cropped(corner, size), Output::Ids);
+        let mut plan = self.plan(list, Plan::new(list.view.cropped(corner, size), Output::Ids, false));
         let [ids, depth] = [ID_FORMAT, DEPTH_FORMAT]
             .map(|format| self.targets.get(&self.gpu, Target { size, format, samples: 1, purpose: Purpose::Picture }));
         self.targets.end_frame(self.target_bytes);
@@ -157,7 +181,7 @@ impl Renderer {
             }
             let attachments =
                 Attachments { color: &ids, resolved: None, depth: Some(&depth), clear: wgpu::Color::TRANSPARENT };
-            let draws = self.write(list, &plan);
+            let (draws, _) = self.write(list, &plan);
             self.record(&mut commands, &attachments, &draws);
             for (i, [x, y]) in (round * count..).zip(pixels) {
                 let origin = wgpu::Origin3d { x: x - corner[0], y: y - corner[1], z: 0 };
@@ -180,6 +204,7 @@ impl Renderer {
     /// Lets go of the memory of content that has been evicted since the last frame, and of large targets.
     pub fn tidy(&mut self) {
         self.targets.end_frame(IDLE_BYTES);
+        self.heap = Heap::default();
         self.frame.shrink(&self.gpu, &self.pipelines);
         let _ = self.gpu.device.poll(wgpu::PollType::Poll);
     }
@@ -189,17 +214,16 @@ impl Renderer {
     }
 
     /// Also uploads what is new.
-    fn plan(&self, list: &DrawList, view: View, output: Output) -> Plan {
-        let mut plan = Plan::new(view, output);
+    fn plan(&self, list: &DrawList, mut plan: Plan) -> Plan {
         self.drawables.iter().for_each(|drawable| drawable.plan(&self.resources(), list, &mut plan));
         plan
     }
 
     /// Puts the draws in order, and fills the buffers that they read.
-    fn write<'a>(&mut self, list: &DrawList, plan: &'a Plan) -> Vec<Draw<'a>> {
+    fn write<'a>(&mut self, list: &DrawList, plan: &'a Plan) -> (Vec<Draw<'a>>, Vec<Placement>) {
         let (draws, placements) = plan.sorted();
         self.frame.write(&self.gpu, &self.pipelines, list, plan, &placements);
-        draws
+        (draws, placements)
     }
 
     fn record(&mut self, commands: &mut wgpu::CommandEncoder, attachments: &Attachments, draws: &[Draw]) {

@@ -11,10 +11,10 @@ macro_rules! sources {
     };
 }
 
-const SOURCES: [(&str, &str); 18] = sources![
+const SOURCES: [(&str, &str); 19] = sources![
     "atmosphere",
-    "eye_dome",
     "fxaa",
+    "gather",
     "globe",
     "mesh",
     "moon",
@@ -29,7 +29,8 @@ const SOURCES: [(&str, &str); 18] = sources![
     "common/surface",
     "mesh/deform",
     "mesh/material",
-    "mesh/paint"
+    "mesh/paint",
+    "mesh/scatter"
 ];
 
 /// A set of the names that shaders test with `@if`.
@@ -109,6 +110,10 @@ features! {
     BACKLESS,
     /// It is drawn apart, for eye-dome lighting.
     DOMED,
+    /// Points are drawn in a compute pass.
+    SCATTERED,
+    /// With four samples a pixel.
+    SAMPLED,
     OUTLINE,
     /// The rim of a silhouette.
     INFLATED,
@@ -157,12 +162,24 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for (shader, _) in SOURCES.iter().filter(|(name, _)| !name.contains('/')) {
             for _ in 0..if matches!(*shader, "globe" | "mesh") { 100 } else { 6 } {
-                let features = Features(random.u128(..));
+                let mut features = Features(random.u128(..));
+                if features.has(Features::SCATTERED) {
+                    // What a compute shader cannot do, and points that are scattered never have.
+                    let maps = Features::NAMED.iter().filter(|(name, _)| name.ends_with("_MAP")).map(|(_, map)| *map);
+                    let others = [Features::TEXTURED, Features::MASK, Features::PAINTED_LATE, Features::GRAIN];
+                    maps.chain(others).for_each(|feature| features.0 &= !feature.0);
+                }
                 let source = wgsl(shader, features);
                 let module = wgpu::naga::front::wgsl::parse_str(&source)
                     .unwrap_or_else(|e| panic!("{}", e.emit_to_string(&source)));
-                Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module).unwrap();
-                assert_eq!(module.entry_points.len(), 2, "{shader} {features:?}");
+                Validator::new(
+                    ValidationFlags::all(),
+                    Capabilities::default() | Capabilities::SHADER_INT64 | Capabilities::SHADER_INT64_ATOMIC_MIN_MAX,
+                )
+                .validate(&module)
+                .unwrap();
+                let is_compute = *shader == "mesh" && features.has(Features::SCATTERED);
+                assert_eq!(module.entry_points.len(), if is_compute { 1 } else { 2 }, "{shader} {features:?}");
             }
         }
     }

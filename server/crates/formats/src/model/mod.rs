@@ -155,6 +155,11 @@ impl Layout {
         self.0 >> attribute as u8 & 1 == 1
     }
 
+    /// It has no more than a normal and a colour.
+    pub fn is_plain(self) -> bool {
+        self.0 & !(1 << Attribute::Normal as u8 | 1 << Attribute::Color as u8) == 0
+    }
+
     fn words_before(self, end: usize) -> usize {
         3 + Attribute::ALL[..end].iter().filter(|&&other| self.has(other)).map(|other| other.words()).sum::<usize>()
     }

@@ -12,7 +12,7 @@ use farglobe_formats::{Bitmap, Sampler};
 use glam::DVec4;
 use wgpu::BindingResource;
 
-pub(crate) use screen::{eye_dome, fxaa};
+pub(crate) use screen::{fxaa, gather_drawn, gather_scattered};
 
 use crate::gpu::Gpu;
 use crate::pipelines::{Bindings, Pipelines};
@@ -53,7 +53,10 @@ struct Geometry(wgpu::Buffer, wgpu::Buffer);
 
 impl Geometry {
     fn new(gpu: &Gpu, vertices: &[impl bytemuck::Pod], indices: &[u32]) -> Self {
-        Self(gpu.buffer(wgpu::BufferUsages::VERTEX, vertices), gpu.buffer(wgpu::BufferUsages::INDEX, indices))
+        Self(
+            gpu.buffer(wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::STORAGE, vertices),
+            gpu.buffer(wgpu::BufferUsages::INDEX, indices),
+        )
     }
 }
 

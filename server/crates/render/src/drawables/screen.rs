@@ -8,7 +8,7 @@ use crate::plan::Call;
 use crate::shaders::Features;
 
 static FXAA: Program = Program::without_vertices("fxaa");
-static EYE_DOME: Program = Program::without_vertices("eye_dome");
+static GATHER: Program = Program::without_vertices("gather");
 
 pub(crate) fn fxaa(resources: &Resources, picture: &wgpu::TextureView) -> Call {
     Call::new(&FXAA, Pass::PostProcessing, Features::NONE, 0..3)
@@ -16,7 +16,15 @@ pub(crate) fn fxaa(resources: &Resources, picture: &wgpu::TextureView) -> Call {
 }
 
 /// `points` are the colour and the depth that `Pass::EyeDome` drew.
-pub(crate) fn eye_dome(resources: &Resources, points: &[wgpu::TextureView; 2]) -> Call {
+pub(crate) fn gather_drawn(resources: &Resources, points: &[wgpu::TextureView; 2]) -> Call {
     let group = resources.bind(Bindings::ColorAndDepth, points.iter().map(BindingResource::TextureView).collect());
-    Call::new(&EYE_DOME, Pass::Tiles, Features::TWO_SIDED, 0..3).binding(Bindings::ColorAndDepth, &group)
+    Call::new(&GATHER, Pass::Tiles, Features::TWO_SIDED | Features::DOMED, 0..3)
+        .binding(Bindings::ColorAndDepth, &group)
+}
+
+/// `heap` holds what `Pass::Scatter` drew.
+pub(crate) fn gather_scattered(resources: &Resources, heap: &wgpu::Buffer, features: Features) -> Call {
+    let group = resources.bind(Bindings::Storage, vec![heap.as_entire_binding()]);
+    Call::new(&GATHER, Pass::Tiles, features | Features::TWO_SIDED | Features::SCATTERED, 0..3)
+        .binding(Bindings::Storage, &group)
 }

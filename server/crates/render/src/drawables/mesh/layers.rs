@@ -22,8 +22,8 @@ const MAP_FEATURES: [F; Role::COUNT - 2] = [
     F::COAT_NORMAL_MAP,
     F::GRAIN_MAP,
 ];
-/// In pixels: what a style can make of a point, and how far an outline is drawn forward.
-const LARGEST_POINT: f64 = 256.0;
+/// In pixels: how wide a point is still quicker without the rasteriser, and how far an outline is drawn forward.
+const WIDEST_SCATTERED: f64 = 24.0;
 const OUTLINE_LIFT: f64 = 3.0;
 
 #[derive(Clone, Copy)]
@@ -53,14 +53,15 @@ impl Layers {
         let paint = draw.paint.as_deref().filter(|paint| slots.is_some() && paint.whole.is_none());
         let is_late = slots.is_some_and(|slots| slots.has(F::SLOT_MAP) || slots.has(F::SLOT_EACH) && !is_points);
 
-        let has_sizes = is_points && paint.is_some_and(|paint| paint.has_sizes);
+        let styled_size = paint.filter(|_| is_points).map_or(0.0, |paint| paint.largest_size * ratio);
         let attenuation = draw.attenuation.filter(|_| is_points);
         let [size, size_at_a_metre] =
             attenuation.map_or([1.0, f64::from(f32::MAX)], |a| point_sizes(a, draw, part, plan));
+        let widest = size.max(styled_size);
         let shape = match primitive.topology {
             Topology::Triangles => Shape::Triangles,
             Topology::Lines => Shape::Lines,
-            Topology::Points if has_sizes || size > 1.0 => Shape::Squares,
+            Topology::Points if widest > 1.0 => Shape::Squares,
             Topology::Points => Shape::Points,
         };
         let form = shared
@@ -113,6 +114,10 @@ impl Layers {
                     (opaque.pass, opaque.features) = (Pass::EyeDome, opaque.features | F::DOMED);
                     opaque.extra[1].w = plan.add_eye_dome(strength, (radius * ratio).round().max(1.0));
                 }
+                let is_plain = !opaque.features.has(F::UV | F::MASK | F::GRAIN) && primitive.layout.is_plain();
+                if is_points && is_plain && plan.may_scatter && widest <= WIDEST_SCATTERED {
+                    (opaque.pass, opaque.features) = (Pass::Scatter, opaque.features | F::SCATTERED);
+                }
                 list.push(opaque);
                 list.extend(
                     is_split.then(|| layer(Pass::Translucent, blend | F::ONLY_TRANSLUCENT, tint, look.blend, size)),
@@ -126,7 +131,6 @@ impl Layers {
                 ]);
             }
         }
-        let widest = if has_sizes { LARGEST_POINT * ratio } else { size };
         let margin = (widest / 2.0).max(look.silhouette.map_or(0.0, |(_, width)| width * ratio));
         Self { list, shape, margin: if primitive.is_outline { OUTLINE_LIFT } else { margin } }
     }

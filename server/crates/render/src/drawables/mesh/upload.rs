@@ -66,7 +66,8 @@ pub(super) fn model<'a>(resources: &Resources, model: &'a Model) -> &'a Uploaded
 
 pub(super) fn paint<'a>(resources: &Resources, paint: &'a Paint) -> &'a wgpu::BindGroup {
     paint.entries.uploaded(|entries| {
-        resources.bind(Bindings::Paint, vec![resources.gpu.buffer(BufferUsages::STORAGE, &entries).as_entire_binding()])
+        resources
+            .bind(Bindings::Storage, vec![resources.gpu.buffer(BufferUsages::STORAGE, &entries).as_entire_binding()])
     })
 }
 
