@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::object::shown;
 use crate::parse::tagged;
 use crate::values::{ranged, whole};
 use crate::{Bounds, Color, Problem, Within};
@@ -150,4 +149,8 @@ pub struct Single {
     pub show: bool,
     #[serde(default = "opaque")]
     pub alpha: Within<0, 1>,
+}
+
+pub(crate) fn shown() -> bool {
+    true
 }

@@ -5,7 +5,7 @@ mod document;
 mod globe;
 mod grant;
 mod limits;
-mod object;
+pub mod object;
 mod openapi;
 mod parse;
 mod problem;
@@ -21,10 +21,7 @@ pub use document::Document;
 pub use globe::{Builtin, Globe, Imagery, Single, Source, Terrain, Tms, Xyz};
 pub use grant::{SignRequest, SignedUrl, Ticket, TicketRequest};
 pub use limits::Limits;
-pub use object::{
-    Animation, AnimationName, ClippingPlane, ClippingPlanes, ClippingPolygons, ColorBlendMode, Content, FeatureName,
-    Highlight, Model, Object, PointCloudShading, Style, Tileset,
-};
+pub use object::Object;
 pub use openapi::{openapi, scene_schema};
 pub use parse::parse;
 pub use problem::{Problem, redact};

@@ -225,7 +225,7 @@ mod tests {
             ),
             (tiles(json!({"animation": {"play": [-1]}})), "objects.city.animation.play[0]"),
             (city(json!({"type": "model", "url": "a"})), "objects.city.position"),
-            (city(json!({"type": "box"})), "objects.city.type"),
+            (city(json!({"type": "torus"})), "objects.city.type"),
             (city(json!({"url": "a"})), "objects.city.type"),
             (layer(json!({"type": "xyz", "url": "{s}/{z}/{x}/{y}"})), "globe.imagery[1].url"),
             (layer(json!({"type": "tms", "url": "a", "alpha": 2})), "globe.imagery[1].alpha"),

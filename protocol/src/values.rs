@@ -85,6 +85,12 @@ pub struct Place {
     pub height: f64,
 }
 
+impl Place {
+    pub fn on_earth(self) -> farglobe_geo::Place {
+        farglobe_geo::Place::from_degrees(self.longitude, self.latitude, self.height)
+    }
+}
+
 impl TryFrom<Vec<f64>> for Place {
     type Error = String;
     fn try_from(numbers: Vec<f64>) -> Result<Self, String> {
@@ -124,6 +130,11 @@ impl TryFrom<[f64; 4]> for Bounds {
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Color(pub [u8; 4]);
+
+impl Color {
+    pub const WHITE: Self = Self([u8::MAX; 4]);
+    pub const BLACK: Self = Self([0, 0, 0, u8::MAX]);
+}
 
 impl TryFrom<String> for Color {
     type Error = String;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::content::Metres;
+use super::Metres;
 use crate::{Color, Place, Within};
 
 const MAX_PLANES: usize = 64;

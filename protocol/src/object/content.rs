@@ -3,24 +3,33 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{ClippingPlanes, ClippingPolygons, ColorBlendMode, Highlight, Style, shown};
+use super::form::forms;
+use super::members::Members;
+use super::shape::check_motion;
+use super::{ClippingPlanes, ClippingPolygons, ColorBlendMode, HeightReference, Highlight, Metres, Spot, Style, Turn};
+use crate::globe::shown;
 use crate::parse::{error_at, object, optional_object};
 use crate::scene::{Switch, switch};
-use crate::{Color, Place, Time, Within};
+use crate::{Color, Time, Within};
 
-pub(super) type Metres = Within<-10_000_000_000, 10_000_000_000>;
-type Degrees = Within<-3600, 3600>;
+forms! {
+    Detail { maximum_screen_space_error: Option<Within<0, 1_000_000>> }
+    #[derive(Default)]
+    Enlargement {
+        /// It is enlarged to span this many CSS pixels.
+        minimum_pixel_size: Option<Within<0, 100_000>>,
+        maximum_scale: Option<Within<0, 1_000_000_000>>,
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct Content {
     pub url: String,
-    #[serde(default = "shown")]
-    pub show: bool,
-    pub position: Option<Place>,
-    pub heading: Option<Degrees>,
-    pub pitch: Option<Degrees>,
-    pub roll: Option<Degrees>,
+    #[serde(skip)]
+    pub spot: Spot,
+    #[serde(skip)]
+    pub turn: Turn,
     pub scale: Option<Within<0, 1_000_000_000>>,
     /// Into ECEF, column by column.
     pub matrix: Option<Box<[Metres; 16]>>,
@@ -53,9 +62,25 @@ pub struct Content {
 }
 
 impl Content {
-    pub(super) fn check<E: serde::de::Error>(&self) -> Result<(), E> {
+    pub fn new(url: &str) -> Self {
+        Self::deserialize(serde_json::json!({"url": url})).expect("all else has a default")
+    }
+
+    pub(super) fn read<E: serde::de::Error>(members: &mut Members, needs_place: bool) -> Result<Box<Self>, E> {
+        let content = Box::new(Self { spot: members.part()?, turn: members.part()?, ..members.part()? });
+        check_motion(&content.spot, &content.turn).map_err(|(member, cause)| error_at(&member, cause))?;
+        if needs_place && content.spot.position.is_none() && content.matrix.is_none() {
+            return Err(error_at("position", "is required, unless there is a matrix"));
+        }
+        if content.spot.position.is_none() && content.spot.height_reference != HeightReference::None {
+            return Err(error_at("heightReference", "needs a position"));
+        }
+        content.check().map(|()| content)
+    }
+
+    fn check<E: serde::de::Error>(&self) -> Result<(), E> {
         let Some(matrix) = &self.matrix else { return Ok(()) };
-        if self.position.is_some() || self.heading.or(self.pitch).or(self.roll).is_some() {
+        if self.spot.position.is_some() || self.turn != Turn::default() {
             return Err(error_at("matrix", "takes the place of position, heading, pitch and roll"));
         }
         if [3, 7, 11, 15].map(|i| matrix[i].0) != [0.0, 0.0, 0.0, 1.0] {

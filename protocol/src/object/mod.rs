@@ -1,96 +1,124 @@
 //! The scene's `objects`.
 
+/// Declares structs of settings, each with its default.
+macro_rules! settings {
+    ($($(#[$meta:meta])* $name:ident { $($(#[$field_meta:meta])* $field:ident: $type:ty = $default:expr),* $(,)? })*) => {$(
+        #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+        $(#[$meta])*
+        #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+        pub struct $name {
+            $($(#[$field_meta])* pub $field: $type),*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default),* }
+            }
+        }
+    )*};
+}
+
 mod clipping;
+mod collection;
+mod common;
 mod content;
+mod form;
+mod marker;
+mod material;
+mod members;
+mod render_state;
+mod schema;
+mod shape;
 mod styling;
 
-use schemars::JsonSchema;
+use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
-pub use clipping::{ClippingPlane, ClippingPlanes, ClippingPolygons};
-pub use content::{Animation, AnimationName, Content, PointCloudShading};
-pub use styling::{ColorBlendMode, FeatureName, Highlight, Style};
+pub use clipping::*;
+pub use collection::*;
+pub use common::*;
+pub use content::*;
+pub use form::*;
+pub use marker::*;
+pub use material::*;
+use members::Members;
+pub use render_state::*;
+pub use shape::*;
+pub use styling::*;
 
-use crate::Within;
-use crate::parse::{error_at, nested, object, tagged};
+use crate::parse::{error_at, object};
 
-tagged!(described Object, default None, {
-    "tileset" => Tileset(Box<Tileset>),
-    "model" => Model(Box<Model>),
-});
+#[derive(Debug, Clone, PartialEq)]
+pub struct Object {
+    pub common: Common,
+    pub kind: Kind,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Kind {
+    Tileset(Box<Content>, Detail),
+    Model(Box<Content>, Enlargement),
+    Shape(Box<Shape>),
+    Group(Box<Group>),
+    Vector(VectorFormat, Box<Vector>, Box<FeatureStyle>),
+}
 
 impl Object {
-    pub fn content(&self) -> &Content {
-        match self {
-            Self::Tileset(tileset) => &tileset.content,
-            Self::Model(model) => &model.content,
-        }
+    pub fn content(&self) -> Option<&Content> {
+        if let Kind::Tileset(content, _) | Kind::Model(content, _) = &self.kind { Some(content) } else { None }
     }
 
     pub fn is_shown(&self) -> bool {
-        self.content().show
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Tileset {
-    #[serde(flatten)]
-    pub content: Content,
-    #[serde(default = "sixteen_pixels")]
-    pub maximum_screen_space_error: Within<0, 1_000_000>,
-}
-
-#[derive(Debug, Clone, PartialEq, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Model {
-    #[serde(flatten)]
-    pub content: Content,
-    /// It is enlarged to span this many CSS pixels.
-    pub minimum_pixel_size: Option<Within<0, 100_000>>,
-    pub maximum_scale: Option<Within<0, 1_000_000_000>>,
-}
-
-/// An object's own members are taken out one by one: serde's flattening loses the path to an error.
-struct Members(Map<String, Value>);
-
-impl Members {
-    fn take<T: serde::de::DeserializeOwned, E: serde::de::Error>(&mut self, name: &str) -> Result<Option<T>, E> {
-        let value = self.0.shift_remove(name).unwrap_or_default();
-        serde_json::from_value(value).map_err(|error| error_at(name, error))
+        self.common.show
     }
 
-    fn into_content<E: serde::de::Error>(self) -> Result<Content, E> {
-        let content: Content = nested(&self.0.into())?;
-        content.check().map(|()| content)
-    }
-}
-
-impl<'de> Deserialize<'de> for Tileset {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut members = Members(object(deserializer)?);
-        let maximum_screen_space_error = members.take("maximumScreenSpaceError")?.unwrap_or_else(sixteen_pixels);
-        Ok(Self { maximum_screen_space_error, content: members.into_content()? })
-    }
-}
-
-impl<'de> Deserialize<'de> for Model {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut members = Members(object(deserializer)?);
-        let (minimum_pixel_size, maximum_scale) = (members.take("minimumPixelSize")?, members.take("maximumScale")?);
-        let content = members.into_content()?;
-        if content.position.is_none() && content.matrix.is_none() {
-            return Err(error_at("position", "is required, unless there is a matrix"));
+    pub(crate) fn read<E: Error>(all: &Map<String, Value>) -> Result<Self, E> {
+        let name = all.get("type").ok_or_else(|| error_at("type", "is required"))?;
+        let name = name.as_str().ok_or_else(|| error_at("type", "must be a string"))?;
+        let mut members = Members::new(all);
+        let kind = match name {
+            "tileset" => Kind::Tileset(Content::read(&mut members, false)?, members.part()?),
+            "model" => Kind::Model(Content::read(&mut members, true)?, members.part()?),
+            "group" => Kind::Group(members.part()?),
+            "geojson" => Kind::Vector(VectorFormat::Geojson, members.part()?, members.part()?),
+            "kml" => Kind::Vector(VectorFormat::Kml, members.part()?, Box::default()),
+            "czml" => Kind::Vector(VectorFormat::Czml, members.part()?, Box::default()),
+            _ => Kind::Shape(Box::new(Shape::read(name, &mut members)?.ok_or_else(|| {
+                error_at(
+                    "type",
+                    format!(
+                        "{name:?} is not supported; this version has {}",
+                        schema::TYPES.map(|entry| entry.0).join(", ")
+                    ),
+                )
+            })?)),
+        };
+        let object = Self { common: members.part()?, kind };
+        members.finish()?;
+        match &object.kind {
+            Kind::Vector(_, vector, _) if vector.url.is_some() == vector.data.is_some() => {
+                Err(error_at("url", "is required, or else data"))
+            }
+            Kind::Group(group) if group.origin.is_none() && group.is_moved() => {
+                Err(error_at("origin", "is required to move a group"))
+            }
+            _ => Ok(object),
         }
-        Ok(Self { content, minimum_pixel_size, maximum_scale })
     }
 }
 
-pub(crate) fn shown() -> bool {
-    true
+impl Group {
+    pub fn is_moved(&self) -> bool {
+        self.position.is_some()
+            || self.heading.or(self.pitch).or(self.roll).is_some()
+            || self.scale.is_some()
+            || self.offset.is_some()
+    }
 }
 
-fn sixteen_pixels() -> Within<0, 1_000_000> {
-    Within(16.0)
+impl<'de> Deserialize<'de> for Object {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::read(&object(deserializer)?)
+    }
 }

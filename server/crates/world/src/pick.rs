@@ -5,7 +5,8 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use farglobe_content::Styling;
 use farglobe_draw::{DrawList, MeshDraw, Surface, Touch};
 use farglobe_geo::Projection;
-use farglobe_protocol::{FeatureName, Hit, Mode, Scene, Terrain};
+use farglobe_protocol::object::FeatureName;
+use farglobe_protocol::{Hit, Mode, Scene, Terrain};
 use glam::{DVec2, DVec3};
 
 use crate::globe::MAP_GROUND_DEPTH;
@@ -60,7 +61,8 @@ pub fn hit(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>
 }
 
 fn feature_hit(scene: &Scene, mesh: &MeshDraw, slot: u32) -> Hit {
-    let (feature, object) = (mesh.features().get(slot), scene.objects[&mesh.look.object].content());
+    let (feature, object) =
+        (mesh.features().get(slot), scene.objects[&mesh.look.object].content().expect("a mesh is content"));
     let meta = object.style.as_ref().filter(|style| style.0.has_meta()).map(|style| {
         let (metadata, seconds) = (mesh.metadata.iter().map(|(_, entity)| entity), seconds_played(object, scene.time));
         let styling = Styling::new(

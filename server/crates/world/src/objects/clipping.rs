@@ -2,7 +2,7 @@
 
 use farglobe_draw::{Clipping, Cutout};
 use farglobe_geo::Place;
-use farglobe_protocol::{ClippingPlane, ClippingPolygons, Content};
+use farglobe_protocol::object::{ClippingPlane, ClippingPolygons, Content};
 use glam::{DMat4, DVec2, DVec3};
 
 const MAX_STRIPS: usize = 1024;

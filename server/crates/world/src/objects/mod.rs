@@ -8,6 +8,7 @@ mod tileset;
 
 use farglobe_draw::MeshDraw;
 use farglobe_geo::Sphere;
+use farglobe_protocol::object::Kind;
 use farglobe_protocol::{Object, Time};
 
 use model::OpenModel;
@@ -25,9 +26,10 @@ pub(crate) enum OpenObject<'a> {
 
 impl<'a> OpenObject<'a> {
     pub(crate) fn new(id: &'a str, object: &'a Object, time: Time, pass: &mut Pass) -> Option<Self> {
-        match object {
-            Object::Tileset(tileset) => OpenTileset::new(id, tileset, time, pass).map(Self::Tileset),
-            Object::Model(model) => OpenModel::new(id, model, time, pass).map(Self::Model),
+        match &object.kind {
+            Kind::Tileset(content, detail) => OpenTileset::new(id, content, detail, time, pass).map(Self::Tileset),
+            Kind::Model(content, enlargement) => OpenModel::new(id, content, enlargement, time, pass).map(Self::Model),
+            _ => None,
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use farglobe_content::{Content, Piece, Urgency};
 use farglobe_draw::MeshDraw;
 use farglobe_geo::{Place, Sphere, Volume};
-use farglobe_protocol::{self as protocol, Time};
+use farglobe_protocol::{Time, object as protocol};
 use glam::{DMat4, DVec4};
 
 use super::placement::placement;
@@ -17,7 +17,7 @@ use crate::select::Vantage;
 const LOCAL_FROM_GLTF: DMat4 = DMat4::from_cols(DVec4::Y, DVec4::Z, DVec4::X, DVec4::W);
 
 pub(crate) struct OpenModel<'a> {
-    object: &'a protocol::Model,
+    enlargement: &'a protocol::Enlargement,
     showing: Showing<'a>,
     content: Arc<Content>,
     /// Before it is scaled and placed.
@@ -25,22 +25,28 @@ pub(crate) struct OpenModel<'a> {
 }
 
 impl<'a> OpenModel<'a> {
-    pub(super) fn new(id: &'a str, object: &'a protocol::Model, time: Time, pass: &mut Pass) -> Option<Self> {
-        let (member, recipe, content) = open(id, &object.content, pass)?;
+    pub(super) fn new(
+        id: &'a str,
+        object: &'a protocol::Content,
+        enlargement: &'a protocol::Enlargement,
+        time: Time,
+        pass: &mut Pass,
+    ) -> Option<Self> {
+        let (member, recipe, content) = open(id, object, pass)?;
         let sphere = match &*content {
             Content::Pieces { pieces, .. } if let [Piece { model: Ok(model), instances: None }] = &pieces[..] => {
                 Volume::Sphere(model.sphere).transformed(&piece_from_model(model, LOCAL_FROM_GLTF)).sphere()
             }
             _ => return pass.check(&member, Err(recipe.fault("is a tileset or a tile, not a glTF model"))),
         };
-        let showing = Showing::new(id, &object.content, member, &placement(&object.content, None, 1.0), time, pass)?;
-        Some(Self { object, showing, content, sphere })
+        let showing = Showing::new(id, object, member, &placement(object, None, 1.0), time, pass)?;
+        Some(Self { enlargement, showing, content, sphere })
     }
 
     /// At its own scale, or else at `least`.
     fn placement(&self, least: f64) -> DMat4 {
-        let scale = self.object.content.scale.map_or(1.0, |scale| scale.0).max(least);
-        placement(&self.object.content, None, self.object.maximum_scale.map_or(scale, |most| scale.min(most.0)))
+        let scale = self.showing.object.scale.map_or(1.0, |scale| scale.0).max(least);
+        placement(self.showing.object, None, self.enlargement.maximum_scale.map_or(scale, |most| scale.min(most.0)))
     }
 
     pub(super) fn sphere(&self) -> Sphere {
@@ -49,8 +55,8 @@ impl<'a> OpenModel<'a> {
 
     pub(super) fn select(&self, vantage: &Vantage, pass: &mut Pass, draws: &mut Vec<MeshDraw>) {
         let Content::Pieces { pieces, name } = &*self.content else { unreachable!("checked when opened") };
-        let least = self.object.minimum_pixel_size.filter(|_| self.sphere.radius > 0.0).map_or(0.0, |pixels| {
-            let (view, unscaled) = (&vantage.view, placement(&self.object.content, None, 1.0));
+        let least = self.enlargement.minimum_pixel_size.filter(|_| self.sphere.radius > 0.0).map_or(0.0, |pixels| {
+            let (view, unscaled) = (&vantage.view, placement(self.showing.object, None, 1.0));
             let origin = view.projection.project(Place::from_ecef(unscaled.w_axis.truncate()));
             let pixel = view.pixel_size((view.depth_of(origin) - self.sphere().radius).max(0.0)) * view.pixel_ratio;
             pixels.0 * pixel / (2.0 * Volume::Sphere(self.sphere).transformed(&unscaled).sphere().radius)

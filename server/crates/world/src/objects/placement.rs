@@ -1,7 +1,8 @@
 //! Where an object's `position`, `matrix` and `offset` put it.
 
 use farglobe_geo::{POLAR_RADIUS, Place, Projection};
-use farglobe_protocol::{Content, Within};
+use farglobe_protocol::Within;
+use farglobe_protocol::object::{Content, Position};
 use glam::{DMat3, DMat4, DVec3};
 
 /// Content that is far below any ground has its own coordinates, not the Earth's.
@@ -19,14 +20,14 @@ pub(super) fn frame_at(point: DVec3) -> DMat4 {
 pub(super) fn placement(object: &Content, anchor: Option<DVec3>, scale: f64) -> DMat4 {
     let own_frame = anchor.map_or(DMat4::IDENTITY, frame_at);
     let angle = |degrees: Option<Within<-3600, 3600>>| degrees.map_or(0.0, |degrees| degrees.0.to_radians());
-    let turn = DMat3::from_rotation_z(-angle(object.heading))
-        * DMat3::from_rotation_y(-angle(object.pitch))
-        * DMat3::from_rotation_x(angle(object.roll));
-    let frame = match (&object.matrix, object.position) {
+    let turn = DMat3::from_rotation_z(-angle(object.turn.heading))
+        * DMat3::from_rotation_y(-angle(object.turn.pitch))
+        * DMat3::from_rotation_x(angle(object.turn.roll));
+    let frame = match (&object.matrix, &object.spot.position) {
         (Some(matrix), _) => DMat4::from_cols_array(&matrix.map(|number| number.0)) * own_frame,
-        (None, Some(place)) => frame_at(Place::from_degrees(place.longitude, place.latitude, place.height).to_ecef()),
+        (None, Some(Position::Fixed(place))) => frame_at(place.on_earth().to_ecef()),
         (None, None) if turn * scale == DMat3::IDENTITY && object.offset.is_none() => return DMat4::IDENTITY,
-        (None, None) => own_frame,
+        (None, _) => own_frame,
     };
     let origin = frame.w_axis.truncate();
     let axes = if is_on_earth(origin) { frame_at(origin) } else { DMat4::IDENTITY };

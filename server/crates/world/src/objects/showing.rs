@@ -5,7 +5,8 @@ use std::sync::Arc;
 use farglobe_content::{Content, ContentAt, LoadError, Painting, Piece, Slot, Styling, Urgency};
 use farglobe_draw::{Attenuation, Look, MeshDraw};
 use farglobe_formats::{Entity, Model, Pose};
-use farglobe_protocol::{self as protocol, AnimationName, Color, ColorBlendMode, Time};
+use farglobe_protocol::object::{self as protocol, AnimationName, ColorBlendMode};
+use farglobe_protocol::{Color, Time};
 use glam::{DAffine3, DMat4, DVec3};
 
 use super::clipping::clipping;

@@ -6,7 +6,7 @@ use farglobe_content::{Content, ContentAt, LinkedTileset, SubtreeAt, Urgency};
 use farglobe_draw::MeshDraw;
 use farglobe_formats::{Bounds, Entity, Implicit, Link, Refine, Subtree, Tile, TileCell, Tileset};
 use farglobe_geo::{POLAR_RADIUS, Place, Projection, Sphere, Volume};
-use farglobe_protocol::{self as protocol, Time};
+use farglobe_protocol::{Time, object as protocol};
 use glam::{DMat4, DVec3};
 
 use super::placement::{frame_at, is_on_earth, placement};
@@ -31,14 +31,20 @@ pub(crate) struct OpenTileset<'a> {
 }
 
 impl<'a> OpenTileset<'a> {
-    pub(super) fn new(id: &'a str, object: &'a protocol::Tileset, time: Time, pass: &mut Pass) -> Option<Self> {
-        let (member, recipe, content) = open(id, &object.content, pass)?;
+    pub(super) fn new(
+        id: &'a str,
+        object: &'a protocol::Content,
+        detail: &protocol::Detail,
+        time: Time,
+        pass: &mut Pass,
+    ) -> Option<Self> {
+        let (member, recipe, content) = open(id, object, pass)?;
         let Content::Tileset(linked) = &*content else {
             return pass.check(&member, Err(recipe.fault("is a tile or a model, not a tileset")));
         };
         let root = &linked.tileset.root;
-        let scale = object.content.scale.map_or(1.0, |scale| scale.0);
-        let placement = placement(&object.content, anchor(root), scale);
+        let scale = object.scale.map_or(1.0, |scale| scale.0);
+        let placement = placement(object, anchor(root), scale);
         // As in CesiumJS: the root tile's own axes, unless those are the Earth's.
         let center = root.bounds.in_ecef(&DMat4::IDENTITY, &DMat4::IDENTITY).center();
         let clipping_frame = match (&root.bounds, is_on_earth(center)) {
@@ -46,8 +52,14 @@ impl<'a> OpenTileset<'a> {
             (_, true) => transform_of(root, &placement) * frame_at(center),
             (_, false) => transform_of(root, &placement),
         };
-        let showing = Showing::new(id, &object.content, member, &clipping_frame, time, pass)?;
-        Some(Self { showing, maximum_error: object.maximum_screen_space_error.0, placement, recipe, content })
+        let showing = Showing::new(id, object, member, &clipping_frame, time, pass)?;
+        Some(Self {
+            showing,
+            maximum_error: detail.maximum_screen_space_error.map_or(16.0, |pixels| pixels.0),
+            placement,
+            recipe,
+            content,
+        })
     }
 
     fn linked(&self) -> &LinkedTileset {
