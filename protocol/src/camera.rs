@@ -43,6 +43,11 @@ impl Default for Camera {
 }
 
 impl Camera {
+    /// What it is aimed at, as `Objects::named` reads it.
+    pub fn followed(&self) -> Option<&str> {
+        self.fit.as_deref()
+    }
+
     pub(crate) fn check(&self) -> Result<(), Problem> {
         let aims = [self.position.is_some(), self.target.is_some(), self.fit.is_some()];
         if aims.into_iter().filter(|&given| given).count() > 1 {

@@ -1,77 +1,100 @@
-//! A session's scene as its client wrote it, and the rules for patching it.
+//! A session's scene as its client wrote it.
 
 use std::sync::Arc;
 
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::{Problem, Scene};
+use crate::merge::merge_settings;
+use crate::{Objects, Problem, Scene};
 
-/// JSON that is known to be a valid scene. It is immutable: a patch makes a new one, or an error.
+/// JSON that is known to be a valid scene. It is immutable: a patch makes a new one, or an error. The two share the
+/// objects that the patch leaves alone, so neither making nor comparing them looks at those.
 #[derive(Debug, Clone)]
 pub struct Document {
-    json: Arc<Value>,
+    /// The JSON, with `objects` emptied.
+    settings: Arc<Value>,
     scene: Arc<Scene>,
 }
 
-const AIMS: [&str; 3] = ["position", "target", "fit"];
-
 impl Document {
     pub fn new(json: Value) -> Result<Self, Problem> {
-        Ok(Self { scene: Arc::new(Scene::from_json(&json)?), json: Arc::new(json) })
+        Self::read(json, &Objects::default())
     }
 
-    pub fn json(&self) -> &Value {
-        &self.json
+    /// As `new`, and objects that are the same as this one's keep their entries.
+    pub fn replaced(&self, json: Value) -> Result<Self, Problem> {
+        Self::read(json, &self.scene.objects)
+    }
+
+    fn read(mut json: Value, known: &Objects) -> Result<Self, Problem> {
+        let objects = known.replaced(take_objects(&mut json))?;
+        Self::of(json, objects)
+    }
+
+    fn of(settings: Value, objects: Objects) -> Result<Self, Problem> {
+        Ok(Self { scene: Arc::new(Scene::read(&settings, objects)?), settings: Arc::new(settings) })
     }
 
     pub fn scene(&self) -> &Arc<Scene> {
         &self.scene
     }
 
+    /// Its JSON, with `objects` emptied.
+    pub fn settings(&self) -> &Value {
+        &self.settings
+    }
+
     /// The same scene with `camera` in place of its own, whose frustum stays unless `camera` has one.
     pub fn seen_by(&self, mut camera: Map<String, Value>) -> Result<Self, Problem> {
-        if let Some(frustum) = self.json.pointer("/camera/frustum") {
+        if let Some(frustum) = self.settings.pointer("/camera/frustum") {
             camera.entry("frustum").or_insert_with(|| frustum.clone());
         }
-        let mut json = Value::clone(&self.json);
-        json["camera"] = camera.into();
-        Self::new(json)
+        let mut settings = Value::clone(&self.settings);
+        settings["camera"] = camera.into();
+        Self::of(settings, self.scene.objects.clone())
     }
 
     /// Whether the two are alike apart from their cameras.
     pub fn shows_the_same_as(&self, other: &Self) -> bool {
         let [own, others] = [self, other]
-            .map(|document| document.json.as_object().into_iter().flatten().filter(|(name, _)| *name != "camera"));
-        own.eq(others)
+            .map(|document| document.settings.as_object().into_iter().flatten().filter(|(name, _)| *name != "camera"));
+        own.eq(others) && self.scene.objects == other.scene.objects
     }
 
-    /// Applies a JSON Merge Patch (RFC 7396), after dropping what the patch supersedes.
-    pub fn patched(&self, patch: &Value) -> Result<Self, Problem> {
-        let mut json = Value::clone(&self.json);
-        let names = |member: &str| !patch["camera"][member].is_null();
-        if let Some(camera) = json.get_mut("camera").and_then(Value::as_object_mut)
-            && AIMS.into_iter().any(names)
-        {
-            camera.retain(|member, _| !(AIMS.contains(&member.as_str()) || member == "range" && names("position")));
-        }
-        drop_retyped(&mut json, patch);
-        json_patch::merge(&mut json, patch);
-        Self::new(json)
+    /// Applies a JSON Merge Patch, by the rules of `merge.rs`.
+    pub fn patched(&self, mut patch: Value) -> Result<Self, Problem> {
+        let objects = match patch.get("objects") {
+            Some(Value::Null) => Objects::default(),
+            _ => self.scene.objects.patched(take_objects(&mut patch))?,
+        };
+        let mut settings = Value::clone(&self.settings);
+        merge_settings(&mut settings, &patch);
+        Self::of(settings, objects)
     }
 }
 
-/// Empties each object whose `type` the patch changes, since the old members mean nothing to the new type.
-fn drop_retyped(target: &mut Value, patch: &Value) {
-    let (Some(target), Some(patch)) = (target.as_object_mut(), patch.as_object()) else { return };
-    // Only a frustum may leave its type out.
-    let old_type = target.get("type").map_or(Some("perspective"), Value::as_str);
-    if patch.get("type").and_then(Value::as_str).is_some_and(|new_type| Some(new_type) != old_type) {
-        target.clear();
+fn take_objects(json: &mut Value) -> Map<String, Value> {
+    json.get_mut("objects").and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default()
+}
+
+impl PartialEq for Document {
+    fn eq(&self, other: &Self) -> bool {
+        self.settings == other.settings && self.scene.objects == other.scene.objects
     }
-    for (name, member) in patch {
-        if let Some(old) = target.get_mut(name) {
-            drop_retyped(old, member);
+}
+
+impl Serialize for Document {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        for (name, value) in self.settings.as_object().into_iter().flatten() {
+            match name.as_str() {
+                "objects" => map.serialize_entry(name, &self.scene.objects)?,
+                _ => map.serialize_entry(name, value)?,
+            }
         }
+        map.end()
     }
 }
 
@@ -82,7 +105,7 @@ mod tests {
     use super::*;
 
     fn patched(scene: Value, patch: Value) -> Value {
-        Document::new(scene).unwrap().patched(&patch).unwrap().json().clone()
+        json!(Document::new(scene).unwrap().patched(patch).unwrap())
     }
 
     #[test]
@@ -133,7 +156,7 @@ mod tests {
         let mut document = Document::new(json!({})).unwrap();
         let mut accepted = 0;
         for _ in 0..5000 {
-            match document.patched(&any(&mut random, 3)) {
+            match document.patched(any(&mut random, 3)) {
                 Ok(next) => (document, accepted) = (next, accepted + 1),
                 Err(problem) => assert!(problem.status == 422 && !problem.detail().contains('\u{1}'), "{problem}"),
             }

@@ -22,13 +22,17 @@ pub fn parse<T: DeserializeOwned>(whole: &str, value: &Value) -> Result<T, Probl
 fn locate<T: DeserializeOwned>(value: &Value) -> Result<T, (String, String)> {
     serde_path_to_error::deserialize(value).map(|Members(inner)| inner).map_err(|error| {
         let outer = if error.path().iter().len() == 0 { String::new() } else { error.path().to_string() };
-        let message = error.inner().to_string();
-        let missing = message.strip_prefix("missing field `").map(|name| (name.trim_end_matches('`'), "is required"));
-        let nested = message.strip_prefix(PATH_MARK).and_then(|rest| rest.split_once(PATH_MARK));
-        let (inner, cause) = missing.or(nested).unwrap_or(("", &message));
-        let dot = if outer.is_empty() || inner.is_empty() { "" } else { "." };
-        (format!("{outer}{dot}{inner}"), cause.replacen("unknown field", "unknown member", 1))
+        explain(&outer, &error.inner().to_string())
     })
+}
+
+/// The path and the cause of an error in the value at `outer`.
+pub(crate) fn explain(outer: &str, message: &str) -> (String, String) {
+    let missing = message.strip_prefix("missing field `").map(|name| (name.trim_end_matches('`'), "is required"));
+    let nested = message.strip_prefix(PATH_MARK).and_then(|rest| rest.split_once(PATH_MARK));
+    let (inner, cause) = missing.or(nested).unwrap_or(("", message));
+    let dot = if outer.is_empty() || inner.is_empty() { "" } else { "." };
+    (format!("{outer}{dot}{inner}"), cause.replacen("unknown field", "unknown member", 1))
 }
 
 /// An error about `member` of the value being read.

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::de::Error;
+use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use crate::parse::{nested, object};
 use crate::values::described;
-use crate::{Camera, Color, Frustum, Globe, Object, Problem, Time, Within, parse};
+use crate::{Camera, Color, Document, Frustum, Globe, Object, Objects, Problem, Time, Within, parse};
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Scene {
     pub mode: Mode,
     pub time: Time,
@@ -26,8 +26,11 @@ pub struct Scene {
     shadows: Off,
     hdr: Off,
     pub antialias: Antialias,
-    /// Sorted, so that the order in a document never reaches the picture.
-    pub objects: BTreeMap<String, Object>,
+    #[serde(deserialize_with = "read_apart")]
+    #[schemars(with = "BTreeMap<String, Object>")]
+    pub objects: Objects,
+    /// Multiplies the 3D Tiles that nothing classifies. It is opaque.
+    pub invert_classification: Option<Color>,
 }
 
 impl Default for Scene {
@@ -42,20 +45,33 @@ impl Default for Scene {
             shadows: Off,
             hdr: Off,
             antialias: Antialias::Msaa4,
-            objects: BTreeMap::new(),
+            objects: Objects::default(),
+            invert_classification: None,
         }
     }
 }
 
+/// A document reads its objects one by one, and leaves an empty map in their place.
+fn read_apart<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Objects, D::Error> {
+    object::<IgnoredAny, D>(deserializer).map(|_| Objects::default())
+}
+
 impl Scene {
     pub fn from_json(value: &Value) -> Result<Self, Problem> {
-        let scene: Self = parse("scene", value)?;
+        Document::new(value.clone()).map(|document| Self::clone(document.scene()))
+    }
+
+    pub(crate) fn read(settings: &Value, objects: Objects) -> Result<Self, Problem> {
+        let scene = Self { objects, ..parse("scene", settings)? };
         scene.camera.check()?;
         scene.globe.check()?;
-        if let Some(id) = &scene.camera.fit
-            && !scene.objects.get(id).is_some_and(Object::is_shown)
+        if let Some(id) = scene.camera.followed()
+            && !scene.objects.named(id).is_some_and(|(entry, _)| entry.object.is_shown())
         {
             return Err(Problem::invalid("camera.fit", format!("the scene shows no object {id:?}")));
+        }
+        if scene.invert_classification.is_some_and(|color| color.0[3] != u8::MAX) {
+            return Err(Problem::invalid("invertClassification", "must be opaque"));
         }
         if scene.mode == Mode::Map && matches!(scene.camera.frustum, Frustum::PerspectiveOffCenter(_)) {
             return Err(Problem::invalid("camera.frustum.type", "mode 2d has no perspective"));
@@ -192,6 +208,9 @@ mod tests {
             (json!([]), "scene"),
             (json!({"camra": {}}), "camra"),
             (json!({"globe": []}), "globe"),
+            (json!({"objects": []}), "objects"),
+            (city(json!(null)), "objects.city"),
+            (json!({"invertClassification": "#ff000080"}), "invertClassification"),
             (json!({"shadows": true}), "shadows"),
             (json!({"time": "2025-06-21 12:00"}), "time"),
             (json!({"time": "1066-10-14T09:00:00Z"}), "time"),

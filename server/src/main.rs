@@ -1,5 +1,6 @@
 //! The `farglobe` command.
 
+mod aside;
 mod cli;
 mod doctor;
 mod http;

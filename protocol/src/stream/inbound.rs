@@ -28,9 +28,15 @@ tagged!(ClientMessage, default None, {
 impl ClientMessage {
     /// Gives the message's `id` even when the rest is bad, so that the error can carry it.
     pub fn from_json(mut value: Value) -> (Option<u64>, Result<Self, Problem>) {
+        // A patch may be large, and reading would copy it.
+        let patch = value.get_mut("patch").map(Value::take);
+        let with_patch = |message| match (message, patch) {
+            (Self::Patch(_), Some(patch)) => Self::Patch(Patch { patch }),
+            (message, _) => message,
+        };
         match value.as_object_mut().and_then(|members| members.shift_remove("id")) {
             Some(id) if !id.is_u64() => (None, Err(Problem::invalid("id", "must be a whole number, 0 or more"))),
-            id => (id.and_then(|id| id.as_u64()), parse("message", &value)),
+            id => (id.and_then(|id| id.as_u64()), parse("message", &value).map(with_patch)),
         }
     }
 

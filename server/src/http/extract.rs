@@ -20,6 +20,7 @@ use serde_json::{Map, Value};
 use super::App;
 use super::access::{CREDENTIALS, Caller, session_id};
 use super::problem::{Refusal, Reply};
+use crate::aside::aside_if_large;
 use crate::sessions::{Arriving, Session, not_found};
 
 const BODY_PATIENCE: Duration = Duration::from_secs(120);
@@ -104,7 +105,16 @@ pub async fn close_after_unread_body(request: Request, next: Next) -> Response {
 }
 
 /// A JSON body, whatever its declared type: `curl -d` declares a form.
-pub struct Body(pub Value);
+pub struct Body(Bytes);
+
+impl Body {
+    pub async fn read<T: Send + 'static>(
+        self,
+        read: impl FnOnce(Value) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        aside_if_large(self.0.len(), move || read(json("body", &self.0)?)).await
+    }
+}
 
 impl FromRequestParts<App> for Body {
     type Rejection = Refusal;
@@ -113,7 +123,7 @@ impl FromRequestParts<App> for Body {
         if let Some((name, _)) = query(&parts.uri)?.into_iter().next() {
             return Err(Problem::invalid(&name, "belongs in the body: this call takes no query parameters").into());
         }
-        Ok(Self(json("body", &parts.extensions.remove::<Received>().expect("read_body has run").0)?))
+        Ok(Self(parts.extensions.remove::<Received>().expect("read_body has run").0))
     }
 }
 

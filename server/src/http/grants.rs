@@ -19,8 +19,8 @@ fn key_and_expiry(caller: &Caller, lifetime: f64) -> Result<(&Key, u64), Problem
     Ok((key, (unix_seconds() + lifetime.ceil() as u64).min(caller.expires.unwrap_or(u64::MAX))))
 }
 
-pub async fn ticket(Extension(caller): Extension<Caller>, watched: Watched, Body(body): Body) -> Reply<Json<Ticket>> {
-    let TicketRequest { view_only, lifetime } = parse("body", &body)?;
+pub async fn ticket(Extension(caller): Extension<Caller>, watched: Watched, body: Body) -> Reply<Json<Ticket>> {
+    let TicketRequest { view_only, lifetime } = parse("body", &body.read(Ok).await?)?;
     let ((key, expires), identity) = (key_and_expiry(&caller, lifetime.0)?, &watched.session.identity);
     let id = if view_only || watched.view_only { &identity.view_only_id } else { &identity.id };
     Ok(Json(Ticket {
@@ -30,8 +30,8 @@ pub async fn ticket(Extension(caller): Extension<Caller>, watched: Watched, Body
     }))
 }
 
-pub async fn sign(Extension(caller): Extension<Caller>, Body(body): Body) -> Reply<Json<SignedUrl>> {
-    let SignRequest { request, lifetime } = parse("body", &body)?;
+pub async fn sign(Extension(caller): Extension<Caller>, body: Body) -> Reply<Json<SignedUrl>> {
+    let SignRequest { request, lifetime } = parse("body", &body.read(Ok).await?)?;
     let text = request.to_string();
     RenderRequest::from_json(request)?;
     let (key, expires) = key_and_expiry(&caller, lifetime.map_or(USUAL_URL_SECONDS, |seconds| seconds.0))?;

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::http::header::{CACHE_CONTROL, ETAG, IF_MATCH, LOCATION};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_MATCH, LOCATION};
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use farglobe_protocol::{Document, PickRequest, Picks, Problem, RenderRequest, SessionDescription, SessionRequest};
+use serde_json::Value;
 
 use super::access::Caller;
 use super::extract::{Body, Owned, Watched, query};
 use super::problem::Reply;
 use super::{App, stills};
-use crate::sessions::{Saving, Session, Snapshot};
+use crate::aside::aside_if_large;
+use crate::sessions::{Session, Snapshot};
 
 fn etag(snapshot: &Snapshot) -> String {
     format!("\"{}\"", snapshot.revision)
@@ -25,8 +27,8 @@ fn description(session: &Session, view_only: bool) -> Json<SessionDescription> {
     Json(SessionDescription { id, view_only_id: identity.view_only_id, size: subject.size, stream })
 }
 
-pub async fn create(State(app): State<App>, Extension(caller): Extension<Caller>, Body(body): Body) -> Reply {
-    let session = app.sessions.create(SessionRequest::from_json(body)?, caller.tenant()).await?;
+pub async fn create(State(app): State<App>, Extension(caller): Extension<Caller>, body: Body) -> Reply {
+    let session = app.sessions.create(body.read(SessionRequest::from_json).await?, caller.tenant()).await?;
     // Relative, so that it also holds under a proxy's sub-path.
     let headers = [(LOCATION, format!("sessions/{}", session.identity.id)), (ETAG, etag(&session.snapshot()))];
     Ok((StatusCode::CREATED, headers, description(&session, false)).into_response())
@@ -42,26 +44,32 @@ pub async fn delete(State(app): State<App>, Owned(session): Owned) -> Reply<Stat
 }
 
 /// Not for a view-only link, since a scene's URLs may hold keys.
-pub async fn scene(Owned(session): Owned) -> impl IntoResponse {
+pub async fn scene(Owned(session): Owned) -> Reply {
     let snapshot = session.snapshot();
-    ([(ETAG, etag(&snapshot)), (CACHE_CONTROL, "no-store".into())], Json(snapshot.subject.document.json()))
-        .into_response()
+    let headers =
+        [(ETAG, etag(&snapshot)), (CACHE_CONTROL, "no-store".into()), (CONTENT_TYPE, "application/json".into())];
+    let document = snapshot.subject.document;
+    let bytes = document.scene().objects.byte_size();
+    let write = move || Ok(serde_json::to_vec(&document).expect("plain data serialises"));
+    Ok((headers, aside_if_large(bytes, write).await?).into_response())
 }
 
-pub async fn replace(Owned(session): Owned, headers: HeaderMap, Body(scene): Body) -> Reply {
-    change(&session, &headers, |_| Document::new(scene)).await
+pub async fn replace(Owned(session): Owned, headers: HeaderMap, body: Body) -> Reply {
+    change(&session, headers, body, Document::replaced).await
 }
 
-pub async fn patch(Owned(session): Owned, headers: HeaderMap, Body(patch): Body) -> Reply {
-    change(&session, &headers, |document| document.patched(&patch)).await
+pub async fn patch(Owned(session): Owned, headers: HeaderMap, body: Body) -> Reply {
+    change(&session, headers, body, Document::patched).await
 }
 
 async fn change(
     session: &Arc<Session>,
-    headers: &HeaderMap,
-    change: impl FnOnce(&Document) -> Result<Document, Problem>,
+    headers: HeaderMap,
+    body: Body,
+    change: fn(&Document, Value) -> Result<Document, Problem>,
 ) -> Reply {
-    let changed = session.change(Saving::First, |now| {
+    let json = body.read(Ok).await?;
+    let changed = session.edit(move |now| {
         let mut wanted = headers.get_all(IF_MATCH).iter().flat_map(|tags| tags.to_str().unwrap_or("").split(','));
         if headers.contains_key(IF_MATCH) && !wanted.any(|tag| tag.trim() == "*" || tag.trim() == etag(now)) {
             return Err(Problem::new(
@@ -69,7 +77,7 @@ async fn change(
                 format!("If-Match: the scene has changed, and its ETag is now {}", etag(now)),
             ));
         }
-        change(&now.subject.document)
+        change(&now.subject.document, json)
     });
     Ok((StatusCode::NO_CONTENT, [(ETAG, etag(&changed.await?))]).into_response())
 }
@@ -78,6 +86,7 @@ pub async fn frame(State(app): State<App>, watched: Watched, uri: Uri) -> Reply 
     stills::picture(&app, &RenderRequest::of(watched.session.snapshot().subject, query(&uri)?.into())?).await
 }
 
-pub async fn pick(State(app): State<App>, watched: Watched, Body(body): Body) -> Reply<Json<Picks>> {
-    Ok(Json(app.engine.pick(&PickRequest::of(watched.session.snapshot().subject, body)?).await?))
+pub async fn pick(State(app): State<App>, watched: Watched, body: Body) -> Reply<Json<Picks>> {
+    let subject = watched.session.snapshot().subject;
+    Ok(Json(app.engine.pick(&body.read(|json| PickRequest::of(subject, json)).await?).await?))
 }

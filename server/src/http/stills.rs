@@ -18,8 +18,8 @@ use crate::metrics;
 /// Proxies refuse replies whose headers pass a few kilobytes.
 const MAX_MISSING_HEADER_BYTES: usize = 3000;
 
-pub async fn render(State(app): State<App>, Body(body): Body) -> Reply {
-    picture(&app, &RenderRequest::from_json(body)?).await
+pub async fn render(State(app): State<App>, body: Body) -> Reply {
+    picture(&app, &body.read(RenderRequest::from_json).await?).await
 }
 
 pub async fn render_from_query(State(app): State<App>, uri: Uri) -> Reply {
@@ -34,8 +34,8 @@ pub async fn render_from_query(State(app): State<App>, uri: Uri) -> Reply {
     picture(&app, &RenderRequest::from_json(json("request", text.as_bytes())?)?).await
 }
 
-pub async fn pick(State(app): State<App>, Body(body): Body) -> Reply<Json<Picks>> {
-    Ok(Json(app.engine.pick(&PickRequest::from_json(body)?).await?))
+pub async fn pick(State(app): State<App>, body: Body) -> Reply<Json<Picks>> {
+    Ok(Json(app.engine.pick(&body.read(PickRequest::from_json).await?).await?))
 }
 
 pub async fn picture(app: &App, request: &RenderRequest) -> Reply {

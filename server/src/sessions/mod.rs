@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use uuid::Uuid;
 
 use session::Identity;
-pub use session::{End, MOVED, Saving, Session, Snapshot};
+pub use session::{End, MOVED, Session, Snapshot};
 pub use store::Store;
 use store::{LEASE, Whereabouts};
 use stored_uploads::StoredUploads;

@@ -32,7 +32,7 @@ struct Record<Scene> {
 pub(super) fn write(identity: &Identity, snapshot: &Snapshot, is_latest: bool) -> String {
     let Identity { id, view_only_id, tenant, .. } = identity.clone();
     let Snapshot { revision, step, stream, subject, .. } = snapshot;
-    let (revision, step, stream, size, scene) = (*revision, *step, *stream, subject.size, subject.document.json());
+    let (revision, step, stream, size, scene) = (*revision, *step, *stream, subject.size, &subject.document);
     let record = Record { format: FORMAT, id, view_only_id, tenant, revision, is_latest, step, size, stream, scene };
     serde_json::to_string(&record).expect("plain data serialises")
 }

@@ -10,12 +10,13 @@ use farglobe_memory::{Claim, parsed_size};
 use farglobe_protocol::stream::StreamSettings;
 use farglobe_protocol::{Document, Problem, Size, Subject, UploadedFiles};
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::sync::{MutexGuard, watch};
 
 use super::store::Saved;
 use super::stored_uploads::StoredUploads;
 use super::uploads::{Upload, Uploads};
 use super::{Context, record};
+use crate::aside::aside;
 use crate::stream::Feeds;
 
 /// How far the store may lag behind a moving camera.
@@ -58,7 +59,7 @@ pub enum End {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Saving {
+enum Saving {
     /// Nobody sees the change until the store has it.
     First,
     /// For what is never acknowledged, and comes too fast to wait for.
@@ -81,7 +82,7 @@ pub struct Session {
 }
 
 fn bytes_of(document: &Document) -> usize {
-    parsed_size(document.json().to_string().as_bytes())
+    parsed_size(document.settings().to_string().as_bytes()) + document.scene().objects.byte_size()
 }
 
 pub(super) fn moved() -> Problem {
@@ -120,27 +121,44 @@ impl Session {
         self.state.subscribe()
     }
 
-    /// One that fails leaves no trace.
-    pub async fn change(
+    /// A client's change, which may be large. One that fails leaves no trace.
+    pub async fn edit(
         self: &Arc<Self>,
-        saving: Saving,
-        change: impl FnOnce(&Snapshot) -> Result<Document, Problem>,
+        edit: impl FnOnce(&Snapshot) -> Result<Document, Problem> + Send + 'static,
     ) -> Result<Snapshot, Problem> {
-        let limits = self.context.engine.limits();
-        self.update(saving, |state| {
-            let document = change(state)?;
-            if document.json() == state.subject.document.json() {
-                return Ok(false);
-            }
-            limits.check_scene(document.scene())?;
-            (state.revision, state.changed_at) = (state.revision + 1, Instant::now());
-            if !document.shows_the_same_as(&state.subject.document) {
-                state.edited_in = state.revision;
-            }
-            state.subject.document = document;
-            Ok(true)
+        let ((turn, mut next), session) = (self.take_turn().await?, self.clone());
+        let (is_changed, next) = aside(move || {
+            let document = edit(&next)?;
+            Ok((session.admit(&mut next, document)?, next))
+        })
+        .await?;
+        self.commit(&turn, Saving::First, next, is_changed).await
+    }
+
+    /// A change to the camera alone.
+    pub async fn steer(
+        self: &Arc<Self>,
+        steer: impl FnOnce(&Document) -> Result<Document, Problem>,
+    ) -> Result<Snapshot, Problem> {
+        self.update(Saving::Soon, |state| {
+            let document = steer(&state.subject.document)?;
+            self.admit(state, document)
         })
         .await
+    }
+
+    /// Every document after the first enters here. False if it changes nothing.
+    fn admit(&self, state: &mut Snapshot, document: Document) -> Result<bool, Problem> {
+        if document == state.subject.document {
+            return Ok(false);
+        }
+        self.context.engine.limits().check_scene(document.scene())?;
+        (state.revision, state.changed_at) = (state.revision + 1, Instant::now());
+        if !document.shows_the_same_as(&state.subject.document) {
+            state.edited_in = state.revision;
+        }
+        state.subject.document = document;
+        Ok(true)
     }
 
     pub async fn resize(self: &Arc<Self>, size: Size) -> Result<Snapshot, Problem> {
@@ -208,16 +226,28 @@ impl Session {
         saving: Saving,
         change: impl FnOnce(&mut Snapshot) -> Result<bool, Problem>,
     ) -> Result<Snapshot, Problem> {
-        let claim = self.turn.lock().await;
-        let mut next = self.snapshot();
-        let edited_in = next.edited_in;
-        match next.end {
-            Some(End::Deleted) => return Err(Problem::new(404, "the session has ended")),
-            Some(End::Moved) => return Err(moved()),
-            None => {}
-        }
+        let (turn, mut next) = self.take_turn().await?;
         let is_changed = change(&mut next)?;
-        if next.edited_in != edited_in {
+        self.commit(&turn, saving, next, is_changed).await
+    }
+
+    async fn take_turn(&self) -> Result<(MutexGuard<'_, Claim>, Snapshot), Problem> {
+        let (turn, snapshot) = (self.turn.lock().await, self.snapshot());
+        match snapshot.end {
+            Some(End::Deleted) => Err(Problem::new(404, "the session has ended")),
+            Some(End::Moved) => Err(moved()),
+            None => Ok((turn, snapshot)),
+        }
+    }
+
+    async fn commit(
+        self: &Arc<Self>,
+        claim: &MutexGuard<'_, Claim>,
+        saving: Saving,
+        mut next: Snapshot,
+        is_changed: bool,
+    ) -> Result<Snapshot, Problem> {
+        if next.edited_in != self.state.borrow().edited_in {
             claim.resize(bytes_of(&next.subject.document)).map_err(|full| shortage("scene", full))?;
         }
         next.version += u64::from(is_changed);

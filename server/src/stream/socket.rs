@@ -1,7 +1,6 @@
 //! A viewer's WebSocket. Reading, steering and writing run side by side, so that none waits for another.
 
 use std::collections::VecDeque;
-use std::fmt::Display;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
@@ -12,12 +11,14 @@ use farglobe_protocol::stream::{ClientMessage, Codec, FrameHeader, Offer, STREAM
 use farglobe_protocol::{Problem, Size};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
+use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::Viewer;
 use super::events::Told;
 use super::steering::{Input, Steering};
 use super::viewer::Part;
+use crate::aside::aside_if_large;
 use crate::sessions::{End, Snapshot};
 
 /// Messages waiting between the three. When they are full, the client's own socket holds it back.
@@ -99,11 +100,12 @@ async fn read(
 ) {
     while let Some(Ok(message)) = source.next().await {
         let (now, claim) = (Instant::now(), engine.claim());
-        let unreadable = |cause: &dyn Display| Problem::new(400, format!("message: {cause}"));
         let parsed = match message {
-            Message::Text(text) => (claim.grow(parsed_size(text.as_bytes())).map_err(|full| shortage("message", full)))
-                .and_then(|()| farglobe_formats::json(text.as_bytes()).map_err(|error| unreadable(&error))),
-            Message::Binary(_) => Err(unreadable(&"must be JSON text")),
+            Message::Text(text) => match claim.grow(parsed_size(text.as_bytes())) {
+                Ok(()) => aside_if_large(text.len(), move || parse(&text)).await,
+                Err(full) => Err(shortage("message", full)),
+            },
+            Message::Binary(_) => Err(Problem::new(400, "message: must be JSON text")),
             Message::Pong(_) => {
                 let _ = notes.send(Note::Pong(now)).await;
                 continue;
@@ -120,6 +122,10 @@ async fn read(
             (id, message) => _ = inputs.send(Input { id, message, _claim: claim }).await,
         }
     }
+}
+
+fn parse(text: &str) -> Result<Value, Problem> {
+    farglobe_formats::json(text.as_bytes()).map_err(|error| Problem::new(400, format!("message: {error}")))
 }
 
 struct Writer {

@@ -17,7 +17,7 @@ use tokio::time::{MissedTickBehavior, interval};
 
 use super::pacing;
 use super::socket::{Closed, Note};
-use crate::sessions::{MOVED, Saving, Session};
+use crate::sessions::{MOVED, Session};
 
 /// How often a camera that moves by itself is moved.
 const TICK: Duration = Duration::from_millis(8);
@@ -126,7 +126,7 @@ impl Steering {
             ClientMessage::Resize(size) => self.resize(size).await?,
             ClientMessage::Pick(pick) => return self.pick(id, pick.at).map(|()| None),
             ClientMessage::Patch(message) => {
-                _ = self.session.change(Saving::First, |now| now.subject.document.patched(&message.patch)).await?
+                _ = self.session.edit(|now| now.subject.document.patched(message.patch)).await?
             }
             ClientMessage::Configure(settings) => {
                 self.read_clock();
@@ -245,9 +245,8 @@ impl Steering {
     /// A camera that someone else has set since `seen` wins, and is noticed next time.
     async fn write(&self, seen: &Document, camera: Camera) -> Result<Document, Problem> {
         let mut written = None;
-        let change = self.session.change(Saving::Soon, |now| {
-            let (document, [before, current]) =
-                (&now.subject.document, [seen, &now.subject.document].map(Document::scene));
+        let change = self.session.steer(|document| {
+            let [before, current] = [seen, document].map(Document::scene);
             let is_untouched = (&before.camera, before.mode) == (&current.camera, current.mode);
             Ok(if is_untouched { written.insert(document.seen_by(camera)?).clone() } else { document.clone() })
         });

@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = (RenderRequest::from_json(value.clone()), PickRequest::from_json(value.clone()));
     let _ = ClientMessage::from_json(value.clone());
     if let Ok(session) = SessionRequest::from_json(value[0].clone()) {
-        let _ = session.subject.document.patched(&value[1]);
+        let _ = session.subject.document.patched(value[1].clone());
         let _ = session.subject.document.seen_by(value[1].as_object().cloned().unwrap_or_default());
     }
 });

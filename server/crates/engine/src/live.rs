@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use farglobe_draw::DrawList;
+use farglobe_protocol::object::Kind;
 use farglobe_protocol::stream::Pose;
 use farglobe_protocol::{Problem, Scene, Subject};
 use farglobe_world::{Aim, Effort, Report, Selection, pose_of};
@@ -49,8 +50,8 @@ impl LiveView {
     pub async fn look(&mut self, subject: &Subject, effort: Effort) -> Result<Sight, Problem> {
         let scene = subject.document.scene();
         let last = self.scene.replace(scene.clone());
-        let is_edited = last.is_some_and(|last| last.globe != scene.globe || last.objects != scene.objects);
-        if is_edited {
+        let is_edited = last.as_ref().is_some_and(|last| last.globe != scene.globe || last.objects != scene.objects);
+        if last.is_some_and(|last| is_edited && !has_only_moved(&last, scene)) {
             self.viewing.refresh();
         }
         let deadline = Instant::now() + STYLE_PATIENCE;
@@ -84,4 +85,20 @@ impl LiveView {
     pub fn retry_failures(&mut self) {
         self.viewing.retry_failures();
     }
+}
+
+/// Things may be moved many times a second, which is no reason to ask every source whether it has changed.
+fn has_only_moved(before: &Scene, after: &Scene) -> bool {
+    let is_moved = |old: &Kind, new: &Kind| match (old, new) {
+        (Kind::Shape(old), Kind::Shape(new)) => (&old.spot, &old.turn) != (&new.spot, &new.turn),
+        (Kind::Model(old, _), Kind::Model(new, _)) => {
+            old.url == new.url && (&old.spot, &old.turn) != (&new.spot, &new.turn)
+        }
+        (Kind::Group(_), Kind::Group(_)) => true,
+        _ => false,
+    };
+    let mut differences = after.objects.differences_from(&before.objects);
+    before.globe == after.globe
+        && differences
+            .all(|pair| matches!(pair, [Some(old), Some(new)] if is_moved(&old.object.kind, &new.object.kind)))
 }

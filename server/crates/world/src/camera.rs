@@ -206,7 +206,7 @@ pub(crate) mod tests {
             json!({"mode": "2d"}),
         ] {
             let (before, document) = (view(&scene), protocol::Document::new(scene.clone()).unwrap());
-            let after = view(document.seen_by(camera_of(document.scene(), &before)).unwrap().json());
+            let after = view(&json!(document.seen_by(camera_of(document.scene(), &before)).unwrap()));
             let corner = |view: &View| view.ray(DVec2::ZERO).at(1e6);
             assert!(corner(&before).distance(corner(&after)) < 1e-3, "{scene}");
         }

@@ -61,8 +61,10 @@ pub fn hit(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>
 }
 
 fn feature_hit(scene: &Scene, mesh: &MeshDraw, slot: u32) -> Hit {
-    let (feature, object) =
-        (mesh.features().get(slot), scene.objects[&mesh.look.object].content().expect("a mesh is content"));
+    let (feature, object) = (
+        mesh.features().get(slot),
+        scene.objects.get(&mesh.look.object).and_then(|entry| entry.object.content()).expect("a mesh is content"),
+    );
     let meta = object.style.as_ref().filter(|style| style.0.has_meta()).map(|style| {
         let (metadata, seconds) = (mesh.metadata.iter().map(|(_, entity)| entity), seconds_played(object, scene.time));
         let styling = Styling::new(

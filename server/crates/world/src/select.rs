@@ -51,11 +51,10 @@ pub fn select(scene: &Scene, size: Size, ephemeris: Ephemeris, aim: Aim, demand:
     demand.begin_pass();
     let mut pass = Pass::new(demand, aim);
     let globe = OpenGlobe::new(scene, &mut pass);
-    let shown = scene.objects.iter().filter(|(_, object)| object.is_shown());
+    let shown = scene.objects.iter().map(|entry| (&*entry.id, &entry.object)).filter(|(_, object)| object.is_shown());
     let objects: Vec<_> =
         shown.filter_map(|(id, object)| Some((id, OpenObject::new(id, object, scene.time, &mut pass)?))).collect();
-    let fitted =
-        objects.iter().find(|(id, _)| Some(*id) == scene.camera.fit.as_ref()).map(|(_, object)| object.sphere());
+    let fitted = objects.iter().find(|(id, _)| Some(*id) == scene.camera.followed()).map(|(_, object)| object.sphere());
 
     let Effort { scale, coarseness, may_antialias } = aim.effort;
     let view = view_of(scene, size, fitted).scaled(scale);
@@ -63,7 +62,7 @@ pub fn select(scene: &Scene, size: Size, ephemeris: Ephemeris, aim: Aim, demand:
     if !may_antialias {
         list.antialias = Antialias::None;
     }
-    let is_aimed = fitted.is_some() == scene.camera.fit.is_some();
+    let is_aimed = fitted.is_some() == scene.camera.followed().is_some();
     if aim.stand_ins || is_aimed {
         for shift in map_copies(scene, &view) {
             let view = View { eye: view.eye - shift, ..view };

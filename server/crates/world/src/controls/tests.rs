@@ -25,7 +25,7 @@ impl Rig {
     }
 
     fn view(&self) -> View {
-        view(self.document.json())
+        view(&json!(self.document))
     }
 
     fn pose(&self) -> farglobe_protocol::stream::Pose {
@@ -225,7 +225,7 @@ fn a_framed_rectangle_just_fits() {
         let document = Document::new(json!({"mode": mode})).unwrap();
         let size = Size { width: 400, height: 200, pixel_ratio: 1.0 };
         let camera = framing(document.scene(), size, Bounds([10.0, -1.0, 16.0, 1.0]), 0.0);
-        let view = view(document.seen_by(camera).unwrap().json());
+        let view = view(&json!(document.seen_by(camera).unwrap()));
         let [west, east] =
             [0.0, 400.0].map(|x| view.projection.unproject(under(&view, [x, 100.0]).unwrap()).to_degrees()[0]);
         assert!((west - 10.0).abs() < 0.01 && (east - 16.0).abs() < 0.01, "{mode}: {west}, {east}");

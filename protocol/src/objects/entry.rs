@@ -1,0 +1,125 @@
+//! One of a scene's objects, both as it was read and as it was written.
+
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
+
+use serde::ser::Error;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::moving::moved;
+use crate::merge::{CALLERS_OWN, merge_object};
+use crate::object::{Kind, Shape};
+use crate::parse::explain;
+use crate::{Object, Problem};
+
+/// Stands in the text for a vector object's `data`, which is too large to keep twice or to read again for a patch.
+const DATA_MARK: Value = Value::Bool(true);
+
+#[derive(Debug)]
+pub struct Entry {
+    pub id: Arc<str>,
+    pub object: Object,
+    /// What the engine has made of it, which lasts as long as it is unchanged.
+    pub made: OnceLock<Box<dyn Any + Send + Sync>>,
+    /// Compact JSON, which is far smaller than a tree of values.
+    text: Box<str>,
+    /// About what it takes in memory, apart from its `data`; and what that takes.
+    bytes: [usize; 2],
+}
+
+impl Entry {
+    pub(super) fn new(id: Arc<str>, mut json: Value) -> Result<Self, Problem> {
+        let data = take_data(&mut json);
+        Self::read(id, &json, data)
+    }
+
+    /// `old` is the entry that `patch` is merged into, if there is one.
+    pub(super) fn patched(id: Arc<str>, old: Option<&Self>, mut patch: Value) -> Result<Self, Problem> {
+        if let Some(old) = old
+            && let Some((object, text)) = moved(&old.object, &old.text, &patch)
+        {
+            return Ok(Self { id, object, made: OnceLock::new(), text: text.into(), bytes: old.bytes });
+        }
+        let data = take_data(&mut patch).or_else(|| Some((old?.data()?.clone(), old?.bytes[1])));
+        let mut json = old.map_or(Value::Null, Self::marked_json);
+        merge_object(&mut json, &patch);
+        Self::read(id, &json, data)
+    }
+
+    fn read(id: Arc<str>, json: &Value, data: Option<(Arc<Value>, usize)>) -> Result<Self, Problem> {
+        let mut object = json.as_object().map_or_else(|| Object::deserialize(json), Object::read).map_err(|error| {
+            let (path, cause) = explain(&format!("objects.{id}"), &error.to_string());
+            Problem::invalid(&path, cause)
+        })?;
+        let mut data_bytes = 0;
+        if let Kind::Vector(_, vector, _) = &mut object.kind
+            && let (Some(mark), Some(data)) = (&mut vector.data, data)
+        {
+            (*mark, data_bytes) = data;
+        }
+        let text = serde_json::to_string(json).expect("plain data serialises");
+        let members: usize = json.as_object().into_iter().flatten().map(|(name, value)| read_size(name, value)).sum();
+        let bytes = size_of::<Self>() + size_of::<Shape>() + 128 + id.len() + text.len() + members;
+        Ok(Self { id, object, made: OnceLock::new(), text: text.into(), bytes: [bytes, data_bytes] })
+    }
+
+    pub(super) fn byte_size(&self) -> usize {
+        self.bytes[0] + self.bytes[1]
+    }
+
+    pub(super) fn is_written_as(&self, other: &Self) -> bool {
+        let have_one_data = match (self.data(), other.data()) {
+            (Some(own), Some(others)) => Arc::ptr_eq(own, others) || own == others,
+            (own, others) => own.is_none() && others.is_none(),
+        };
+        self.text == other.text && have_one_data
+    }
+
+    /// Whatever the order of their members.
+    pub(super) fn says_the_same_as(&self, other: &Self) -> bool {
+        self.is_written_as(other)
+            || self.text.len() == other.text.len()
+                && self.data() == other.data()
+                && self.marked_json() == other.marked_json()
+    }
+
+    fn data(&self) -> Option<&Arc<Value>> {
+        if let Kind::Vector(_, vector, _) = &self.object.kind { vector.data.as_ref() } else { None }
+    }
+
+    fn marked_json(&self) -> Value {
+        serde_json::from_str(&self.text).expect("it was written from a value")
+    }
+}
+
+impl Serialize for Entry {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Some(data) = self.data() else {
+            return serde_json::from_str::<&RawValue>(&self.text).map_err(S::Error::custom)?.serialize(serializer);
+        };
+        let members: Map<String, Value> = serde_json::from_str(&self.text).map_err(S::Error::custom)?;
+        serializer.collect_map(members.iter().map(|(name, value)| (name, if name == "data" { &**data } else { value })))
+    }
+}
+
+/// Leaves a mark in its place, and gives it with its size.
+fn take_data(json: &mut Value) -> Option<(Arc<Value>, usize)> {
+    let data = std::mem::replace(json.get_mut("data").filter(|data| !data.is_null())?, DATA_MARK);
+    let bytes = read_size("data", &data);
+    Some((Arc::new(data), bytes))
+}
+
+/// About what a member takes once it is read: some stay trees of values, and the rest become plain numbers.
+fn read_size(name: &str, value: &Value) -> usize {
+    fn size(value: &Value, each: usize) -> usize {
+        each + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(|item| size(item, each)).sum(),
+            Value::Object(members) => members.iter().map(|(name, item)| each + name.len() + size(item, each)).sum(),
+            _ => 0,
+        }
+    }
+    size(value, if CALLERS_OWN.contains(&name) || name == "instances" { 128 } else { 16 })
+}
