@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 # Passed on to the service by run, and to the scripts by compare, conform and bench.
 ARGS ?=
 
-BUILD_PACKAGES = build-essential nasm mesa-vulkan-drivers libvulkan1
+BUILD_PACKAGES = build-essential nasm fonts-droid-fallback mesa-vulkan-drivers libvulkan1
 PEER_PACKAGES = libegl1 libgl1-mesa-dri libgles2
 SIDE_BY_SIDE = node tests/peer/side-by-side.mjs --farglobe "$(or $(CARGO_TARGET_DIR),target)/release/farglobe" --assets "$(DATA)"
 

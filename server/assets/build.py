@@ -1,17 +1,21 @@
 #!/usr/bin/env python3
-"""Rebuilds the built-in data from the packages named in CREDITS.md. Needs Pillow.
+"""Rebuilds the built-in data from the packages named in CREDITS.md. Needs Pillow and fontTools.
 
-usage: build.py BMNG_JPG STARS_6_JSON CLEMENTINE_JPG
+usage: build.py BMNG_JPG STARS_6_JSON CLEMENTINE_JPG FONTS_TRUETYPE_FOLDER NODE_MODULES_FOLDER
 """
 
 import io
 import itertools
 import json
 import math
+import re
 import struct
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
+from fontTools import subset
+from fontTools.ttLib import TTFont
 from PIL import Image
 
 HERE = Path(__file__).parent
@@ -52,6 +56,51 @@ def moon(source: Path) -> None:
     grey.save(HERE / "moon.jpg", quality=85, optimize=True)
 
 
+def fonts(source: Path) -> None:
+    """Without hints, which are not used. Each is renamed, since the licence reserves its name for the original."""
+    (HERE / "fonts").mkdir(exist_ok=True)
+    for family, original, styles in (
+        ("Sans", "liberation2/LiberationSans", ("Regular", "Bold", "Italic", "BoldItalic")),
+        ("Serif", "liberation2/LiberationSerif", ("Regular", "Bold")),
+        ("Mono", "liberation2/LiberationMono", ("Regular", "Bold")),
+        ("Arabic", "noto/NotoSansArabic", ("Regular", "Bold")),
+    ):
+        for style in styles:
+            font = TTFont(source / f"{original}-{style}.ttf", recalcTimestamp=False)
+            copyright_and_licence = [0, 13, 14]
+            options = subset.Options(hinting=False, notdef_outline=True, name_IDs=copyright_and_licence)
+            options.drop_tables.append("FFTM")
+            subsetter = subset.Subsetter(options)
+            subsetter.populate(unicodes=font.getBestCmap())
+            subsetter.subset(font)
+            for name_id, name in ((1, f"Farglobe {family}"), (2, style), (6, f"Farglobe{family}-{style}")):
+                font["name"].setName(name, name_id, 3, 1, 0x409)
+            font.save(HERE / "fonts" / f"{family}-{style}.ttf".lower())
+
+
+def maki(source: Path) -> None:
+    """A line an icon: its name, a tab and its SVG elements. Where both have a name, it is the old icon, as in CesiumJS."""
+
+    def shapes(element: ElementTree.Element) -> str:
+        tag = element.tag.rpartition("}")[2]
+        style = element.attrib | dict(re.findall(r"([\w-]+):([^;]+)", element.get("style", "")))
+        is_halo = float(style.get("opacity", 1)) < 0.9
+        is_hidden = style.get("fill") == "none" or style.get("display") == "none" or style.get("visibility") == "hidden"
+        if tag not in ("svg", "g", "path", "rect", "circle", "polygon") or is_halo or (is_hidden and not len(element)):
+            return ""
+        geometry = "transform d x y width height rx ry cx cy r points fill-rule".split() if tag != "svg" else []
+        members = "".join(f' {key}="{" ".join(style[key].split())}"' for key in geometry if key in style)
+        inner = "".join(map(shapes, element))
+        if tag in ("svg", "g"):
+            return f"<g{members}>{inner}</g>" if members and inner else inner
+        return f"<{tag}{members}/>"
+
+    files = {file.stem: file for file in source.glob("@mapbox/maki/icons/*.svg")}
+    files |= {file.stem.removesuffix("-24"): file for file in source.glob("maki/src/*-24.svg")}
+    lines = (f"{name}\t{shapes(ElementTree.parse(file).getroot())}\n" for name, file in sorted(files.items()))
+    (HERE / "maki.tsv").write_text("".join(lines))
+
+
 if __name__ == "__main__":
-    for build, path in zip((base_map, stars, moon), sys.argv[1:], strict=True):
+    for build, path in zip((base_map, stars, moon, fonts, maki), sys.argv[1:], strict=True):
         build(Path(path))
