@@ -1,0 +1,73 @@
+//! Shapes in, triangles and lines out, with the geometry and texture coordinates that CesiumJS gives them.
+
+mod arc;
+mod area;
+mod budget;
+mod draft;
+mod figure;
+mod line;
+mod mesh;
+mod planar;
+mod ribs;
+mod seam;
+mod solid;
+mod sphere;
+mod survey;
+mod volume;
+
+use farglobe_geo::Projection;
+use farglobe_memory::Claim;
+use farglobe_protocol::object::{Form, Shape};
+
+use budget::Budget;
+use draft::Draft;
+pub use figure::{Figure, Section, Strands, Vertex};
+pub use solid::shared;
+pub use sphere::sphere;
+
+/// The error is a sentence for the shape's owner.
+type Outcome<T = ()> = Result<T, String>;
+
+/// With `as_drape` an area becomes a closed prism of no height, and a polyline lies at height 0.
+///
+/// `claim` grows by the figure's size, or for a large shape by the room to work in, which the caller may give back.
+pub fn tessellate(
+    shape: &Shape,
+    projection: Projection,
+    as_drape: bool,
+    max_vertices: usize,
+    claim: &Claim,
+) -> Result<Figure, String> {
+    let budget = Budget::new(max_vertices, claim);
+    let mut draft = Draft::new(projection, shape.faces.outline, &budget);
+    let anchors = match &shape.form {
+        Form::Point(..) | Form::Billboard(..) | Form::Label(..) => return Ok(Figure::default()),
+        Form::Mesh(mesh) => return budget.settle(mesh::build(mesh, shape.faces.outline, &budget)?),
+        Form::Box(_) | Form::Ellipsoid(_) | Form::Cylinder(_) | Form::Plane(_) => {
+            return budget.settle(solid::build(&shape.form, shape.faces.outline, &budget)?);
+        }
+        Form::Polygon(polygon, extent) => {
+            area::polygon(&mut draft, polygon, extent, as_drape)?;
+            &polygon.positions[..]
+        }
+        Form::Rectangle(rectangle, extent) => {
+            area::rectangle(&mut draft, rectangle, extent, as_drape)?;
+            &[]
+        }
+        Form::Ellipse(ellipse, extent) => {
+            area::ellipse(&mut draft, ellipse, extent, as_drape)?;
+            &[]
+        }
+        Form::Corridor(corridor, extent) => {
+            area::corridor(&mut draft, corridor, extent, as_drape)?;
+            &corridor.positions
+        }
+        Form::Wall(wall) => line::wall(&mut draft, wall).map(|()| &wall.positions)?,
+        Form::Polyline(line) => line::polyline(&mut draft, line, as_drape).map(|()| &line.positions)?,
+        Form::PolylineVolume(volume) => volume::build(&mut draft, volume).map(|()| &volume.positions)?,
+    };
+    if !anchors.is_empty() {
+        draft.figure.footprint = survey::spread(anchors, |place| place.on_earth());
+    }
+    budget.settle(draft.finish())
+}
