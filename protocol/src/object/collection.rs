@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::form::forms;
 use super::marker::{Cluster, Font};
 use super::render_state::names;
-use super::{ClassificationType, Degrees, Metres, Pixels, Style};
+use super::{ClassificationType, Degrees, Metres, Pixels, VectorStyle};
 use crate::scene::{Switch, switch};
 use crate::{Color, Place, Within};
 
@@ -56,7 +56,7 @@ forms! {
         marker_symbol: Option<Arc<str>>,
         /// Beside a tileset's members, it takes `height`, `extrudedHeight`, `strokeColor`, `strokeWidth`, `labelText`
         /// and `priority`.
-        style: Option<Style>,
+        style: Option<VectorStyle>,
         label_font: Option<Font>,
     }
 }

@@ -151,7 +151,7 @@ impl Shape {
     }
 
     /// The member at fault, and why.
-    fn check(&self) -> Result<(), (String, String)> {
+    pub fn check(&self) -> Result<(), (String, String)> {
         let Self { form, spot, turn, coat, .. } = self;
         let need =
             |holds: bool, member: &str, rule: &str| if holds { Ok(()) } else { Err((member.into(), rule.into())) };

@@ -18,9 +18,23 @@ described!(Style, {"description": "A style in the 3D Tiles styling language.", "
 
 impl<'de> Deserialize<'de> for Style {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let style = farglobe_style::Style::parse(&Value::deserialize(deserializer)?);
-        style.map(Self).map_err(|error| error_at(&error.member, error.cause))
+        farglobe_style::Style::parse(&Value::deserialize(deserializer)?).map(Self).map_err(located)
     }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct VectorStyle(pub farglobe_style::Style);
+
+described!(VectorStyle, {"description": "A style in the 3D Tiles styling language, for vector data.", "type": "object"});
+
+impl<'de> Deserialize<'de> for VectorStyle {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        farglobe_style::Style::parse_for_vectors(&Value::deserialize(deserializer)?).map(Self).map_err(located)
+    }
+}
+
+fn located<E: Error>(error: farglobe_style::StyleError) -> E {
+    error_at(&error.member, error.cause)
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -5,6 +5,7 @@ use serde_json::{Map, Value as Json};
 use crate::Value;
 use crate::compiler::Compiler;
 use crate::convert::mismatch;
+use crate::drafting::{self, DraftingRules};
 use crate::error::{Fault, StyleError};
 use crate::evaluate::Evaluator;
 use crate::limits::STYLE_BYTES;
@@ -15,6 +16,7 @@ pub struct Document {
     pub show: Rule,
     pub color: Rule,
     pub point_size: Rule,
+    pub drafting: DraftingRules,
     pub meta: Vec<(String, Expression)>,
     pub variables: Vec<String>,
 }
@@ -23,26 +25,31 @@ pub struct Document {
 #[derive(Default)]
 pub struct Rule(Vec<(Option<Expression>, Expression)>);
 
-type Convert<T> = fn(&Value) -> Result<Option<T>, String>;
+pub trait Convert<T>: Fn(&Value) -> Result<Option<T>, String> {}
+
+impl<T, F: Fn(&Value) -> Result<Option<T>, String>> Convert<T> for F {}
 
 impl Document {
-    pub fn read(json: &Json, bytes: usize) -> Result<Self, StyleError> {
+    pub fn read(json: &Json, bytes: usize, is_for_vectors: bool) -> Result<Self, StyleError> {
         if bytes > STYLE_BYTES {
             return Err(StyleError::new("", format!("the style is larger than {} MiB", STYLE_BYTES >> 20)));
         }
-        check_members(object(json, "")?, "", &["show", "color", "pointSize", "defines", "meta"])?;
+        let mut known = vec!["show", "color", "pointSize", "defines", "meta"];
+        known.extend(drafting::MEMBERS.into_iter().filter(|_| is_for_vectors));
+        check_members(object(json, "")?, "", &known)?;
         let table = |name| json.get(name).map(|table| object(table, name)).transpose();
         let mut compiler = Compiler::new(table("defines")?, bytes);
         let show = Rule::read(json, "show", &mut compiler, to_show)?;
         let color = Rule::read(json, "color", &mut compiler, to_color)?;
-        let point_size = Rule::read(json, "pointSize", &mut compiler, to_point_size)?;
+        let point_size = Rule::read(json, "pointSize", &mut compiler, to_number("pointSize"))?;
+        let drafting = DraftingRules::read(json, &mut compiler)?;
         let mut meta = Vec::new();
         for (name, source) in table("meta")?.into_iter().flatten() {
             if source.is_string() || !matches!(name.as_str(), "extras" | "extensions") {
                 meta.push((name.clone(), compiler.expression(source, format!("meta.{name}"))?));
             }
         }
-        Ok(Self { show, color, point_size, meta, variables: compiler.finish()? })
+        Ok(Self { show, color, point_size, drafting, meta, variables: compiler.finish()? })
     }
 }
 
@@ -63,14 +70,19 @@ fn check_members(members: &Map<String, Json>, prefix: &str, known: &[&str]) -> R
 }
 
 impl Rule {
-    fn read<T>(style: &Json, name: &str, compiler: &mut Compiler, convert: Convert<T>) -> Result<Self, StyleError> {
+    pub fn read<T>(
+        style: &Json,
+        name: &str,
+        compiler: &mut Compiler,
+        convert: impl Convert<T>,
+    ) -> Result<Self, StyleError> {
         let rule = match style.get(name) {
             None => Self::default(),
             Some(Json::Object(members)) => Self::read_conditions(members, name, compiler)?,
             Some(source) => Self(vec![(None, compiler.expression(source, name.to_owned())?)]),
         };
         for (_, result) in &rule.0 {
-            if let Some(Err(problem)) = result.root.constant().map(convert) {
+            if let Some(Err(problem)) = result.root.constant().map(&convert) {
                 return Err(Fault::new(0, problem).within(&result.member).into());
             }
         }
@@ -95,7 +107,7 @@ impl Rule {
 
     /// None if no test passes, or the result is undefined or null.
     #[inline]
-    pub fn evaluate<T>(&self, evaluator: &Evaluator, convert: Convert<T>) -> Result<Option<T>, StyleError> {
+    pub fn evaluate<T>(&self, evaluator: &Evaluator, convert: impl Convert<T>) -> Result<Option<T>, StyleError> {
         for (test, result) in &self.0 {
             if test.as_ref().map_or(Ok(true), |test| test.is_truthy(evaluator))? {
                 return result.evaluate(evaluator, convert);
@@ -120,10 +132,10 @@ pub fn to_color(value: &Value) -> Result<Option<[f64; 4]>, String> {
 }
 
 #[inline]
-pub fn to_point_size(value: &Value) -> Result<Option<f64>, String> {
-    match value {
-        Value::Number(size) => Ok(Some(*size)),
+pub fn to_number(member: &'static str) -> impl Convert<f64> {
+    move |value: &Value| match value {
+        Value::Number(number) => Ok(Some(*number)),
         _ if value.is_nullish() => Ok(None),
-        _ => Err(mismatch("pointSize", "a number", [value])),
+        _ => Err(mismatch(member, "a number", [value])),
     }
 }

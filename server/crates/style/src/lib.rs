@@ -6,6 +6,7 @@ mod compiler;
 mod convert;
 mod cursor;
 mod document;
+mod drafting;
 mod error;
 mod evaluate;
 mod functions;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value as Json};
 
 use crate::document::Document;
+pub use crate::drafting::Drafting;
 pub use crate::error::StyleError;
 use crate::evaluate::Evaluator;
 use crate::limits::Budget;
@@ -59,8 +61,17 @@ struct Parsed {
 
 impl Style {
     pub fn parse(json: &Json) -> Result<Self, StyleError> {
+        Self::read(json, false)
+    }
+
+    /// Also takes the members of a [`Drafting`].
+    pub fn parse_for_vectors(json: &Json) -> Result<Self, StyleError> {
+        Self::read(json, true)
+    }
+
+    fn read(json: &Json, is_for_vectors: bool) -> Result<Self, StyleError> {
         let source = json.to_string();
-        let document = Document::read(json, source.len())?;
+        let document = Document::read(json, source.len(), is_for_vectors)?;
         let mut hasher = DefaultHasher::new();
         source.hash(&mut hasher);
         Ok(Self(Arc::new(Parsed { source, hash: hasher.finish(), document })))
@@ -81,8 +92,12 @@ impl Style {
         Ok(Appearance {
             show: document.show.evaluate(&evaluator, document::to_show)?.unwrap_or(true),
             color: document.color.evaluate(&evaluator, document::to_color)?,
-            point_size: document.point_size.evaluate(&evaluator, document::to_point_size)?,
+            point_size: document.point_size.evaluate(&evaluator, document::to_number("pointSize"))?,
         })
+    }
+
+    pub fn drafting(&self, feature: &impl Feature) -> Result<Drafting, StyleError> {
+        self.0.document.drafting.evaluate(&Evaluator { feature, budget: &Budget::for_feature() })
     }
 
     /// The `meta` expressions, for a pick.

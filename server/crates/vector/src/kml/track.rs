@@ -1,0 +1,86 @@
+//! `gx:Track` and `gx:MultiTrack`.
+
+use std::sync::Arc;
+
+use farglobe_geo::{EarthTurn, Leg, Samples, Track};
+use farglobe_protocol::object::*;
+use farglobe_protocol::{Color, Within};
+
+use super::geometry::{Drawing, altitude_mode, is_extruded, tuple};
+use super::xml::Element;
+use crate::entity::{Changing, object_size, track_size};
+use crate::places::{at_height, from_ecef};
+use crate::shapes::{self, within};
+use crate::{Result, time};
+
+type Fix = (f64, [f64; 3]);
+
+/// The line from a moving thing down to the ground.
+pub struct Tether {
+    track: Arc<Track>,
+    line: Object,
+}
+
+impl Tether {
+    fn at(&self, turn: &EarthTurn) -> Option<Object> {
+        let top = from_ecef(self.track.at(turn.unix_seconds, turn)?.into()).ok()?;
+        let mut object = self.line.clone();
+        let Kind::Shape(shape) = &mut object.kind else { return None };
+        let Form::Polyline(line) = &mut shape.form else { return None };
+        line.positions = vec![top, at_height(top, 0.0)];
+        Some(object)
+    }
+}
+
+pub fn changing(tethers: Vec<Tether>) -> Option<Changing> {
+    let bytes = tethers.iter().map(|tether| object_size(&tether.line)).reduce(|a, b| a + b)?;
+    Some(Changing::new(bytes, move |turn| tethers.iter().filter_map(|tether| tether.at(turn)).collect()))
+}
+
+impl Drawing<'_> {
+    pub fn track(&mut self, element: &Element, mode: HeightReference) -> Result<()> {
+        let tracks = if *element.name == *"Track" { vec![element] } else { element.all("Track").collect() };
+        let mut runs = tracks.iter().map(|track| fixes(track)).collect::<Result<Vec<_>>>()?;
+        if element.flag_of("interpolate") == Some(true) {
+            runs = vec![runs.concat()];
+        }
+        let track = Arc::new(Track(runs.into_iter().filter_map(leg).collect()));
+        if track.0.is_empty() {
+            return Ok(());
+        }
+        self.meter.keep(track_size(&track))?;
+        let mode = tracks.iter().find_map(|track| altitude_mode(track)).unwrap_or(mode);
+        let trail = Trail {
+            lead_time: Some(Within(0.0)),
+            width: Some(within(self.style.line_width.unwrap_or(1.0))),
+            color: self.style.line_color.or(Some(Color::WHITE)),
+            ..Trail::default()
+        };
+        let placemarks = self.common.availability.replace(shapes::availability(track.0.iter().map(|leg| leg.interval)));
+        self.markers(Spot { trail: Some(Box::new(trail)), ..shapes::spot(Position::Moving(track.clone()), mode) })?;
+        if tracks.iter().any(|track| is_extruded(track, mode)) {
+            let line = shapes::object(self.stroke(Vec::new(), ArcType::Straight, mode), &self.common);
+            self.meter.keep(object_size(&line))?;
+            self.tethers.push(Tether { track, line });
+        }
+        self.common.availability = placemarks;
+        Ok(())
+    }
+}
+
+/// An empty `coord` is a time at which there was no fix.
+fn fixes(track: &Element) -> Result<Vec<Fix>> {
+    let read = |(when, coord): (&Element, &Element)| {
+        let place = tuple(coord.text().split([' ', ',', '\t', '\r', '\n']).filter(|number| !number.is_empty()))?;
+        Ok((time::instant(when.text())?, place.on_earth().to_ecef().into()))
+    };
+    track.all("when").zip(track.all("coord")).filter(|(_, coord)| !coord.text().is_empty()).map(read).collect()
+}
+
+fn leg(mut fixes: Vec<Fix>) -> Option<Leg> {
+    fixes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    fixes.dedup_by_key(|fix| fix.0);
+    let interval = [fixes.first()?.0, fixes.last()?.0];
+    let (times, values) = fixes.into_iter().unzip();
+    Some(Leg { interval, samples: Samples { times, values, degree: 1, ..Samples::default() }, is_inertial: false })
+}
