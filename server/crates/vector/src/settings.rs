@@ -33,6 +33,9 @@ impl Settings {
             marker.declutter = self.declutter;
         }
         if shape.form.is_draped() {
+            if let Form::Polyline(Polyline { arc_type: arc @ Some(ArcType::Straight), .. }) = &mut shape.form {
+                *arc = Some(ArcType::Geodesic);
+            }
             let coat = &mut shape.coat;
             (coat.depth_fail_material, shape.spot.height_reference) = (None, HeightReference::None);
             coat.classification_type = self.classification_type.or(coat.classification_type);

@@ -15,8 +15,7 @@ pub fn polyline(view: View) -> Option<Shape> {
     let arc_type = view
         .choice("arcType", &[("NONE", ArcType::Straight), ("RHUMB", ArcType::Rhumb), ("GEODESIC", ArcType::Geodesic)]);
     let is_straight = view.flag("followSurface") == Some(false);
-    let arc_type =
-        arc_type.or(is_straight.then_some(ArcType::Straight)).filter(|&arc| !is_draped || arc != ArcType::Straight);
+    let arc_type = arc_type.or(is_straight.then_some(ArcType::Straight));
     let width = view.numbers("width").map_or(1.0, |[width]| width);
     let mut shape = coated(
         view,

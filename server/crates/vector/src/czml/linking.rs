@@ -61,6 +61,7 @@ impl<'a> Linker<'a> {
                 if let Source::Link(target) = &source {
                     property.depth = property.depth.max(target.depth + 1);
                 }
+                property.weight = property.weight.max(source.weight());
                 property.pieces.push((piece.interval, source));
             }
         }

@@ -8,6 +8,7 @@ use farglobe_protocol::object::Position;
 use glam::DQuat;
 use serde_json::Value;
 
+use crate::entity::{rings_size, value_size};
 use crate::places::from_ecef;
 use crate::time::{Interval, covers};
 
@@ -34,6 +35,22 @@ pub struct Property {
     pub position: Option<Position>,
     /// The longest chain of references from it.
     pub depth: usize,
+    /// The most bytes that its value adds to an object, at any time.
+    pub weight: usize,
+}
+
+impl Source {
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::Json(value) => value_size(value),
+            Self::List(numbers) => size_of_val(&**numbers),
+            Self::Places(lists) => rings_size(lists),
+            Self::Link(target) => target.weight,
+            Self::Links(lists) => lists.iter().map(|list| (list.len() + 1) * size_of::<Place>()).sum(),
+            Self::Absent | Self::Numbers(..) | Self::Velocity(_) => 0,
+        }
+    }
 }
 
 impl Property {

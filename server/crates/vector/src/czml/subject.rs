@@ -66,16 +66,16 @@ impl Subject {
         for (index, (graphic, group)) in self.graphics.iter().enumerate() {
             let is_steady = is_custom_steady && self.is_steady(graphic.1, group);
             let object = self.object(index, &common, if is_steady { &turn } else { &trial })?;
-            let size = object.as_ref().map_or(0, object_size);
-            meter.keep(size)?;
             if is_steady {
+                meter.keep(object.as_ref().map_or(0, object_size))?;
                 self.add(index, object, &mut objects);
             } else {
                 unsteady.push(index);
-                changing_size += size + group.len() * size_of::<(Property, Source)>();
+                changing_size += size_of::<(Object, Shape)>() + weight(group);
             }
         }
-        meter.keep(2 * size_of::<Entity>())?;
+        changing_size += weight(&self.custom);
+        meter.keep(2 * size_of::<Entity>() + if unsteady.is_empty() { 0 } else { changing_size })?;
         let id = self.id.clone();
         let changing = (!unsteady.is_empty()).then(|| {
             Changing::new(changing_size, move |turn| self.at(&unsteady, is_custom_steady.then_some(&common), turn))
@@ -143,6 +143,11 @@ impl Subject {
         };
         Turn { orientation, ..Turn::default() }
     }
+}
+
+/// References let a small file make large objects, at times other than the one that is tried.
+fn weight(group: &Group) -> usize {
+    group.values().map(|property| size_of::<(Property, Source)>() + property.weight).sum()
 }
 
 /// With x the way that `position` moves, and z as near to up as that allows.

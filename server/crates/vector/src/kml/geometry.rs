@@ -79,9 +79,17 @@ impl Drawing<'_> {
             numbers += word.split(',').filter(|number| !number.is_empty()).count();
             tidy += word;
         }
-        self.meter.hold(tidy.matches(' ').count() * size_of::<Place>())?;
+        self.meter.hold((tidy.matches(' ').count() + tidy.matches(',').count() / 3) * size_of::<Place>())?;
         let lower = |place| if mode == HeightReference::ClampToGround { at_height(place, 0.0) } else { place };
-        tidy.split_whitespace().map(|text| tuple(text.split(',')).map(lower)).collect()
+        let mut places = Vec::new();
+        for text in tidy.split_whitespace() {
+            // Some writers have no spaces at all, and part their triples with commas.
+            let mut numbers = text.split(',');
+            for _ in 0..((text.matches(',').count() + 1) / 3).max(1) {
+                places.push(lower(tuple(&mut numbers)?));
+            }
+        }
+        Ok(places)
     }
 
     /// The icon and the label. The first takes the trail.

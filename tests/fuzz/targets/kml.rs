@@ -1,0 +1,6 @@
+//! KML.
+#![no_main]
+
+mod vector;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| vector::read(farglobe_protocol::object::VectorFormat::Kml, bytes));
