@@ -14,11 +14,14 @@ use crate::{Budget, Outcome};
 
 /// Beside a pole, an edge that swung through many degrees of longitude would be far from straight.
 const LEAST_SQUEEZE: f64 = 0.2;
+/// After this many, a flip must gain much. Among rows of holes, flips that each gain little take quadratic time.
+const PATIENT_FLIPS: usize = 200_000;
 
 struct Refinery<'a> {
     nodes: &'a mut Vec<Node>,
     triangles: &'a mut Vec<[u32; 3]>,
     longest_squared: f64,
+    flips: usize,
     /// The triangle on the left of each edge that is too long.
     owners: FxHashMap<(u32, u32), usize>,
     queue: BinaryHeap<(u64, u32, u32)>,
@@ -27,7 +30,7 @@ struct Refinery<'a> {
 /// `longest` is in degrees of a great circle.
 pub fn refine(nodes: &mut Vec<Node>, triangles: &mut Vec<[u32; 3]>, longest: f64, budget: &Budget) -> Outcome {
     let (owners, queue) = Default::default();
-    let mut refinery = Refinery { nodes, triangles, longest_squared: longest * longest, owners, queue };
+    let mut refinery = Refinery { nodes, triangles, longest_squared: longest * longest, flips: 0, owners, queue };
     (0..refinery.triangles.len()).for_each(|slot| refinery.put(slot, refinery.triangles[slot]));
     while let Some((_, a, b)) = refinery.queue.pop() {
         refinery.shorten(a, b, budget)?;
@@ -75,6 +78,7 @@ impl Refinery<'_> {
         let Some((left, c)) = self.take(a, b) else { return Ok(()) };
         let other = self.take(b, a);
         if let Some((right, d)) = other.filter(|&(_, d)| self.is_better_flipped([a, b, c, d])) {
+            self.flips += 1;
             self.put(left, [a, d, c]);
             self.put(right, [d, b, c]);
             return Ok(());
@@ -97,6 +101,7 @@ impl Refinery<'_> {
         let [a, b, c, d] = quad.map(|node| (self.at(node) - self.at(quad[0])) * scale);
         let is_convex = (d - a).perp_dot(c - a) > 0.0 && (b - d).perp_dot(c - d) > 0.0;
         let sine_of_sum = (a - c).perp_dot(b - c) * (b - d).dot(a - d) + (a - c).dot(b - c) * (b - d).perp_dot(a - d);
-        is_convex && sine_of_sum < 0.0 && self.length_squared(quad[2], quad[3]) < self.length_squared(quad[0], quad[1])
+        let longest = self.length_squared(quad[0], quad[1]) * if self.flips < PATIENT_FLIPS { 1.0 } else { 0.7 };
+        is_convex && sine_of_sum < 0.0 && self.length_squared(quad[2], quad[3]) < longest
     }
 }

@@ -33,10 +33,16 @@ impl Sheet {
     }
 
     fn add<'a>(&mut self, rings: impl Iterator<Item = &'a [Node]>, capacity: usize, budget: &Budget) -> Outcome {
-        let (mut nodes, mut holes) = (Vec::with_capacity(capacity), Vec::new());
+        let (mut nodes, mut holes, mut idle) = (Vec::with_capacity(capacity), Vec::new(), Vec::new());
+        let needs_only_corners = self.longest.is_none() && !self.keeps_all;
         for ring in rings {
             holes.extend((!nodes.is_empty()).then_some(nodes.len() as u32));
-            nodes.extend(&ring[..ring.len() - 1]);
+            nodes.push(ring[0]);
+            for three in ring.windows(3) {
+                let (before, after) = (three[1].at - three[0].at, three[2].at - three[1].at);
+                let is_in_line = before.perp_dot(after).abs() < 1e-11 * before.dot(after);
+                if needs_only_corners && is_in_line { &mut idle } else { &mut nodes }.push(three[1]);
+            }
         }
         let points: Vec<DVec2> = nodes.iter().map(|node: &Node| node.at).collect();
         let (min, max) = extremes(points.iter().map(|point| point.extend(0.0)));
@@ -49,6 +55,8 @@ impl Sheet {
             }
             refine(&mut nodes, &mut triangles, longest, budget)?;
         }
+        // They still tell which way round the Earth the sheet lies.
+        nodes.append(&mut idle);
         if self.nodes.is_empty() {
             (self.nodes, self.triangles) = (nodes, triangles);
         } else {
