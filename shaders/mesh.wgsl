@@ -4,7 +4,7 @@
 //      point one metre away; where its eye-dome settings are among the numbers, in 255ths.
 //   c: its first slot; where its pose is among the numbers; where its clipping is; its id.
 
-import package::common::frame::{frame, Placement, to_offset, touch, hidden, to_eye, metres_per_pixel, shifted};
+import package::common::frame::{frame, Placement, to_offset, touch, hidden, to_eye, metres_per_pixel, shifted, carry_normal};
 import package::common::color::{to_gamma, to_linear};
 import package::common::air::fog;
 import package::common::clipping::{clip, edged};
@@ -39,17 +39,6 @@ struct Between {
     @if(PAINTED) @location(7) @interpolate(flat) paint: vec4f,
     @if(WASHED) @location(8) @interpolate(flat) wash: vec4f,
     @if(MIXED || DOMED) @location(9) @interpolate(flat) amounts: vec2f,
-}
-
-// Cofactors carry normals as the inverse transpose does, and exist for a flattened model too.
-fn carry_normal(placement: Placement, normal: vec3f) -> vec3f {
-    let x = placement.row_x.xyz;
-    let y = placement.row_y.xyz;
-    let z = placement.row_z.xyz;
-    let carried = normal * mat3x3f(cross(y, z), cross(z, x), cross(x, y));
-    let unit = carried * inverseSqrt(max(dot(carried, carried), 1e-36));
-    @if(MIRRORED) return -unit;
-    @if(!MIRRORED) return unit;
 }
 
 // Also gives a point's size in pixels.

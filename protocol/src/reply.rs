@@ -33,10 +33,10 @@ pub struct Hit {
     pub object: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub properties: Option<Map<String, Value>>,
-    /// Its number in its own tile or model.
+    /// Its number in its own tile or model, or among the instances of a mesh.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub feature_id: Option<u32>,
-    /// Names it in the whole object, for `highlight`.
+    /// Names it in the whole object, for `highlight`. In a vector file, the id of the feature or entity.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub feature: Option<String>,
     /// The values of the style's `meta`.

@@ -72,3 +72,14 @@ fn clip_at_infinity(direction: vec3f) -> vec4f {
 fn touch(id: u32, slot: u32, depth: f32) -> vec4u {
     return vec4u(id + 1u, slot, bitcast<u32>(depth), 0u);
 }
+
+// Cofactors carry normals as the inverse transpose does, and exist for a flattened model too.
+fn carry_normal(placement: Placement, normal: vec3f) -> vec3f {
+    let x = placement.row_x.xyz;
+    let y = placement.row_y.xyz;
+    let z = placement.row_z.xyz;
+    let carried = normal * mat3x3f(cross(y, z), cross(z, x), cross(x, y));
+    let unit = carried * inverseSqrt(max(dot(carried, carried), 1e-36));
+    @if(MIRRORED) return -unit;
+    @if(!MIRRORED) return unit;
+}

@@ -6,17 +6,21 @@
 mod imagery;
 mod package;
 mod painting;
+mod pictures;
 mod pool;
 mod store;
 mod terrain;
 mod tiles;
+mod vectors;
 
 pub use farglobe_fetch::{AllowedHost, Fault, Fetcher, LoadError, Location, NamedSource, Policy, is_package_name};
 pub use imagery::{ImagerySource, Layer, Layers, OpenImagery, SkinOf, TileSkin};
 pub use painting::{Painting, Styling};
+pub use pictures::{PictureAt, TextureAt};
 pub use pool::Pool;
 pub use store::{Demand, Loader, Recipe, Same, Slot, Store, StoreCounts, StoreLimits, UploadFolder, Urgency};
-pub use terrain::{MeshOf, OpenTerrain, TerrainAt, TerrainSource, TerrainTile};
+pub use terrain::{MeshOf, OpenTerrain, Relief, ReliefOf, TerrainAt, TerrainSource, TerrainTile};
 pub use tiles::{Content, ContentAt, LinkedTileset, Piece, SubtreeAt};
+pub use vectors::{LayerOf, Prepared, Settings, VectorLayer};
 
 type Result<T> = std::result::Result<T, LoadError>;

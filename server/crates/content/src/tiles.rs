@@ -57,16 +57,21 @@ impl LinkedTileset {
 }
 
 impl ContentAt {
+    /// For a file that has no use for a schema.
+    pub fn new(base: &Location, reference: impl Into<Arc<str>>) -> Self {
+        Self { base: base.clone(), reference: reference.into(), schema: None }
+    }
+
     /// An error about it, which names it as it would be fetched.
     pub fn fault(&self, cause: impl std::fmt::Display) -> LoadError {
         self.base.join(&self.reference).map_or_else(|error| error, |location| LoadError::content(location, cause))
     }
 
     /// Fetches and parses it. Also gives what references inside it are relative to.
-    async fn open<T: Send + 'static>(
+    pub(crate) async fn open<T: Send + 'static, E: std::fmt::Display>(
         &self,
         loader: &Loader,
-        parse: impl FnOnce(Bytes, &Claim) -> farglobe_formats::Result<T> + Send + 'static,
+        parse: impl FnOnce(Bytes, &Claim) -> std::result::Result<T, E> + Send + 'static,
     ) -> Result<(T, Location)> {
         let body = loader.fetch_required(&self.base.join(&self.reference)?).await?;
         let (base, claim) = (body.location().base(&self.base).clone(), loader.claim.clone());
@@ -155,7 +160,7 @@ impl Recipe for ContentAt {
 
 impl ContentAt {
     /// Equal for all who name the same file, by whatever path.
-    fn of_file(base: &Location, reference: &str) -> Result<Self> {
+    pub(crate) fn of_file(base: &Location, reference: &str) -> Result<Self> {
         let location = base.join(reference)?;
         let is_inline = location.base(base) != &location;
         let (base, reference) = if is_inline { (base.clone(), reference) } else { (location, "") };

@@ -1,14 +1,16 @@
 //! The draw list: all that the world tells the renderer about one frame. It holds no GPU types.
 
 mod mesh;
+mod shapes;
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use farglobe_formats::{Bitmap, Staged};
-use farglobe_geo::{Ephemeris, OrientedBox, View};
+use farglobe_geo::{Ephemeris, OrientedBox, Rectangle, View};
 use glam::{DMat4, DVec3};
 pub use mesh::{Attenuation, Clipping, Cutout, Look, MeshDraw, Paint};
+pub use shapes::{Face, FigureRef, Finish, Owner, Pattern, Role, ShapeDraw, Shapes, Sprite, Texture, TextureRef};
 
 pub struct DrawList {
     pub view: View,
@@ -21,14 +23,26 @@ pub struct DrawList {
     pub sky: Sky,
     pub globe: Globe,
     pub meshes: Vec<MeshDraw>,
+    pub shapes: Shapes,
 }
 
 impl DrawList {
-    /// Equal for two lists that are both alive and draw the same meshes with the same skins.
+    /// Equal for two lists that are both alive and draw the same meshes with the same skins, and as many shapes
+    /// and markers in the same places.
     pub fn content_ids(&self) -> impl Iterator<Item = [usize; 2]> {
         let skin = |tile: &GlobeDraw| tile.skin.as_ref().map_or(0, |window| Arc::as_ptr(&window.skin).addr());
         let tiles = self.globe.tiles.iter().map(move |tile| [Arc::as_ptr(&tile.mesh).addr(), skin(tile)]);
-        tiles.chain(self.meshes.iter().map(|mesh| [Arc::as_ptr(&mesh.model).addr(), mesh.content as usize]))
+        let meshes = self.meshes.iter().map(|mesh| [Arc::as_ptr(&mesh.model).addr(), mesh.content as usize]);
+        let places = self
+            .shapes
+            .draws
+            .iter()
+            .map(|draw| draw.bounds.center)
+            .chain(self.shapes.sprites.iter().map(|sprite| sprite.anchor));
+        let shapes = places.fold([0, 0], |[count, sum]: [usize; 2], place| {
+            [count + 1, sum.wrapping_add(place.element_sum().to_bits() as usize)]
+        });
+        tiles.chain(meshes).chain([shapes])
     }
 }
 
@@ -74,6 +88,8 @@ pub struct GlobeDraw {
     pub world_from_mesh: DMat4,
     pub skin: Option<SkinWindow>,
     pub bounds: OrientedBox,
+    pub area: Rectangle,
+    pub heights: [f64; 2],
     pub distance: f64,
 }
 
@@ -124,6 +140,14 @@ pub enum Surface {
         slot: u32,
         /// Its two sets of texture coordinates, if it has property textures.
         uvs: [[f32; 2]; 2],
+    },
+    /// An index into the owners of the list's shapes.
+    Shape {
+        owner: u32,
+    },
+    /// An index into its sprites.
+    Sprite {
+        index: usize,
     },
 }
 

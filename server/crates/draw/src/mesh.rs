@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use farglobe_formats::{Entity, Features, Instances, Model, Pose, Staged};
 use farglobe_geo::Volume;
+use farglobe_protocol::object::Style;
 use glam::{DAffine3, DVec4};
+
+use crate::Owner;
 
 pub struct MeshDraw {
     pub model: Arc<Model>,
@@ -49,8 +52,11 @@ impl MeshDraw {
 
 /// Colours are sRGB with straight alpha, and sizes CSS pixels.
 pub struct Look {
-    /// The id of the scene object.
-    pub object: String,
+    pub owner: Owner,
+    /// A tileset is ground that shapes can be draped on.
+    pub is_tileset: bool,
+    /// For picks: a style that has `meta`, and its `tiles3d_tileset_time`.
+    pub meta: Option<(Style, f64)>,
     /// At 0 a style's colour or a tint multiplies; above it, this much of it is mixed in.
     pub blend: f64,
     /// Its colour and size.

@@ -86,6 +86,15 @@ impl LoadError {
         Self::new(Fault::Content, subject, cause)
     }
 
+    /// For work that failed under `claim`: if memory was short, that is no fault of the content.
+    pub fn claiming(claim: &farglobe_memory::Claim, subject: impl Display, cause: impl Display) -> Self {
+        Self::new(
+            if claim.refusal() == Some(farglobe_memory::Full::Busy) { Fault::Busy } else { Fault::Content },
+            subject,
+            cause,
+        )
+    }
+
     fn too_large(subject: impl Display, limit: usize) -> Self {
         Self::content(subject, format!("is larger than {} MiB (--max-download-mb)", limit >> 20))
     }

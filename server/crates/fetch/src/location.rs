@@ -13,7 +13,7 @@ const ASSETS_PATH: &str = "/farglobe-assets/";
 const UPLOADS_PATH: &str = "/farglobe-uploads/";
 static ASSETS: LazyLock<Arc<Url>> = LazyLock::new(|| folder_url(ASSETS_PATH));
 static UPLOADS: LazyLock<Arc<Url>> = LazyLock::new(|| folder_url(UPLOADS_PATH));
-const PACKAGE_EXTENSIONS: [&str; 3] = ["3tz", "3dtiles", "zip"];
+const PACKAGE_EXTENSIONS: [&str; 4] = ["3tz", "3dtiles", "kmz", "zip"];
 
 fn folder_url(path: &str) -> Arc<Url> {
     Arc::new(Url::parse(&format!("file://{path}")).expect("a valid URL"))

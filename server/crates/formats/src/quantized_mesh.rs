@@ -29,12 +29,16 @@ pub struct TerrainMesh {
 impl TerrainMesh {
     /// The surface's height at fractions of the tile from its west and south edges.
     pub fn height_at(&self, point: Vec2) -> Option<f32> {
-        self.indices.as_chunks::<3>().0.iter().find_map(|triangle| {
-            let [a, b, c] = triangle.map(|index| self.posts[index as usize].uvh - point.extend(0.0));
-            let areas = Vec3::new(b.xy().perp_dot(c.xy()), c.xy().perp_dot(a.xy()), a.xy().perp_dot(b.xy()));
-            let weights = areas / areas.element_sum();
-            weights.cmpge(Vec3::splat(-1e-4)).all().then(|| weights.dot(Vec3::new(a.z, b.z, c.z)))
-        })
+        (0..self.indices.len() / 3).find_map(|triangle| self.height_in(triangle, point))
+    }
+
+    /// `None` if the point is outside that triangle.
+    pub fn height_in(&self, triangle: usize, point: Vec2) -> Option<f32> {
+        let [a, b, c] =
+            self.indices.as_chunks::<3>().0[triangle].map(|index| self.posts[index as usize].uvh - point.extend(0.0));
+        let areas = Vec3::new(b.xy().perp_dot(c.xy()), c.xy().perp_dot(a.xy()), a.xy().perp_dot(b.xy()));
+        let weights = areas / areas.element_sum();
+        weights.cmpge(Vec3::splat(-1e-4)).all().then(|| weights.dot(Vec3::new(a.z, b.z, c.z)))
     }
 
     /// Also gives the availability of the levels below, where the tile's metadata has it.

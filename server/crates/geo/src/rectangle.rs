@@ -56,6 +56,27 @@ impl Rectangle {
             && (place.longitude - self.west).rem_euclid(TAU) <= self.width()
     }
 
+    /// Holds all that is within `radius` of a place on the ground, on the globe and on the flat map.
+    pub fn around(place: Place, radius: f64) -> Self {
+        // A chord is shorter than its arc by less than this, and the ground nowhere more curved.
+        let angle = 1.6 * radius / crate::POLAR_RADIUS;
+        let farthest = place.latitude.abs() + angle;
+        let reach = if farthest < TAU / 4.0 { (angle / farthest.cos()).min(TAU / 2.0) } else { TAU / 2.0 };
+        Self {
+            west: place.longitude - reach,
+            south: place.latitude - angle,
+            east: place.longitude + reach,
+            north: place.latitude + angle,
+        }
+    }
+
+    /// Longitudes wrap.
+    pub fn touches(&self, other: &Self) -> bool {
+        self.south <= other.north
+            && other.south <= self.north
+            && (other.east - self.west).rem_euclid(TAU) <= self.width() + other.width()
+    }
+
     pub fn shifted(&self, longitude: f64) -> Self {
         Self { west: self.west + longitude, east: self.east + longitude, ..*self }
     }

@@ -137,6 +137,14 @@ impl View {
         }
     }
 
+    /// Where a point that is ahead of the eye lies in the picture.
+    pub fn pixel_of(&self, point: DVec3) -> DVec2 {
+        let (Frustum { orthographic, min, max }, seen) =
+            (self.frustum, self.orientation.transpose() * (point - self.eye));
+        let fraction = (seen.truncate() / if orthographic { 1.0 } else { -seen.z } - min) / (max - min);
+        DVec2::new(fraction.x, 1.0 - fraction.y) * DVec2::from(self.size.map(f64::from))
+    }
+
     /// The same view in fewer pixels.
     pub fn scaled(&self, scale: f64) -> Self {
         let size = self.size.map(|side| (f64::from(side) * scale).round().max(1.0) as u32);

@@ -10,6 +10,8 @@ mod readback;
 mod renderer;
 mod scatter;
 mod shaders;
+mod stages;
+mod state;
 mod targets;
 mod textures;
 

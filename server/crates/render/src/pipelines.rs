@@ -3,12 +3,12 @@
 use farglobe_formats::{Layout, Role};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use wgpu::{BindingType, CompareFunction, ShaderStages};
+use wgpu::{BindingType, ShaderStages};
 
 use crate::frame::Placement;
 use crate::gpu::Gpu;
 use crate::shaders::{Features, wgsl};
-use crate::targets::{COLOR_FORMAT, ID_FORMAT};
+use crate::state::State;
 
 /// Files decide the variants, so they are all forgotten when there are this many.
 const MAX_PIPELINES: usize = 1000;
@@ -34,6 +34,10 @@ pub(crate) enum Bindings {
     /// A texture and its sampler.
     Picture,
     ColorAndDepth,
+    Depth {
+        is_sampled: bool,
+    },
+    TwoColors,
     /// A material's numbers, perhaps its model's morph targets, and a picture for each bit of `roles`.
     Material {
         roles: u16,
@@ -53,7 +57,7 @@ impl Bindings {
         let texture = |sample_type| BindingType::Texture {
             sample_type,
             view_dimension: wgpu::TextureViewDimension::D2,
-            multisampled: false,
+            multisampled: self == Self::Depth { is_sampled: true },
         };
         let color = texture(wgpu::TextureSampleType::Float { filterable: true });
         let picture =
@@ -62,6 +66,8 @@ impl Bindings {
             Self::Frame => vec![(0, uniform), (1, storage)],
             Self::Picture => picture(0).into(),
             Self::ColorAndDepth => vec![(0, color), (1, texture(wgpu::TextureSampleType::Depth))],
+            Self::Depth { .. } => vec![(0, texture(wgpu::TextureSampleType::Depth))],
+            Self::TwoColors => vec![(0, color), (1, color)],
             Self::Material { roles, has_morphs } => {
                 let pictures = (0..Role::COUNT as u32)
                     .filter(|role| roles >> role & 1 == 1)
@@ -86,11 +92,24 @@ pub(crate) enum Pass {
     #[default]
     Tiles,
     Globe,
+    /// What classifies the ground that has been drawn so far.
+    Drapes,
     Moon,
     Sky,
+    /// Shapes with a render state of their own come before or after the rest of the objects. Those are drawn among the
+    /// tiles, unless something has to come between.
+    Early,
+    Objects,
+    Custom,
+    /// Depth-fail materials.
+    Hidden,
     Silhouettes,
+    Sprites,
     Translucent,
     Splats,
+    /// Translucent shapes: the depth of the nearest, and then their colours.
+    Fronts,
+    Layers,
     PostProcessing,
 }
 
@@ -111,10 +130,32 @@ pub(crate) struct Variant {
     pub(crate) bindings: Option<Bindings>,
     pub(crate) shape: Shape,
     pub(crate) layout: Layout,
+    /// With none, what is usual for its pass.
+    pub(crate) state: Option<State>,
 }
 
-/// The samples and the depth format of what is drawn into.
-pub(crate) type Canvas = (u32, Option<wgpu::TextureFormat>);
+impl Variant {
+    fn state(self) -> State {
+        self.state.unwrap_or_else(|| State::usual(self))
+    }
+
+    pub(crate) fn uses_stencil(self) -> bool {
+        self.state().stencil_masks != [0; 2]
+    }
+
+    /// Through `shaders/common/depth.wgsl`.
+    pub(crate) fn reads_depth(self) -> bool {
+        self.features.has(Features::ON_GROUND) || self.pass == Pass::Layers
+    }
+}
+
+/// What is drawn into.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Canvas {
+    pub(crate) samples: u32,
+    pub(crate) colors: [Option<wgpu::TextureFormat>; 2],
+    pub(crate) depth: Option<wgpu::TextureFormat>,
+}
 
 #[derive(Default)]
 pub(crate) struct Pipelines {
@@ -189,7 +230,9 @@ impl Pipelines {
             Some(Bindings::Frame),
             variant.bindings,
             paint,
-            (variant.pass == Pass::Scatter).then_some(Bindings::Scatter),
+            (variant.pass == Pass::Scatter)
+                .then_some(Bindings::Scatter)
+                .or(variant.reads_depth().then_some(Bindings::Depth { is_sampled: false })),
         ];
         let layouts = groups.map(|group| group.map(|bindings| self.layout(gpu, bindings)));
         let used = layouts.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
@@ -204,8 +247,8 @@ impl Pipelines {
         )
     }
 
-    fn make(&self, gpu: &Gpu, program: &Program, variant: Variant, (samples, depth): Canvas) -> wgpu::RenderPipeline {
-        let Variant { pass, features, shape, layout, .. } = variant;
+    fn make(&self, gpu: &Gpu, program: &Program, variant: Variant, canvas: Canvas) -> wgpu::RenderPipeline {
+        let (Variant { features, shape, layout, .. }, state) = (variant, variant.state());
         let (module, groups) = self.prepare(gpu, program, variant);
         let mut stride = 0;
         let attribute = |(shader_location, format): (u32, wgpu::VertexFormat)| {
@@ -225,16 +268,9 @@ impl Pipelines {
             attributes: &attributes,
         });
 
-        let blends = pass >= Pass::Sky && pass != Pass::PostProcessing && !features.has(Features::IDS);
-        let marks = pass == Pass::Silhouettes && !features.has(Features::INFLATED);
-        let target = wgpu::ColorTargetState {
-            format: if features.has(Features::IDS) { ID_FORMAT } else { COLOR_FORMAT },
-            blend: blends.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-            write_mask: if marks { wgpu::ColorWrites::empty() } else { wgpu::ColorWrites::ALL },
-        };
-        let has_inside = shape == Shape::Triangles
-            && !matches!(pass, Pass::Sky | Pass::PostProcessing)
-            && !features.has(Features::TWO_SIDED);
+        let target = |format| Some(wgpu::ColorTargetState { format, blend: state.blend, write_mask: state.colors });
+        let ([front, back], [read_mask, write_mask]) = (state.stencil, state.stencil_masks.map(u32::from));
+        let is_clockwise = features.has(Features::MIRRORED) != features.has(Features::REWOUND);
         gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(program.shader),
             layout: Some(&groups),
@@ -251,37 +287,26 @@ impl Pipelines {
                     Shape::Points => wgpu::PrimitiveTopology::PointList,
                     Shape::Squares => wgpu::PrimitiveTopology::TriangleStrip,
                 },
-                front_face: if features.has(Features::MIRRORED) { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
-                cull_mode: has_inside.then_some(wgpu::Face::Back),
+                front_face: if is_clockwise { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
+                cull_mode: state.cull,
                 ..Default::default()
             },
-            // Depth is reversed: 0 is infinitely far.
-            depth_stencil: depth.map(|format| wgpu::DepthStencilState {
+            depth_stencil: canvas.depth.map(|format| wgpu::DepthStencilState {
                 format,
-                depth_write_enabled: Some(!blends || features.has(Features::INFLATED)),
-                depth_compare: Some(if marks { CompareFunction::Always } else { CompareFunction::GreaterEqual }),
-                stencil: if pass == Pass::Silhouettes { once_per_reference() } else { Default::default() },
+                depth_write_enabled: Some(state.writes_depth),
+                depth_compare: Some(state.depth_test),
+                stencil: wgpu::StencilState { front, back, read_mask, write_mask },
                 bias: Default::default(),
             }),
-            multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
+            multisample: wgpu::MultisampleState { count: canvas.samples, ..Default::default() },
             fragment: Some(wgpu::FragmentState {
                 module: &module,
                 entry_point: None,
                 compilation_options: Default::default(),
-                targets: &[Some(target)],
+                targets: &Vec::from_iter(canvas.colors.into_iter().flatten().map(target)),
             }),
             multiview_mask: None,
             cache: None,
         })
     }
-}
-
-/// Each pixel takes only the first fragment that has a given reference.
-fn once_per_reference() -> wgpu::StencilState {
-    let face = wgpu::StencilFaceState {
-        compare: CompareFunction::NotEqual,
-        pass_op: wgpu::StencilOperation::Replace,
-        ..Default::default()
-    };
-    wgpu::StencilState { front: face, back: face, read_mask: 0xff, write_mask: 0xff }
 }

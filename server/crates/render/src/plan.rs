@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use farglobe_draw::{DrawList, Surface, fog_cover};
+use farglobe_draw::{DrawList, Role, Surface, fog_cover};
 use farglobe_geo::{OrientedBox, SidePlanes, View, Volume};
-use glam::{DMat4, DVec4, Vec4};
+use glam::{DMat4, DVec2, DVec4, Vec4};
 
 use crate::frame::Placement;
 use crate::pipelines::{Bindings, Pass, Program, Shape, Variant};
@@ -35,13 +35,15 @@ pub(crate) struct Call {
     pub(crate) indices: Option<wgpu::Buffer>,
     pub(crate) range: Range<u32>,
     pub(crate) stencil_reference: u8,
+    /// Left, top, right and bottom.
+    pub(crate) scissor: Option<[u32; 4]>,
 }
 
 impl Call {
     pub(crate) fn new(program: &'static Program, pass: Pass, features: Features, range: Range<u32>) -> Self {
-        let (order, bind_group, paint, vertices, indices, stencil_reference) = Default::default();
+        let (order, bind_group, paint, vertices, indices, stencil_reference, scissor) = Default::default();
         let variant = Variant { pass, features, ..Variant::default() };
-        Self { program, variant, order, bind_group, paint, vertices, indices, range, stencil_reference }
+        Self { program, variant, order, bind_group, paint, vertices, indices, range, stencil_reference, scissor }
     }
 
     pub(crate) fn binding(self, bindings: Bindings, group: &wgpu::BindGroup) -> Self {
@@ -74,10 +76,15 @@ pub(crate) struct Plan {
     pub(crate) output: Output,
     /// `IN_AIR` or nothing, for whatever scatters light.
     pub(crate) in_air: Features,
+    pub(crate) samples: u32,
     pub(crate) may_scatter: bool,
+    /// `GROUND` if anything is classified.
+    pub(crate) ground: Features,
+    /// Of opaque things that are not ground.
+    pub(crate) objects_pass: Pass,
     pub(crate) calls: Vec<Call>,
     copies: Vec<Copy>,
-    /// In the id pass, what each copy stands for.
+    /// In the id pass, what each id stands for.
     pub(crate) surfaces: Vec<Surface>,
     /// What shaders read by index: poses, clipping and eye-dome settings.
     pub(crate) numbers: Vec<Vec4>,
@@ -87,14 +94,20 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn new(view: View, output: Output, may_scatter: bool) -> Self {
+    pub(crate) fn new(list: &DrawList, view: View, output: Output) -> Self {
+        let any = |is: fn(Role) -> bool| list.shapes.draws.iter().any(|draw| is(draw.finish.role));
+        let classifies = list.shapes.unclassified.is_some() || any(|role| matches!(role, Role::Classifying { .. }));
+        let are_late = classifies || any(|role| matches!(role, Role::Custom(state) if state.order < 0));
         let in_air = Features::IN_AIR.when(view.place().height < AIR_THICKNESS);
         let (calls, copies, surfaces, eye_domes) = Default::default();
         // The very first is a clipping that cuts nothing.
         let numbers = vec![Vec4::ZERO; 1 + MAX_EYE_DOMES];
         Self {
             in_air,
-            may_scatter,
+            samples: 1,
+            may_scatter: false,
+            ground: Features::GROUND.when(classifies),
+            objects_pass: if are_late { Pass::Objects } else { Pass::Tiles },
             view,
             sides: view.side_planes(),
             output,
@@ -129,6 +142,13 @@ impl Plan {
         (Features::FOG | self.in_air).when(list.fog_density > 0.0 && fog_cover(distance, list.fog_density) > 1e-3)
     }
 
+    /// What there is in the picture of the rectangle between two corners.
+    pub(crate) fn scissor(&self, [min, max]: [DVec2; 2]) -> [u32; 4] {
+        let within = |corner: DVec2| corner.as_uvec2().min(self.view.size.into());
+        let (min, max) = (within(min), within(max.ceil().max(min)));
+        [min.x, min.y, max.x, max.y]
+    }
+
     /// Gives where they begin.
     pub(crate) fn add_numbers(&mut self, numbers: impl IntoIterator<Item = DVec4>) -> f64 {
         let first = self.numbers.len();
@@ -150,10 +170,10 @@ impl Plan {
         self.calls.len() as u32 - 1
     }
 
-    /// In the id pass, the very last of `extra` becomes the copy's id, and `surfaces` needs an entry for it.
+    /// In the id pass, the very last of `extra` becomes the copy's id: that of the next entry of `surfaces`.
     pub(crate) fn add_copy(&mut self, call: u32, order: f64, world_from_local: DMat4, mut extra: [DVec4; 3]) {
         if self.output == Output::Ids {
-            extra[2].w = self.copies.len() as f64;
+            extra[2].w = self.surfaces.len() as f64;
         }
         let first = &mut self.calls[call as usize].order;
         *first = first.min(order);

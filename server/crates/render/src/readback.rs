@@ -122,7 +122,7 @@ pub(crate) fn touches(mapped: &Mapped, count: usize, surfaces: &[Surface]) -> To
         let uvs = texels.get(count + i).map_or([[0.0; 2]; 2], |&uvs| bytemuck::cast(uvs));
         let surface = match *surfaces.get(id.checked_sub(1)? as usize)? {
             Surface::Mesh { draw, primitive, .. } => Surface::Mesh { draw, primitive, slot, uvs },
-            Surface::Globe => Surface::Globe,
+            whole => whole,
         };
         Some(Touch { surface, depth: f32::from_bits(depth).into() })
     };

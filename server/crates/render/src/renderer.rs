@@ -1,19 +1,20 @@
 //! Turning a draw list into commands for the GPU.
 
-use farglobe_draw::{Antialias, DrawList, Look};
+use farglobe_draw::{Antialias, DrawList, Look, Role};
 use glam::{DMat4, DVec4};
 
 use crate::RenderError;
-use crate::drawables::{self, Drawable, Resources, fxaa, gather_drawn, gather_scattered};
+use crate::drawables::{self, Drawable, Resources, bytes_of_shapes, fxaa, gather_drawn, gather_scattered};
 use crate::frame::{FrameBuffers, Placement};
 use crate::gpu::Gpu;
 use crate::pacing::Pacing;
-use crate::pipelines::{Pass, Pipelines, Shape};
+use crate::pipelines::{Pass, Pipelines};
 use crate::plan::{Draw, Output, Plan};
 use crate::readback::{InFlight, Picture, Spares, Touches, touches};
 use crate::scatter::{self, Heap, Scatter};
 use crate::shaders::Features;
-use crate::targets::{COLOR_FORMAT, DEPTH_FORMAT, ID_FORMAT, IDLE_BYTES, Purpose, Target, Targets, stencil_format};
+use crate::stages::{Attachments, Recorder, split_at};
+use crate::targets::{COLOR_FORMAT, DEPTH_FORMAT, ID_FORMAT, IDLE_BYTES, Purpose, Targets, stencil_format};
 use crate::textures::Samplers;
 
 /// Nothing here waits for the GPU: results come from [`InFlight::wait`].
@@ -28,14 +29,6 @@ pub struct Renderer {
     spares: Spares,
     heap: Heap,
     pacing: Option<Pacing>,
-}
-
-/// Where one render pass draws.
-struct Attachments<'a> {
-    color: &'a wgpu::TextureView,
-    resolved: Option<&'a wgpu::TextureView>,
-    depth: Option<&'a wgpu::TextureView>,
-    clear: wgpu::Color,
 }
 
 impl Renderer {
@@ -77,12 +70,16 @@ impl Renderer {
             Antialias::Msaa4 => (40, 4),
         };
         let any = |has: fn(&Look) -> bool| usize::from(list.meshes.iter().any(|mesh| has(&mesh.look)));
+        let has_roles = usize::from(list.shapes.draws.iter().any(|draw| draw.finish.role != Role::Plain));
         let extra = 8 * any(|look| look.eye_dome.is_some())
             + 8 * samples * usize::from(scatter::is_worthwhile(list))
-            + 4 * samples * any(|look| look.silhouette.is_some());
+            + 4 * samples * any(|look| look.silhouette.is_some()).max(has_roles)
+            + 4 * has_roles
+            + 24 * usize::from(list.shapes.draws.iter().any(|draw| draw.finish.is_translucent));
         let sorted = list.meshes.iter().flat_map(|mesh| mesh.counts().into_iter().zip(PER_COPY_AND_SPLAT));
         (list.view.size[0] * list.view.size[1]) as usize * (per_pixel + extra)
             + sorted.map(|(count, each)| count * each).sum::<usize>()
+            + bytes_of_shapes(list)
     }
 
     pub fn draw(&mut self, list: &DrawList) -> Result<InFlight<Picture>, RenderError> {
@@ -93,18 +90,17 @@ impl Renderer {
         let is_domed = list.meshes.iter().any(|mesh| mesh.look.eye_dome.is_some());
         let point_samples = if is_domed { 1 } else { samples };
         let may_scatter = scatter::is_worthwhile(list) && scatter::is_possible(&self.gpu, size, point_samples);
-        let mut plan = self.plan(list, Plan::new(list.view, Output::Color, may_scatter));
-        let mut target =
-            |format, samples, purpose| self.targets.get(&self.gpu, Target { size, format, samples, purpose });
-        let depth_format = if plan.has(Pass::Silhouettes) { stencil_format(&self.gpu) } else { DEPTH_FORMAT };
-        let (picture, depth) =
-            (target(COLOR_FORMAT, 1, Purpose::Picture), target(depth_format, samples, Purpose::Picture));
-        let rough =
-            (list.antialias != Antialias::None).then(|| target(COLOR_FORMAT, samples, Purpose::BeforeSmoothing));
+        let mut plan = Plan::new(list, list.view, Output::Color);
+        (plan.samples, plan.may_scatter) = (samples, may_scatter);
+        let mut plan = self.plan(list, plan);
+        let mut commands = self.gpu.device.create_command_encoder(&Default::default());
+        let mut recorder = self.recorder(&mut commands, size);
+        let picture = recorder.target(COLOR_FORMAT, 1, Purpose::Picture);
+        let rough = (list.antialias != Antialias::None)
+            .then(|| recorder.target(COLOR_FORMAT, samples, Purpose::BeforeSmoothing));
         let points = plan
             .has(Pass::EyeDome)
-            .then(|| [COLOR_FORMAT, DEPTH_FORMAT].map(|format| target(format, 1, Purpose::EyeDome)));
-        self.targets.end_frame(self.target_bytes);
+            .then(|| [COLOR_FORMAT, DEPTH_FORMAT].map(|format| recorder.target(format, 1, Purpose::EyeDome)));
         let heap = plan.has(Pass::Scatter).then(|| self.heap.of(&self.gpu, scatter::heap_bytes(size, point_samples)));
         let (resources, sampled) = (self.resources(), Features::SAMPLED.when(point_samples > 1));
         let scattered =
@@ -113,13 +109,11 @@ impl Renderer {
             plan.push(call, DMat4::IDENTITY, [DVec4::ZERO; 3]);
         }
         let (draws, placements) = self.write(list, &plan);
-        let [first_apart, first_rest] =
-            [Pass::EyeDome, Pass::Tiles].map(|pass| draws.partition_point(|(call, _)| call.variant.pass < pass));
-        let (scattered, apart, draws) = (&draws[..first_apart], &draws[first_apart..first_rest], &draws[first_rest..]);
+        let (apart, draws) = split_at(&draws, Pass::Tiles);
+        let (scattered, apart) = split_at(apart, Pass::EyeDome);
 
         let [r, g, b, a] = list.background.map(|channel| f64::from(channel) / 255.0);
-        let clear = wgpu::Color { r: r * a, g: g * a, b: b * a, a };
-        let mut commands = self.gpu.device.create_command_encoder(&Default::default());
+        let clear = Some(wgpu::Color { r: r * a, g: g * a, b: b * a, a });
         if let Some(heap) = &heap {
             let scatter = Scatter {
                 gpu: &self.gpu,
@@ -130,16 +124,18 @@ impl Renderer {
             };
             scatter.record(&mut commands, scattered, &placements);
         }
+        let depth_format = self.depth_format(&plan);
+        let mut recorder = self.recorder(&mut commands, size);
         if let Some([color, depth]) = &points {
-            self.record(&mut commands, &Attachments { color, resolved: None, depth: Some(depth), clear }, apart);
+            recorder.record(Attachments { colors: &[color], depth: Some(depth), clear, ..Default::default() }, apart);
         }
         let (color, resolved) = (rough.as_ref().unwrap_or(&picture), (samples > 1).then_some(&picture));
-        self.record(&mut commands, &Attachments { color, resolved, depth: Some(&depth), clear }, draws);
+        recorder.scene(draws, Attachments { colors: &[color], resolved, clear, ..Default::default() }, depth_format);
         if list.antialias == Antialias::Fxaa {
-            let smoothing = fxaa(&self.resources(), color);
-            let attachments = Attachments { color: &picture, resolved: None, depth: None, clear };
-            self.record(&mut commands, &attachments, &[(&smoothing, 0..1)]);
+            let smoothing = fxaa(&recorder.resources(), color);
+            recorder.record(Attachments { colors: &[&picture], clear, ..Default::default() }, &[(&smoothing, 0..1)]);
         }
+        self.targets.end_frame(self.target_bytes);
 
         let stride = (size[0] * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let buffer = self.spares.take(&self.gpu, u64::from(stride) * u64::from(size[1]));
@@ -164,25 +160,24 @@ impl Renderer {
         let guard = self.gpu.guard();
         let corner = [0, 1].map(|axis| pixels.iter().map(|pixel| pixel[axis]).min().unwrap_or(0));
         let size = [0, 1].map(|axis| pixels.iter().map(|pixel| pixel[axis] - corner[axis]).max().unwrap_or(0) + 1);
-        let mut plan = self.plan(list, Plan::new(list.view.cropped(corner, size), Output::Ids, false));
-        let [ids, depth] = [ID_FORMAT, DEPTH_FORMAT]
-            .map(|format| self.targets.get(&self.gpu, Target { size, format, samples: 1, purpose: Purpose::Picture }));
-        self.targets.end_frame(self.target_bytes);
+        let mut plan = self.plan(list, Plan::new(list, list.view.cropped(corner, size), Output::Ids));
+        let mut commands = self.gpu.device.create_command_encoder(&Default::default());
+        let (ids, depth_format) =
+            (self.recorder(&mut commands, size).target(ID_FORMAT, 1, Purpose::Picture), self.depth_format(&plan));
 
         // Property textures are read at texture coordinates, which a second round draws in place of the ids.
         let has_maps = list.meshes.iter().flat_map(|mesh| &mesh.model.primitives).any(|one| one.has_property_maps());
         let (count, rounds) = (pixels.len() as u64, 1 + u64::from(has_maps));
         let buffer = self.spares.take(&self.gpu, rounds * count * TEXEL_BYTES);
-        let mut commands = self.gpu.device.create_command_encoder(&Default::default());
         for round in 0..rounds {
             for variant in plan.calls.iter_mut().map(|call| &mut call.variant) {
                 variant.features = variant.features
                     | Features::COORDINATES.when(round == 1 && variant.features.has(Features::REMAPPED));
             }
             let attachments =
-                Attachments { color: &ids, resolved: None, depth: Some(&depth), clear: wgpu::Color::TRANSPARENT };
+                Attachments { colors: &[&ids], clear: Some(wgpu::Color::TRANSPARENT), ..Default::default() };
             let (draws, _) = self.write(list, &plan);
-            self.record(&mut commands, &attachments, &draws);
+            self.recorder(&mut commands, size).scene(&draws, attachments, depth_format);
             for (i, [x, y]) in (round * count..).zip(pixels) {
                 let origin = wgpu::Origin3d { x: x - corner[0], y: y - corner[1], z: 0 };
                 let layout = wgpu::TexelCopyBufferLayout { offset: i * TEXEL_BYTES, ..Default::default() };
@@ -194,6 +189,7 @@ impl Renderer {
                 );
             }
         }
+        self.targets.end_frame(self.target_bytes);
         let surfaces = plan.surfaces;
         let in_flight = InFlight::submit(&self.gpu, commands, buffer, &self.spares, move |mapped| {
             touches(&mapped, count as usize, &surfaces)
@@ -205,6 +201,7 @@ impl Renderer {
     pub fn tidy(&mut self) {
         self.targets.end_frame(IDLE_BYTES);
         self.heap = Heap::default();
+        self.drawables.iter().for_each(|drawable| drawable.tidy());
         self.frame.shrink(&self.gpu, &self.pipelines);
         let _ = self.gpu.device.poll(wgpu::PollType::Poll);
     }
@@ -226,62 +223,12 @@ impl Renderer {
         (draws, placements)
     }
 
-    fn record(&mut self, commands: &mut wgpu::CommandEncoder, attachments: &Attachments, draws: &[Draw]) {
-        let Attachments { color, resolved, depth, clear } = *attachments;
-        let store = if resolved.is_some() { wgpu::StoreOp::Discard } else { wgpu::StoreOp::Store };
-        let mut pass = commands.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view: color,
-                depth_slice: None,
-                resolve_target: resolved,
-                ops: wgpu::Operations { load: wgpu::LoadOp::Clear(clear), store },
-            })],
-            depth_stencil_attachment: depth.map(|view| {
-                let is_read = view.texture().usage().contains(wgpu::TextureUsages::TEXTURE_BINDING);
-                let store = if is_read { wgpu::StoreOp::Store } else { wgpu::StoreOp::Discard };
-                let has_stencil = view.texture().format().has_stencil_aspect();
-                wgpu::RenderPassDepthStencilAttachment {
-                    view,
-                    depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store }),
-                    stencil_ops: has_stencil.then_some(wgpu::Operations { load: wgpu::LoadOp::Clear(0), store }),
-                }
-            }),
-            ..Default::default()
-        });
-        pass.set_bind_group(0, &self.frame.bind_group, &[]);
-        let canvas = (color.texture().sample_count(), depth.map(|view| view.texture().format()));
-        let mut pacer = self.pacing.as_ref().map(|pacing| pacing.begin(draws));
-        let mut first_placement = None;
-        // wgpu drops calls that set the same pipeline or group again.
-        for draw @ (call, copies) in draws {
-            pass.set_pipeline(self.pipelines.get(&self.gpu, call.program, call.variant, canvas));
-            for (index, group) in
-                [(1, &call.bind_group), (2, &call.paint)].into_iter().filter(|(_, group)| group.is_some())
-            {
-                pass.set_bind_group(index, group.as_ref(), &[]);
-            }
-            if call.variant.pass == Pass::Silhouettes {
-                pass.set_stencil_reference(call.stencil_reference.into());
-            }
-            let are_squares = call.variant.shape == Shape::Squares;
-            let first = if are_squares { u64::from(copies.start) } else { 0 };
-            if first_placement.replace(first) != Some(first) {
-                pass.set_vertex_buffer(0, self.frame.placements.slice(first * size_of::<Placement>() as u64..));
-            }
-            if let Some((vertices, start)) = &call.vertices {
-                pass.set_vertex_buffer(1, vertices.slice(start..));
-            }
-            match &call.indices {
-                Some(indices) => {
-                    pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
-                    pass.draw_indexed(call.range.clone(), 0, copies.clone());
-                }
-                None if are_squares => pass.draw(0..4, call.range.clone()),
-                None => pass.draw(call.range.clone(), copies.clone()),
-            }
-            if let Some(pacer) = &mut pacer {
-                pacer.after(draw, &mut pass);
-            }
-        }
+    fn depth_format(&self, plan: &Plan) -> wgpu::TextureFormat {
+        if plan.calls.iter().any(|call| call.variant.uses_stencil()) { stencil_format(&self.gpu) } else { DEPTH_FORMAT }
+    }
+
+    fn recorder<'a>(&'a mut self, commands: &'a mut wgpu::CommandEncoder, size: [u32; 2]) -> Recorder<'a> {
+        let Self { gpu, pipelines, samplers, targets, frame, pacing, .. } = self;
+        Recorder { gpu, pipelines, samplers, targets, frame, pacing: pacing.as_ref(), commands, size }
     }
 }

@@ -11,21 +11,27 @@ macro_rules! sources {
     };
 }
 
-const SOURCES: [(&str, &str); 19] = sources![
+const SOURCES: [(&str, &str); 25] = sources![
     "atmosphere",
     "fxaa",
     "gather",
     "globe",
+    "ground_line",
     "mesh",
     "moon",
+    "screen",
+    "shape",
     "splats",
+    "sprite",
     "stars",
     "sun",
     "common/air",
     "common/clipping",
     "common/color",
+    "common/depth",
     "common/frame",
     "common/grid",
+    "common/pattern",
     "common/surface",
     "mesh/deform",
     "mesh/material",
@@ -117,6 +123,27 @@ features! {
     OUTLINE,
     /// The rim of a silhouette.
     INFLATED,
+
+    /// Marks in the stencil whether it is terrain or 3D Tiles.
+    GROUND,
+    /// Reads the depth of the ground.
+    ON_GROUND,
+    /// Is summed for order-independent translucency.
+    LAYERED,
+    /// Has no colour.
+    UNSEEN,
+    /// A prism that reaches through the ground.
+    DRAPED,
+    /// Towards the eye.
+    PULLED,
+    /// Its back is lit like its front.
+    OPEN,
+    /// Its front is where its corners run clockwise.
+    REWOUND,
+    /// Alpha decides how many samples it covers.
+    COVERAGE,
+    RIBBON, DISCS,
+    PATTERNED, GRID, STRIPES, CHECKERS, DASHES, ARROW, GLOW, BORDERED,
 }
 
 impl Features {
@@ -161,7 +188,7 @@ mod tests {
     fn variants_are_valid_wgsl() {
         let mut random = fastrand::Rng::with_seed(1);
         for (shader, _) in SOURCES.iter().filter(|(name, _)| !name.contains('/')) {
-            for _ in 0..if matches!(*shader, "globe" | "mesh") { 100 } else { 6 } {
+            for _ in 0..if matches!(*shader, "globe" | "mesh" | "shape") { 100 } else { 12 } {
                 let mut features = Features(random.u128(..));
                 if features.has(Features::SCATTERED) {
                     // What a compute shader cannot do, and points that are scattered never have.

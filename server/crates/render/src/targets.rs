@@ -8,6 +8,7 @@ use crate::gpu::Gpu;
 pub(crate) const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 pub(crate) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 pub(crate) const ID_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
+pub(crate) const LAYER_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 
 /// What is kept even while idle. It holds 1920 by 1080 with antialiasing.
 pub(crate) const IDLE_BYTES: u64 = 72 << 20;
@@ -27,9 +28,15 @@ pub(crate) enum Purpose {
     Picture,
     BeforeSmoothing,
     EyeDome,
+    /// A picture's depth that shaders read, and its copy.
+    Read,
+    Copy,
+    /// Of translucent faces.
+    Front,
+    Behind,
 }
 
-/// Only silhouettes need a stencil, and it slows a CPU adapter.
+/// A stencil slows a CPU adapter, so only the frames that need one have it.
 pub(crate) fn stencil_format(gpu: &Gpu) -> TextureFormat {
     let has_float = gpu.device.features().contains(wgpu::Features::DEPTH32FLOAT_STENCIL8);
     if has_float { TextureFormat::Depth32FloatStencil8 } else { TextureFormat::Depth24PlusStencil8 }
@@ -43,10 +50,10 @@ impl Target {
 
     fn make(&self, gpu: &Gpu) -> wgpu::TextureView {
         let read = match self.purpose {
-            _ if self.samples > 1 => TextureUsages::empty(),
+            Purpose::Picture | Purpose::BeforeSmoothing if self.samples > 1 => TextureUsages::empty(),
             Purpose::Picture if self.format.is_depth_stencil_format() => TextureUsages::empty(),
             Purpose::Picture => TextureUsages::COPY_SRC,
-            Purpose::BeforeSmoothing | Purpose::EyeDome => TextureUsages::TEXTURE_BINDING,
+            _ => TextureUsages::TEXTURE_BINDING,
         };
         let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
             label: Some("target"),

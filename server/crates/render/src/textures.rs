@@ -7,36 +7,45 @@ use wgpu::{AddressMode, FilterMode, MipmapFilterMode};
 
 use crate::gpu::Gpu;
 
-pub(crate) fn upload(gpu: &Gpu, mipmaps: &[Bitmap]) -> wgpu::TextureView {
-    let extent =
-        |bitmap: &Bitmap| wgpu::Extent3d { width: bitmap.width, height: bitmap.height, depth_or_array_layers: 1 };
-    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
+pub(crate) fn blank(
+    gpu: &Gpu,
+    [width, height]: [u32; 2],
+    mip_level_count: u32,
+    format: wgpu::TextureFormat,
+) -> wgpu::Texture {
+    gpu.device.create_texture(&wgpu::TextureDescriptor {
         label: None,
-        size: extent(&mipmaps[0]),
-        mip_level_count: mipmaps.len() as u32,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        format: match mipmaps[0].channels {
-            Channels::Grey => wgpu::TextureFormat::R8Unorm,
-            Channels::Rgba => wgpu::TextureFormat::Rgba8Unorm,
-        },
+        format,
         usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
         view_formats: &[],
         texture_binding_view_dimension: None,
-    });
-    for (mip_level, bitmap) in (0..).zip(mipmaps) {
-        let layout = wgpu::TexelCopyBufferLayout {
+    })
+}
+
+pub(crate) fn write(gpu: &Gpu, texture: &wgpu::Texture, mip_level: u32, [x, y]: [u32; 2], bitmap: &Bitmap) {
+    gpu.stage(bitmap.pixels.len());
+    gpu.queue.write_texture(
+        wgpu::TexelCopyTextureInfo { mip_level, origin: wgpu::Origin3d { x, y, z: 0 }, ..texture.as_image_copy() },
+        &bitmap.pixels,
+        wgpu::TexelCopyBufferLayout {
             bytes_per_row: Some(bitmap.width * bitmap.channels as u32),
             ..Default::default()
-        };
-        gpu.stage(bitmap.pixels.len());
-        gpu.queue.write_texture(
-            wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() },
-            &bitmap.pixels,
-            layout,
-            extent(bitmap),
-        );
-    }
+        },
+        wgpu::Extent3d { width: bitmap.width, height: bitmap.height, depth_or_array_layers: 1 },
+    );
+}
+
+pub(crate) fn upload(gpu: &Gpu, mipmaps: &[Bitmap]) -> wgpu::TextureView {
+    let format = match mipmaps[0].channels {
+        Channels::Grey => wgpu::TextureFormat::R8Unorm,
+        Channels::Rgba => wgpu::TextureFormat::Rgba8Unorm,
+    };
+    let texture = blank(gpu, [mipmaps[0].width, mipmaps[0].height], mipmaps.len() as u32, format);
+    (0..).zip(mipmaps).for_each(|(level, bitmap)| write(gpu, &texture, level, [0; 2], bitmap));
     texture.create_view(&Default::default())
 }
 

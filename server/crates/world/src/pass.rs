@@ -60,6 +60,10 @@ pub struct Report {
     pub failures: Vec<Problem>,
     /// Content has loaded, and waits only for its style.
     pub is_styling: bool,
+    /// Something in the scene changes with time.
+    pub is_timed: bool,
+    /// The Unix seconds that the scene's data covers.
+    pub span: Option<[f64; 2]>,
     /// Of what is drawn.
     pub credits: BTreeSet<String>,
 }
@@ -71,6 +75,7 @@ impl Report {
 }
 
 /// The scene member on whose behalf something is loaded.
+#[derive(Clone)]
 pub(crate) struct Member {
     pub(crate) field: String,
     pub(crate) url: String,
@@ -101,6 +106,11 @@ impl<'a> Pass<'a> {
     /// What the scene's URLs are relative to.
     pub(crate) fn base(&self) -> Location {
         self.demand.base()
+    }
+
+    /// An empty claim on memory, and the most vertices that one shape may have.
+    pub(crate) fn allowance(&self) -> (farglobe_memory::Claim, usize) {
+        self.demand.allowance()
     }
 
     /// Content without which the picture is not complete.
@@ -155,11 +165,12 @@ impl<'a> Pass<'a> {
     }
 
     /// Counts primitives and splats. False once there have been too many.
-    pub(crate) fn may_draw(&mut self, member: &Member, counts: [usize; 2]) -> bool {
+    pub(crate) fn may_draw(&mut self, member: impl FnOnce() -> Member, counts: [usize; 2]) -> bool {
         self.drawn = [0, 1].map(|i| self.drawn[i].saturating_add(counts[i]));
         let [most, most_splats] = MAX_DRAWN;
         let is_within = self.drawn[0] <= most && self.drawn[1] <= most_splats;
-        if !is_within {
+        if !is_within && self.report.failures.len() < MAX_FAILURES {
+            let member = &member();
             let cause =
                 format!("the view needs over {most} primitives or {most_splats} splats; raise maximumScreenSpaceError");
             self.fail(member, &LoadError::content(&member.url, cause));

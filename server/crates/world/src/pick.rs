@@ -3,14 +3,13 @@
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use farglobe_content::Styling;
-use farglobe_draw::{DrawList, MeshDraw, Surface, Touch};
+use farglobe_draw::{DrawList, MeshDraw, Owner, Surface, Touch};
 use farglobe_geo::Projection;
 use farglobe_protocol::object::FeatureName;
 use farglobe_protocol::{Hit, Mode, Scene, Terrain};
 use glam::{DVec2, DVec3};
 
 use crate::globe::MAP_GROUND_DEPTH;
-use crate::objects::seconds_played;
 
 fn is_bare(scene: &Scene) -> bool {
     matches!(scene.globe.terrain, Terrain::Ellipsoid(_))
@@ -18,7 +17,7 @@ fn is_bare(scene: &Scene) -> bool {
 
 /// False when geometry alone can answer every pick.
 pub fn needs_id_pass(scene: &Scene, list: &DrawList) -> bool {
-    !list.meshes.is_empty() || !is_bare(scene) && !list.globe.tiles.is_empty()
+    !list.meshes.is_empty() || !list.shapes.owners.is_empty() || !is_bare(scene) && !list.globe.tiles.is_empty()
 }
 
 /// The world point under a pixel's centre. The bare ellipsoid is met exactly, not at its mesh.
@@ -26,6 +25,13 @@ pub fn point_touched(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Opt
     let ray = list.view.ray(DVec2::from(pixel.map(f64::from)) + 0.5);
     match touch {
         Some(Touch { surface: Surface::Mesh { .. }, depth }) => Some(ray.at(depth)),
+        Some(Touch { surface: Surface::Sprite { index }, .. }) => Some(list.shapes.sprites[index].anchor),
+        Some(Touch { surface: Surface::Shape { .. }, depth }) => {
+            // In 2D a drape lies on the lowered ground.
+            let point = ray.at(depth);
+            let is_lowered = scene.mode == Mode::Map && point.z < -MAP_GROUND_DEPTH / 2.0;
+            Some(point + DVec3::Z * if is_lowered { MAP_GROUND_DEPTH } else { 0.0 })
+        }
         Some(Touch { depth, .. }) if !is_bare(scene) => {
             Some(ray.at(depth - if scene.mode == Mode::Map { MAP_GROUND_DEPTH } else { 0.0 }))
         }
@@ -47,38 +53,51 @@ pub fn hit(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>
         place.longitude = (place.longitude + PI).rem_euclid(TAU) - PI;
     }
     let position = place.to_degrees();
-    match touch {
-        Some(Touch { surface: Surface::Mesh { draw, primitive, slot, uvs }, .. }) => {
+    let of_owner = |owner: u32| owner_hit(&list.shapes.owners[owner as usize]);
+    let hit = match touch.map_or(Surface::Globe, |touch| touch.surface) {
+        Surface::Globe => Hit::default(),
+        Surface::Shape { owner } => of_owner(owner),
+        Surface::Sprite { index } => of_owner(list.shapes.sprites[index].owner),
+        Surface::Mesh { draw, primitive, slot, uvs } => {
             let mesh = &list.meshes[draw];
-            let mut hit = Hit { position, ..feature_hit(scene, mesh, slot) };
-            for (name, value) in mesh.model.primitives[primitive].properties_at(uvs) {
+            let (mut hit, callers) = (feature_hit(mesh, slot), mesh.look.owner.properties.as_deref().cloned());
+            for (name, value) in
+                mesh.model.primitives[primitive].properties_at(uvs).chain(callers.into_iter().flatten())
+            {
                 hit.properties.get_or_insert_default().entry(name).or_insert(value);
             }
-            Some(hit)
+            hit
         }
-        _ => Some(Hit { position, ..Hit::default() }),
+    };
+    Some(Hit { position, ..hit })
+}
+
+fn owner_hit(owner: &Owner) -> Hit {
+    Hit {
+        object: Some(owner.object.to_string()),
+        feature_id: owner.instance,
+        feature: owner.entity.as_deref().map(Into::into),
+        properties: owner.properties.as_deref().cloned(),
+        ..Hit::default()
     }
 }
 
-fn feature_hit(scene: &Scene, mesh: &MeshDraw, slot: u32) -> Hit {
-    let (feature, object) = (
-        mesh.features().get(slot),
-        scene.objects.get(&mesh.look.object).and_then(|entry| entry.object.content()).expect("a mesh is content"),
-    );
-    let meta = object.style.as_ref().filter(|style| style.0.has_meta()).map(|style| {
-        let (metadata, seconds) = (mesh.metadata.iter().map(|(_, entity)| entity), seconds_played(object, scene.time));
+fn feature_hit(mesh: &MeshDraw, slot: u32) -> Hit {
+    let (feature, own) = (mesh.features().get(slot), owner_hit(&mesh.look.owner));
+    let meta = mesh.look.meta.as_ref().map(|(style, seconds)| {
+        let metadata = mesh.metadata.iter().map(|(_, entity)| entity);
         let styling = Styling::new(
             &style.0,
             metadata,
-            seconds,
+            *seconds,
             mesh.ecef_from_world * mesh.world_from_piece * mesh.piece_from_model,
         );
         styling.meta(feature).unwrap_or_else(|error| [("error".into(), error.to_string().into())].into_iter().collect())
     });
     Hit {
-        object: Some(mesh.look.object.clone()),
+        object: own.object,
         feature_id: feature.id(),
-        feature: feature.id().map(|id| FeatureName { content: Some(mesh.content), id }.to_string()),
+        feature: own.feature.or(feature.id().map(|id| FeatureName { content: Some(mesh.content), id }.to_string())),
         properties: feature.properties(),
         meta,
         metadata: mesh.metadata.iter().map(|(scope, entity)| ((*scope).into(), entity.properties().into())).collect(),

@@ -2,13 +2,13 @@
 
 use farglobe_content::Demand;
 use farglobe_draw::{Antialias, DrawList, Sky, fog_cover};
-use farglobe_geo::{Ephemeris, MAP_WIDTH, Place, Projection, SidePlanes, View};
-use farglobe_protocol::{self as protocol, Mode, Scene, Size};
+use farglobe_geo::{EarthTurn, Ephemeris, MAP_WIDTH, Place, Projection, SidePlanes, Sphere, View};
+use farglobe_protocol::{self as protocol, Mode, Problem, Scene, Size};
 use glam::DVec3;
 
 use crate::camera::view_of;
-use crate::globe::OpenGlobe;
-use crate::objects::OpenObject;
+use crate::globe::{Heights, OpenGlobe};
+use crate::objects::{self, Staging, sphere_of};
 use crate::pass::{Aim, Effort, Pass, Report};
 
 /// Above this there is no fog.
@@ -22,8 +22,10 @@ pub struct Selection {
     pub report: Report,
     /// What this view holds in memory.
     pub byte_size: usize,
-    /// False while the object that `camera.fit` names has not loaded.
+    /// False while the object that the camera follows has not loaded.
     pub is_aimed: bool,
+    /// Where that object is, in ECEF.
+    pub followed: Option<Sphere>,
 }
 
 /// A view with what culling needs. The 2D map repeats, so it has one of these for each copy in sight.
@@ -35,6 +37,8 @@ pub(crate) struct Vantage {
     /// From the copy that `view` looks at to where it is drawn.
     pub(crate) shift: DVec3,
     pub(crate) fog_density: f64,
+    /// That of a still. Signs are drawn for it, so that a moving view needs none of its own.
+    pub(crate) full_pixel_ratio: f64,
     coarseness: f64,
 }
 
@@ -44,6 +48,25 @@ impl Vantage {
         let pixels = error / self.view.pixel_size(distance.max(1e-7)) / self.view.pixel_ratio;
         pixels / self.coarseness - fog_cover(distance, density) * relief
     }
+
+    /// The geometric error that looks as large as `pixels`.
+    pub(crate) fn allowed_error(&self, pixels: f64, distance: f64) -> f64 {
+        pixels * self.coarseness * self.view.pixel_ratio * self.view.pixel_size(distance)
+    }
+
+    /// As in CesiumJS, in 2D everything is half the picture's width away.
+    pub(crate) fn distance_to(&self, point: DVec3) -> f64 {
+        let frustum = &self.view.frustum;
+        if self.mode == Mode::Map { (frustum.max.x - frustum.min.x) / 2.0 } else { point.distance(self.view.eye) }
+    }
+
+    /// What `shaders/shape.wgsl` makes of a face that looks up at `point`.
+    pub(crate) fn shade_of_level_ground(&self, point: DVec3) -> f64 {
+        let (View { projection, orientation, .. }, is_globe) = (self.view, self.mode == Mode::Globe);
+        let up = orientation.transpose() * projection.world_from_local(projection.unproject(point)).z_axis;
+        let up = up * up.z.signum();
+        0.5 + 0.5 * (up.z + if is_globe { up.y.max(0.0) } else { 0.0 })
+    }
 }
 
 /// The result depends on the scene and the size alone once `report` is complete, never on what was cached.
@@ -51,29 +74,34 @@ pub fn select(scene: &Scene, size: Size, ephemeris: Ephemeris, aim: Aim, demand:
     demand.begin_pass();
     let mut pass = Pass::new(demand, aim);
     let globe = OpenGlobe::new(scene, &mut pass);
-    let shown = scene.objects.iter().map(|entry| (&*entry.id, &entry.object)).filter(|(_, object)| object.is_shown());
-    let objects: Vec<_> =
-        shown.filter_map(|(id, object)| Some((id, OpenObject::new(id, object, scene.time, &mut pass)?))).collect();
-    let fitted = objects.iter().find(|(id, _)| Some(*id) == scene.camera.followed()).map(|(_, object)| object.sphere());
+    let turn = EarthTurn { unix_seconds: scene.time.unix_seconds, ecef_from_stars: ephemeris.ecef_from_stars };
+    let fit = |id| sphere_of(id, &mut Staging::new(scene, turn, Heights::new(globe.as_ref(), None), &mut pass));
+    let fitted = scene.camera.followed().and_then(fit);
+    let is_aimed = fitted.is_some() == scene.camera.followed().is_some();
+    if !is_aimed && pass.report.is_complete() {
+        let cause = format!("nothing of {:?} is there at this time", scene.camera.followed().unwrap_or_default());
+        pass.report.failures.push(Problem::new(422, format!("{}: {cause}", scene.camera.followed_field())));
+    }
 
     let Effort { scale, coarseness, may_antialias } = aim.effort;
-    let view = view_of(scene, size, fitted).scaled(scale);
+    let full = view_of(scene, size, fitted);
+    let (view, full_pixel_ratio) = (full.scaled(scale), full.pixel_ratio);
     let mut list = empty_list(scene, view, ephemeris);
     if !may_antialias {
         list.antialias = Antialias::None;
     }
-    let is_aimed = fitted.is_some() == scene.camera.followed().is_some();
     if aim.stand_ins || is_aimed {
         for shift in map_copies(scene, &view) {
             let view = View { eye: view.eye - shift, ..view };
             let sides = aim.picked.map_or(view, |[corner, size]| view.cropped(corner, size)).side_planes();
             let (place, mode, fog_density) = (view.place(), scene.mode, list.fog_density);
-            let vantage = Vantage { view, place, sides, mode, shift, fog_density, coarseness };
+            let vantage = Vantage { view, place, sides, mode, shift, fog_density, full_pixel_ratio, coarseness };
             globe.iter().for_each(|globe| globe.select(&vantage, &mut pass, &mut list.globe));
-            objects.iter().for_each(|(_, object)| object.select(&vantage, &mut pass, &mut list.meshes));
+            let heights = Heights::new(globe.as_ref(), Some(&vantage));
+            objects::select(&mut Staging::new(scene, turn, heights, &mut pass), &vantage, &mut list);
         }
     }
-    Selection { list, report: pass.report, byte_size: demand.end_pass(), is_aimed }
+    Selection { list, report: pass.report, byte_size: demand.end_pass(), is_aimed, followed: fitted }
 }
 
 fn map_copies(scene: &Scene, view: &View) -> impl Iterator<Item = DVec3> + use<> {
@@ -112,5 +140,6 @@ fn empty_list(scene: &Scene, view: View, ephemeris: Ephemeris) -> DrawList {
         sky,
         globe: farglobe_draw::Globe::default(),
         meshes: Vec::new(),
+        shapes: Default::default(),
     }
 }

@@ -115,9 +115,10 @@ impl Package {
 
     /// An empty `path` means the root file.
     async fn read(self: Arc<Self>, loader: &Loader, path: &str) -> Result<Option<Body>> {
-        let path = if path.is_empty() { ROOT_FILE } else { path };
         let path = match &self.format {
+            Format::Zip(zip) if path.is_empty() => zip.root_file(),
             Format::Zip(zip) => zip.full_path(path),
+            Format::Sqlite(_) if path.is_empty() => ROOT_FILE.into(),
             Format::Sqlite(_) => path.into(),
         };
         let (claim, most) = (loader.claim.clone(), loader.max_inflated_bytes());

@@ -47,7 +47,7 @@ async fn root_of(loader: &Loader, location: &Location, outer: &[Location], accep
 fn no_root(package: &Location) -> LoadError {
     LoadError::content(
         package,
-        format!("holds no {ROOT_FILE}; name the file after it, as in {package}/inner/name.json"),
+        format!("holds no {ROOT_FILE} and no KML; name the file after it, as in {package}/inner/name.json"),
     )
 }
 

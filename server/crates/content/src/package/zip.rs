@@ -22,6 +22,8 @@ pub(super) struct Zip {
     hasher: RandomState,
     /// The one folder that everything lies in, if there is one.
     top_folder: Option<String>,
+    /// The first of the least nested, which is a KMZ's root file.
+    kml: Option<String>,
 }
 
 struct Entry {
@@ -55,7 +57,7 @@ impl Zip {
             .map_err(|(_, error)| format!("it is truncated or corrupt: {error}"))?;
 
         let (mut entries, hasher, mut top_folder) = (Vec::new(), RandomState::new(), None::<Option<String>>);
-        let (mut records, mut count) = (archive.entries(&mut buffer), 0u64);
+        let (mut records, mut count, mut kml) = (archive.entries(&mut buffer), 0u64, None::<String>);
         while let Some(record) = records.next_entry().map_err(|error| format!("its directory is corrupt: {error}"))? {
             count += 1;
             if record.is_dir() {
@@ -68,6 +70,12 @@ impl Zip {
             if !is_incidental(&path) {
                 let own = path.split_once('/').map(|(folder, _)| folder);
                 top_folder.get_or_insert_with(|| own.map(String::from)).take_if(|top| Some(top.as_str()) != own);
+                let depth = |path: &str| path.matches('/').count();
+                if path.to_ascii_lowercase().ends_with(".kml")
+                    && kml.as_ref().is_none_or(|known| depth(&path) < depth(known))
+                {
+                    kml = Some(path.clone());
+                }
             }
             if entries.len() == entries.capacity() {
                 let more = FIRST_CAPACITY.max(entries.len() / 2);
@@ -88,7 +96,7 @@ impl Zip {
         }
         entries.shrink_to_fit();
         entries.sort_by_key(|entry| entry.name_hash);
-        Ok(Self { archive, entries, hasher, top_folder: top_folder.flatten() })
+        Ok(Self { archive, entries, hasher, top_folder: top_folder.flatten(), kml })
     }
 
     pub(super) fn index_size(&self) -> usize {
@@ -101,6 +109,11 @@ impl Zip {
             Some(top) if self.find(path).is_none() => format!("{top}/{path}"),
             _ => path.into(),
         }
+    }
+
+    pub(super) fn root_file(&self) -> String {
+        let tileset = self.full_path(super::ROOT_FILE);
+        self.kml.clone().filter(|_| self.find(&tileset).is_none()).unwrap_or(tileset)
     }
 
     /// Of several with one name, the last, as when a file has been updated by appending.

@@ -72,6 +72,11 @@ impl Demand {
         Location::of_scene(self.uploads.map(|(id, _)| id))
     }
 
+    /// For what a view makes by itself: an empty claim on memory, and the most vertices that one thing may have.
+    pub fn allowance(&self) -> (farglobe_memory::Claim, usize) {
+        (self.store.limits.ledger.claim(), self.store.limits.max_vertices)
+    }
+
     pub fn get<R: Recipe>(&mut self, recipe: &R, urgency: Urgency) -> Slot<R::Output> {
         let key: &dyn AnyRecipe = recipe;
         let held = match self.held.get_mut(key) {

@@ -1,6 +1,7 @@
 //! The shape of the ground: a tile for every place and level, whether or not the source has one.
 
 mod mesh;
+mod relief;
 mod upsample;
 
 use std::borrow::Cow;
@@ -13,6 +14,7 @@ use farglobe_geo::{Place, Region, TileId};
 use glam::DVec2;
 
 pub use mesh::MeshOf;
+pub use relief::{Relief, ReliefOf};
 
 use crate::{Loader, Recipe, Result, Same};
 

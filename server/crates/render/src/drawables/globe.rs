@@ -41,13 +41,13 @@ impl Drawable for Globe {
 }
 
 fn features(list: &DrawList, tile: &GlobeDraw, plan: &Plan) -> Features {
-    let flat = Features::FLAT.when(list.view.projection == Projection::Flat);
+    let form = plan.ground | Features::FLAT.when(list.view.projection == Projection::Flat);
     if plan.output == Output::Ids {
-        return flat | Features::IDS;
+        return form | Features::IDS;
     }
     let (lighting, is_remote) = (list.globe.lighting, remoteness(&list.view) > 0.0);
     let air = plan.fog(list, tile.distance) | Features::HAZE.when(list.globe.atmosphere && is_remote);
-    flat | air
+    form | air
         | Features::TEXTURED.when(tile.skin.is_some())
         | Features::SUNLIT.when(air != Features::NONE && lighting != Lighting::Unlit)
         | Features::DAY_AND_NIGHT.when(lighting == Lighting::DayAndNight && is_remote)

@@ -4,6 +4,7 @@ mod clipping;
 mod globe;
 mod mesh;
 mod screen;
+mod shapes;
 mod sky;
 mod splats;
 
@@ -12,7 +13,8 @@ use farglobe_formats::{Bitmap, Sampler};
 use glam::DVec4;
 use wgpu::BindingResource;
 
-pub(crate) use screen::{fxaa, gather_drawn, gather_scattered};
+pub(crate) use screen::{copy_depth, fxaa, gather_drawn, gather_scattered, lay_over};
+pub(crate) use shapes::bytes_to_draw as bytes_of_shapes;
 
 use crate::gpu::Gpu;
 use crate::pipelines::{Bindings, Pipelines};
@@ -21,10 +23,20 @@ use crate::textures::{Samplers, upload};
 
 pub(crate) trait Drawable: Send {
     fn plan(&self, resources: &Resources, list: &DrawList, plan: &mut Plan);
+
+    /// Lets go of what it keeps for things that are gone.
+    fn tidy(&self) {}
 }
 
 pub(crate) fn all() -> Vec<Box<dyn Drawable>> {
-    vec![Box::new(globe::Globe), Box::new(mesh::Meshes), Box::new(splats::Splats), Box::<sky::Sky>::default()]
+    vec![
+        Box::new(globe::Globe),
+        Box::new(mesh::Meshes),
+        Box::new(splats::Splats),
+        Box::<shapes::Shapes>::default(),
+        Box::<shapes::Sprites>::default(),
+        Box::<sky::Sky>::default(),
+    ]
 }
 
 pub(crate) struct Resources<'a> {
@@ -39,7 +51,11 @@ impl Resources<'_> {
     }
 
     fn bind_picture(&self, view: &wgpu::TextureView) -> wgpu::BindGroup {
-        let sampler = self.samplers.get(self.gpu, Sampler::CLAMPED_MIPMAPS);
+        self.bind_sampled(view, Sampler::CLAMPED_MIPMAPS)
+    }
+
+    fn bind_sampled(&self, view: &wgpu::TextureView, sampler: Sampler) -> wgpu::BindGroup {
+        let sampler = self.samplers.get(self.gpu, sampler);
         self.bind(Bindings::Picture, vec![BindingResource::TextureView(view), BindingResource::Sampler(&sampler)])
     }
 

@@ -6,9 +6,11 @@ use super::Resources;
 use crate::pipelines::{Bindings, Pass, Program};
 use crate::plan::Call;
 use crate::shaders::Features;
+use crate::state::State;
 
 static FXAA: Program = Program::without_vertices("fxaa");
 static GATHER: Program = Program::without_vertices("gather");
+static SCREEN: Program = Program::without_vertices("screen");
 
 pub(crate) fn fxaa(resources: &Resources, picture: &wgpu::TextureView) -> Call {
     Call::new(&FXAA, Pass::PostProcessing, Features::NONE, 0..3)
@@ -27,4 +29,31 @@ pub(crate) fn gather_scattered(resources: &Resources, heap: &wgpu::Buffer, featu
     let group = resources.bind(Bindings::Storage, vec![heap.as_entire_binding()]);
     Call::new(&GATHER, Pass::Tiles, features | Features::TWO_SIDED | Features::SCATTERED, 0..3)
         .binding(Bindings::Storage, &group)
+}
+
+fn screen(pass: Pass, features: Features, (state, stencil_reference): (State, u8)) -> Call {
+    let mut call = Call { stencil_reference, order: f64::MAX, ..Call::new(&SCREEN, pass, features, 0..3) };
+    call.variant.state = Some(state);
+    call
+}
+
+pub(crate) fn copy_depth(resources: &Resources, depth: &wgpu::TextureView) -> Call {
+    let texture = depth.texture();
+    let (is_sampled, aspect) = (texture.sample_count() > 1, wgpu::TextureAspect::DepthOnly);
+    let view = texture.create_view(&wgpu::TextureViewDescriptor { aspect, ..Default::default() });
+    let group = resources.bind(Bindings::Depth { is_sampled }, vec![BindingResource::TextureView(&view)]);
+    let state = State { depth_test: wgpu::CompareFunction::Always, ..State::OPAQUE };
+    screen(Pass::PostProcessing, Features::SAMPLED.when(is_sampled), (state, 0))
+        .binding(Bindings::Depth { is_sampled }, &group)
+}
+
+/// `sums` are what `Pass::Layers` drew.
+pub(crate) fn lay_over(resources: &Resources, sums: &[wgpu::TextureView; 2]) -> Call {
+    let group = resources.bind(Bindings::TwoColors, sums.iter().map(BindingResource::TextureView).collect());
+    screen(Pass::PostProcessing, Features::LAYERED, (State::BLENDED, 0)).binding(Bindings::TwoColors, &group)
+}
+
+/// Multiplies the 3D Tiles that nothing has classified.
+pub(super) fn wash() -> Call {
+    screen(Pass::Drapes, Features::WASHED, State::inverting())
 }

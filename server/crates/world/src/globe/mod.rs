@@ -1,6 +1,7 @@
 //! The globe's sources, opened for one pass.
 
 mod ground;
+mod heights;
 mod walk;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use farglobe_geo::Rectangle;
 use farglobe_protocol::{Bounds, Imagery, Mode, Scene, Terrain};
 
 pub use ground::{Ground, ground_under};
+pub(crate) use heights::Heights;
 pub(crate) use walk::MAP_GROUND_DEPTH;
 
 use crate::pass::{Member, Pass};

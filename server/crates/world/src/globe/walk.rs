@@ -5,7 +5,7 @@ use std::sync::Arc;
 use farglobe_content::{MeshOf, Same, SkinOf, Slot, TerrainAt, TerrainSource, TileSkin, Urgency};
 use farglobe_draw::{GlobeDraw, Skin, SkinWindow, fog_cover};
 use farglobe_geo::{EQUATORIAL_RADIUS, Horizon, Projection, Region, TileId, Volume};
-use farglobe_protocol::Mode;
+use farglobe_protocol::{Mode, Scene};
 use glam::{DMat4, DVec3};
 
 use super::OpenGlobe;
@@ -40,7 +40,7 @@ pub(super) fn walk(globe: &OpenGlobe, vantage: &Vantage, pass: &mut Pass, draws:
 }
 
 /// The shape of the ground comes before all else, since it decides what else is needed.
-fn shape_urgency(tile: TileId) -> Urgency {
+pub(super) fn shape_urgency(tile: TileId) -> Urgency {
     f64::from(tile.level) - 100.0
 }
 
@@ -56,6 +56,13 @@ fn polar_weight(tile: TileId) -> f64 {
     if width_over_height < 1.0 / 64.0 { 0.0 } else { (16.0 * width_over_height).sqrt().min(1.0) }
 }
 
+pub(super) fn is_too_coarse(scene: &Scene, vantage: &Vantage, tile: TileId, distance: f64) -> bool {
+    let relief = scene.environment.fog.as_ref().map_or(0.0, |fog| fog.screen_space_error_factor.0);
+    let weight = if scene.mode == Mode::Globe { polar_weight(tile) } else { 1.0 };
+    let error = vantage.screen_error(tile.geometric_error() * weight, distance, vantage.fog_density, relief);
+    tile.level < DEEPEST_LEVEL && error >= scene.globe.maximum_screen_space_error
+}
+
 impl Walk<'_, '_> {
     fn terrain_at(&self, tile: TileId) -> TerrainAt {
         TerrainAt { source: self.terrain.clone(), tile }
@@ -66,15 +73,6 @@ impl Walk<'_, '_> {
         fog_cover(distance, *fog_density) < 1.0
             && sides.may_see(&Volume::Box(region.bounds(view.projection)))
             && !self.horizon.as_ref().is_some_and(|horizon| horizon.hides(region))
-    }
-
-    fn is_too_coarse(&self, tile: TileId, distance: f64) -> bool {
-        let scene = self.globe.scene;
-        let relief = scene.environment.fog.as_ref().map_or(0.0, |fog| fog.screen_space_error_factor.0);
-        let weight = if scene.mode == Mode::Globe { polar_weight(tile) } else { 1.0 };
-        let error =
-            self.vantage.screen_error(tile.geometric_error() * weight, distance, self.vantage.fog_density, relief);
-        tile.level < DEEPEST_LEVEL && error >= scene.globe.maximum_screen_space_error
     }
 
     /// True if all that can be seen of the tile is drawn. `stand_in` is the nearest ancestor's skin that is loaded.
@@ -102,7 +100,7 @@ impl Walk<'_, '_> {
         }
 
         let first_draw = self.draws.len();
-        let is_leaf = !self.is_too_coarse(tile, distance);
+        let is_leaf = !is_too_coarse(self.globe.scene, self.vantage, tile, distance);
         let skin = (is_leaf || stand_ins).then(|| self.skin(tile, urgency, is_leaf)).flatten();
         let skin = skin.as_ref().or(stand_in);
         if !is_leaf {
@@ -133,6 +131,8 @@ impl Walk<'_, '_> {
             world_from_mesh: moved * placed,
             skin: skin.map(|skin| window(skin, tile)),
             bounds: region.bounds(projection).transformed(&moved),
+            area: region.area,
+            heights: region.heights,
             distance,
         });
         true
@@ -147,7 +147,9 @@ impl Walk<'_, '_> {
         let Vantage { view, place, .. } = self.vantage;
         let farthest = heights[usize::from(place.height < f64::midpoint(heights[0], heights[1]))];
         let distance = Region::new(tile.rectangle(), [farthest; 2]).distance(view, *place);
-        if self.is_too_coarse(tile, distance) && self.is_visible(&Region::new(tile.rectangle(), heights), distance) {
+        if is_too_coarse(self.globe.scene, self.vantage, tile, distance)
+            && self.is_visible(&Region::new(tile.rectangle(), heights), distance)
+        {
             for child in tile.children() {
                 let known = self.pass.hint(&self.terrain_at(child), shape_urgency(child)).ready();
                 self.look_ahead(child, known.map_or(heights, |terrain| terrain.region.heights));

@@ -1,50 +1,64 @@
 //! The scene's objects.
 
 mod clipping;
+mod fit;
 mod model;
 mod placement;
+mod shapes;
 mod showing;
+mod staging;
 mod tileset;
+mod vector;
 
-use farglobe_draw::MeshDraw;
-use farglobe_geo::Sphere;
+use farglobe_draw::DrawList;
 use farglobe_protocol::object::Kind;
-use farglobe_protocol::{Object, Time};
 
+pub(crate) use fit::sphere_of;
 use model::OpenModel;
-pub(crate) use showing::seconds_played;
+use shapes::Gathering;
+use staging::Item;
+pub(crate) use staging::Staging;
 use tileset::OpenTileset;
+pub use vector::check_inline_data;
 
-use crate::pass::Pass;
 use crate::select::Vantage;
 
-/// An object whose own file has loaded.
-pub(crate) enum OpenObject<'a> {
-    Tileset(OpenTileset<'a>),
-    Model(OpenModel<'a>),
+/// Adds what one vantage sees of every object to the list.
+pub(crate) fn select(staging: &mut Staging, vantage: &Vantage, list: &mut DrawList) {
+    let mut gathering = Gathering::new(staging.scene, vantage, list);
+    // A still is drawn only once all has loaded, so its shapes need not be listed again and again meanwhile.
+    let lists_shapes = staging.pass.aim.stand_ins || staging.pass.report.pending == 0;
+    for entry in staging.scene.objects.iter() {
+        if lists_shapes || !matches!(entry.object.kind, Kind::Shape(_)) {
+            staging.visit(entry, &mut |staging, item| draw(staging, item, &mut gathering, lists_shapes));
+        }
+    }
+    gathering.finish(staging);
 }
 
-impl<'a> OpenObject<'a> {
-    pub(crate) fn new(id: &'a str, object: &'a Object, time: Time, pass: &mut Pass) -> Option<Self> {
-        match &object.kind {
-            Kind::Tileset(content, detail) => OpenTileset::new(id, content, detail, time, pass).map(Self::Tileset),
-            Kind::Model(content, enlargement) => OpenModel::new(id, content, enlargement, time, pass).map(Self::Model),
-            _ => None,
-        }
+fn draw(staging: &mut Staging, item: &Item, gathering: &mut Gathering, lists_shapes: bool) {
+    let vantage = gathering.vantage;
+    if staging.pass.aim.picked.is_some() && !item.is_pickable() {
+        return;
     }
-
-    /// ECEF.
-    pub(crate) fn sphere(&self) -> Sphere {
-        match self {
-            Self::Tileset(tileset) => tileset.sphere(),
-            Self::Model(model) => model.sphere(),
+    match &item.object.kind {
+        Kind::Shape(shape) if lists_shapes => gathering.shape(staging, item, shape),
+        Kind::Tileset(content, detail) => {
+            if let Some(tileset) = OpenTileset::new(item, content, detail, staging)
+                && item.is_within_range(tileset.sphere().center, vantage)
+            {
+                tileset.select(vantage, staging.pass, &mut gathering.list.meshes, &mut gathering.grounds);
+            }
+            gathering.trail(staging, item, &content.spot);
         }
-    }
-
-    pub(crate) fn select(&self, vantage: &Vantage, pass: &mut Pass, draws: &mut Vec<MeshDraw>) {
-        match self {
-            Self::Tileset(tileset) => tileset.select(vantage, pass, draws),
-            Self::Model(model) => model.select(vantage, pass, draws),
+        Kind::Model(content, enlargement) => {
+            if let Some(model) = OpenModel::new(item, content, enlargement, staging)
+                && item.is_within_range(model.sphere().center, vantage)
+            {
+                model.select(vantage, staging.pass, &mut gathering.list.meshes);
+            }
+            gathering.trail(staging, item, &content.spot);
         }
+        _ => {}
     }
 }

@@ -1,9 +1,10 @@
-//! Where an object's `position`, `matrix` and `offset` put it.
+//! Where `position`, `matrix` and `offset` put a tileset, a model or a group.
 
 use farglobe_geo::{POLAR_RADIUS, Place, Projection};
-use farglobe_protocol::Within;
-use farglobe_protocol::object::{Content, Position};
+use farglobe_protocol::object::{Content, Degrees, Group, Metres};
 use glam::{DMat3, DMat4, DVec3};
+
+use super::staging::{Item, Staging};
 
 /// Content that is far below any ground has its own coordinates, not the Earth's.
 pub(super) fn is_on_earth(point: DVec3) -> bool {
@@ -15,23 +16,63 @@ pub(super) fn frame_at(point: DVec3) -> DMat4 {
     DMat4::from_mat3_translation(Projection::Globe.world_from_local(Place::from_ecef(point)), point)
 }
 
-/// From the content's own coordinates to ECEF. If it has a place on the Earth already, `anchor` is the point of it
-/// that goes to `position`, and that it turns about.
-pub(super) fn placement(object: &Content, anchor: Option<DVec3>, scale: f64) -> DMat4 {
-    let own_frame = anchor.map_or(DMat4::IDENTITY, frame_at);
-    let angle = |degrees: Option<Within<-3600, 3600>>| degrees.map_or(0.0, |degrees| degrees.0.to_radians());
-    let turn = DMat3::from_rotation_z(-angle(object.turn.heading))
-        * DMat3::from_rotation_y(-angle(object.turn.pitch))
-        * DMat3::from_rotation_x(angle(object.turn.roll));
-    let frame = match (&object.matrix, &object.spot.position) {
-        (Some(matrix), _) => DMat4::from_cols_array(&matrix.map(|number| number.0)) * own_frame,
-        (None, Some(Position::Fixed(place))) => frame_at(place.on_earth().to_ecef()),
-        (None, None) if turn * scale == DMat3::IDENTITY && object.offset.is_none() => return DMat4::IDENTITY,
-        (None, _) => own_frame,
-    };
-    let origin = frame.w_axis.truncate();
-    let axes = if is_on_earth(origin) { frame_at(origin) } else { DMat4::IDENTITY };
-    let shift =
-        object.offset.map_or(DVec3::ZERO, |offset| axes.transform_vector3(offset.map(|metres| metres.0).into()));
-    DMat4::from_translation(shift) * frame * DMat4::from_mat3(turn * scale) * own_frame.inverse()
+/// From heading, pitch and roll.
+pub(super) fn rotation(angles: [Option<Degrees>; 3]) -> DMat3 {
+    if angles == [None; 3] {
+        return DMat3::IDENTITY;
+    }
+    let [heading, pitch, roll] = angles.map(|degrees| degrees.map_or(0.0, |degrees| degrees.0.to_radians()));
+    DMat3::from_rotation_z(-heading) * DMat3::from_rotation_y(-pitch) * DMat3::from_rotation_x(roll)
+}
+
+pub(super) struct Placing {
+    matrix: Option<DMat4>,
+    position: Option<Place>,
+    turn: DMat3,
+    offset: Option<[Metres; 3]>,
+    /// What its groups do afterwards.
+    outer: DMat4,
+}
+
+impl Placing {
+    pub(super) fn of_group(group: &Group) -> Self {
+        let (position, turn) =
+            (group.position.map(|place| place.on_earth()), rotation([group.heading, group.pitch, group.roll]));
+        Self { matrix: None, position, turn, offset: group.offset, outer: DMat4::IDENTITY }
+    }
+
+    /// `None` at a time when it has no position.
+    pub(super) fn of_content(item: &Item, content: &Content, staging: &mut Staging) -> Option<Self> {
+        let Content { spot, turn, matrix, offset, .. } = content;
+        let position = if spot.position.is_some() { Some(staging.position(spot)?) } else { None };
+        let position = position.map(|place| staging.grounded(place, spot.height_reference));
+        Some(Self {
+            matrix: matrix.as_ref().map(|numbers| DMat4::from_cols_array(&numbers.map(|number| number.0))),
+            position,
+            turn: position
+                .map_or(rotation([turn.heading, turn.pitch, turn.roll]), |place| staging.attitude(spot, turn, place)),
+            offset: *offset,
+            outer: item.family.moved(Projection::Globe).copied().unwrap_or(DMat4::IDENTITY),
+        })
+    }
+
+    /// From its own coordinates to ECEF. If it has a place on the Earth already, `anchor` is the point of it that
+    /// goes to `position`, and that it turns about.
+    pub(super) fn at(&self, anchor: Option<DVec3>, scale: f64) -> DMat4 {
+        let own_frame = anchor.map_or(DMat4::IDENTITY, frame_at);
+        let frame = match (self.matrix, self.position) {
+            (Some(matrix), _) => matrix * own_frame,
+            (None, Some(place)) => {
+                DMat4::from_mat3_translation(Projection::Globe.world_from_local(place), place.to_ecef())
+            }
+            (None, None) if self.turn * scale == DMat3::IDENTITY && self.offset.is_none() => return self.outer,
+            (None, None) => own_frame,
+        };
+        let shift = self.offset.map_or(DVec3::ZERO, |offset| {
+            let origin = frame.w_axis.truncate();
+            let axes = if is_on_earth(origin) { frame_at(origin) } else { DMat4::IDENTITY };
+            axes.transform_vector3(offset.map(|metres| metres.0).into())
+        });
+        self.outer * DMat4::from_translation(shift) * frame * DMat4::from_mat3(self.turn * scale) * own_frame.inverse()
+    }
 }

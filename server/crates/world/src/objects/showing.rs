@@ -11,6 +11,7 @@ use glam::{DAffine3, DMat4, DVec3};
 
 use super::clipping::clipping;
 use super::placement::is_on_earth;
+use super::staging::{Item, Staging};
 use crate::pass::{Member, Pass};
 use crate::select::Vantage;
 
@@ -38,14 +39,18 @@ pub(super) struct Site<'a> {
 }
 
 /// Starts loading an object's own file.
-pub(super) fn open(id: &str, object: &protocol::Content, pass: &mut Pass) -> Option<(Member, ContentAt, Arc<Content>)> {
-    let member = Member { field: format!("objects.{id}.url"), url: object.url.clone() };
-    let recipe = ContentAt { base: pass.base(), reference: object.url.as_str().into(), schema: None };
+pub(super) fn open(
+    item: &Item,
+    object: &protocol::Content,
+    staging: &mut Staging,
+) -> Option<(Member, ContentAt, Arc<Content>)> {
+    let (member, pass) = (item.member("url", &object.url), &mut *staging.pass);
+    let recipe = ContentAt::new(item.base.unwrap_or(&staging.base), object.url.as_str());
     let content = pass.need(&member, &recipe, Urgency::MIN).ready()?;
     Some((member, recipe, content))
 }
 
-pub(crate) fn seconds_played(object: &protocol::Content, time: Time) -> f64 {
+fn seconds_played(object: &protocol::Content, time: Time) -> f64 {
     let (start, speed) = object.animation.as_ref().map_or((Time::default(), 1.0), |a| (a.start, a.speed.0));
     (time.unix_seconds - start.unix_seconds) * speed
 }
@@ -62,18 +67,26 @@ pub(super) fn piece_from_model(model: &Model, tile_from_gltf: DMat4) -> DMat4 {
 impl<'a> Showing<'a> {
     /// Clipping planes are in the coordinates that `clipping_frame` places.
     pub(super) fn new(
-        id: &str,
+        item: &Item,
         object: &'a protocol::Content,
         member: Member,
         clipping_frame: &DMat4,
-        time: Time,
-        pass: &mut Pass,
+        staging: &mut Staging,
     ) -> Option<Self> {
+        let (time, pass) = (staging.scene.time, &mut *staging.pass);
+        let mut variables = object.style.iter().flat_map(|style| style.0.variables());
+        pass.report.is_timed |= object.animation.is_some() || variables.any(|name| name == "tiles3d_tileset_time");
         let or = |color: Option<Color>, usual| color.map_or(usual, |color| color.0);
         let points = &object.point_cloud_shading;
         let clipping = clipping(object, clipping_frame).map_err(|cause| LoadError::content("polygons", cause));
         let look = Look {
-            object: id.into(),
+            owner: item.owner(),
+            is_tileset: matches!(item.object.kind, protocol::Kind::Tileset(..)),
+            meta: object
+                .style
+                .clone()
+                .filter(|style| style.0.has_meta())
+                .map(|style| (style, seconds_played(object, time))),
             blend: match object.color_blend_mode {
                 ColorBlendMode::Highlight => 0.0,
                 ColorBlendMode::Replace => 1.0,
@@ -159,7 +172,7 @@ impl<'a> Showing<'a> {
         };
         self.paint(&mut draw, DAffine3::from_mat4(ecef_from_model), site.urgency, pass)?;
         draw.model.copyright.split(';').for_each(|credit| pass.credit(credit));
-        pass.may_draw(&self.member, draw.counts()).then_some(draw)
+        pass.may_draw(|| self.member.clone(), draw.counts()).then_some(draw)
     }
 
     fn pose(&self, model: &Model, is_tile: bool, pass: &mut Pass) -> Option<Arc<Pose>> {

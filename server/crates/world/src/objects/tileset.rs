@@ -5,12 +5,14 @@ use std::sync::Arc;
 use farglobe_content::{Content, ContentAt, LinkedTileset, SubtreeAt, Urgency};
 use farglobe_draw::MeshDraw;
 use farglobe_formats::{Bounds, Entity, Implicit, Link, Refine, Subtree, Tile, TileCell, Tileset};
-use farglobe_geo::{POLAR_RADIUS, Place, Projection, Sphere, Volume};
-use farglobe_protocol::{Time, object as protocol};
+use farglobe_geo::{POLAR_RADIUS, Place, Projection, Rectangle, Sphere, Volume};
+use farglobe_protocol::object as protocol;
 use glam::{DMat4, DVec3};
 
-use super::placement::{frame_at, is_on_earth, placement};
+use super::placement::{Placing, frame_at, is_on_earth};
+use super::shapes::Ground;
 use super::showing::{Showing, Site, open, pivot};
+use super::staging::{Item, Staging};
 use crate::pass::Pass;
 use crate::select::Vantage;
 
@@ -32,19 +34,18 @@ pub(crate) struct OpenTileset<'a> {
 
 impl<'a> OpenTileset<'a> {
     pub(super) fn new(
-        id: &'a str,
+        item: &Item,
         object: &'a protocol::Content,
         detail: &protocol::Detail,
-        time: Time,
-        pass: &mut Pass,
+        staging: &mut Staging,
     ) -> Option<Self> {
-        let (member, recipe, content) = open(id, object, pass)?;
+        let (member, recipe, content) = open(item, object, staging)?;
         let Content::Tileset(linked) = &*content else {
-            return pass.check(&member, Err(recipe.fault("is a tile or a model, not a tileset")));
+            return staging.pass.check(&member, Err(recipe.fault("is a tile or a model, not a tileset")));
         };
         let root = &linked.tileset.root;
         let scale = object.scale.map_or(1.0, |scale| scale.0);
-        let placement = placement(object, anchor(root), scale);
+        let placement = Placing::of_content(item, object, staging)?.at(anchor(root), scale);
         // As in CesiumJS: the root tile's own axes, unless those are the Earth's.
         let center = root.bounds.in_ecef(&DMat4::IDENTITY, &DMat4::IDENTITY).center();
         let clipping_frame = match (&root.bounds, is_on_earth(center)) {
@@ -52,7 +53,7 @@ impl<'a> OpenTileset<'a> {
             (_, true) => transform_of(root, &placement) * frame_at(center),
             (_, false) => transform_of(root, &placement),
         };
-        let showing = Showing::new(id, object, member, &clipping_frame, time, pass)?;
+        let showing = Showing::new(item, object, member, &clipping_frame, staging)?;
         Some(Self {
             showing,
             maximum_error: detail.maximum_screen_space_error.map_or(16.0, |pixels| pixels.0),
@@ -72,10 +73,16 @@ impl<'a> OpenTileset<'a> {
         root.bounds.in_ecef(&self.placement, &transform_of(root, &self.placement)).sphere()
     }
 
-    pub(super) fn select(&self, vantage: &Vantage, pass: &mut Pass, draws: &mut Vec<MeshDraw>) {
+    pub(super) fn select(
+        &self,
+        vantage: &Vantage,
+        pass: &mut Pass,
+        draws: &mut Vec<MeshDraw>,
+        grounds: &mut Vec<Ground>,
+    ) {
         let linked = self.linked();
         let horizon_density = horizon_density(&linked.tileset.root, &self.placement, vantage);
-        let mut walk = Walk { open: self, vantage, horizon_density, pass, draws, ancestors: Vec::new() };
+        let mut walk = Walk { open: self, vantage, horizon_density, pass, draws, grounds, ancestors: Vec::new() };
         let above_root = Inherited {
             transform: self.placement,
             tile_from_gltf: Tileset::Y_UP,
@@ -157,6 +164,7 @@ struct Walk<'a, 'b> {
     horizon_density: f64,
     pass: &'a mut Pass<'b>,
     draws: &'a mut Vec<MeshDraw>,
+    grounds: &'a mut Vec<Ground>,
     /// The tilesets that the walk is inside.
     ancestors: Vec<ContentAt>,
 }
@@ -289,6 +297,7 @@ impl Walk<'_, '_> {
                     self.enter(&recipe, inner, &Inherited { must_earn_place: false, ..*own })
                 }
                 Some(Content::Pieces { pieces, name }) => {
+                    self.grounds.push(ground_of(&node.tile.bounds.in_ecef(&open.placement, &own.transform)));
                     let site = Site {
                         ecef_from_tile: own.transform,
                         tile_from_gltf: own.tile_from_gltf,
@@ -326,6 +335,12 @@ impl Walk<'_, '_> {
         let center = if wraps && opposite.distance(eye) < projected.distance(eye) { opposite } else { projected };
         Volume::Sphere(Sphere { center, radius })
     }
+}
+
+fn ground_of(volume: &Volume) -> Ground {
+    let (middle, radius) = (Place::from_ecef(volume.center()), volume.sphere().radius);
+    let (reach, curve) = (volume.reach(middle.up()), radius * radius / POLAR_RADIUS);
+    (Rectangle::around(middle, radius), [middle.height - reach, middle.height + reach + curve])
 }
 
 fn transform_of(tile: &Tile, parent: &DMat4) -> DMat4 {

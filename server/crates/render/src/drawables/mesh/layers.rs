@@ -77,9 +77,11 @@ impl Layers {
             | F::TINTED.when(is_colored || material.base_color != [1.0; 4] || is_points && paint.is_some());
         let masked = (F::MASK | base).when(matches!(material.alpha_mode, AlphaMode::Mask { .. }));
         let (is_blended, tint) = (material.alpha_mode == AlphaMode::Blend, draw.tint.unwrap_or([u8::MAX; 4]));
+        let (opaque_pass, ground) =
+            if look.is_tileset { (Pass::Tiles, plan.ground) } else { (plan.objects_pass, F::NONE) };
         let layer = |pass, features, tint, blend, size| Layer {
             pass,
-            features: form | features,
+            features: form | features | ground.when(pass == Pass::Tiles),
             extra: [fractions(tint), DVec4::new(blend, size, size_at_a_metre, 0.0)],
         };
         let flat = |pass, features, color, size| layer(pass, features | F::WASHED | F::MIXED, color, 1.0, size);
@@ -88,7 +90,7 @@ impl Layers {
         if plan.output == Output::Ids {
             let features =
                 F::IDS | masked | (F::MASK | base).when(is_blended) | F::UV.when(primitive.has_property_maps());
-            list.extend((!primitive.is_outline).then(|| layer(Pass::Tiles, features, tint, 0.0, size)));
+            list.extend((!primitive.is_outline).then(|| layer(opaque_pass, features, tint, 0.0, size)));
         } else if primitive.is_outline {
             if let Some([r, g, b, alpha]) = look.outline {
                 let alpha = (u16::from(alpha) * u16::from(tint[3]) / 255) as u8;
@@ -109,7 +111,7 @@ impl Layers {
             if is_blended || tint[3] < u8::MAX {
                 list.extend((tint[3] > 0).then(|| layer(Pass::Translucent, blend, tint, look.blend, size)));
             } else {
-                let mut opaque = layer(Pass::Tiles, shading | F::ONLY_OPAQUE.when(is_split), tint, look.blend, size);
+                let mut opaque = layer(opaque_pass, shading | F::ONLY_OPAQUE.when(is_split), tint, look.blend, size);
                 if let Some([strength, radius]) = look.eye_dome.filter(|_| is_points) {
                     (opaque.pass, opaque.features) = (Pass::EyeDome, opaque.features | F::DOMED);
                     opaque.extra[1].w = plan.add_eye_dome(strength, (radius * ratio).round().max(1.0));

@@ -124,7 +124,11 @@ impl Planner<'_> {
                 vertices: Some((model.geometry.0.clone(), 4 * u64::from(primitive.first_word))),
                 indices: is_indexed.then(|| model.geometry.1.clone()),
                 paint: paint.map(|paint| upload::paint(self.resources, paint).clone()),
-                stencil_reference: (silhouette % 255) as u8 + 1,
+                stencil_reference: if pass == Pass::Silhouettes {
+                    (silhouette % 255) as u8 + 1
+                } else {
+                    crate::state::TILES
+                },
                 ..Call::new(&PROGRAM, pass, features, range).binding(material.bindings, &material.group)
             };
             (call.variant.shape, call.variant.layout) = (shape, primitive.layout);

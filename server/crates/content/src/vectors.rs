@@ -1,0 +1,159 @@
+//! GeoJSON, TopoJSON, KML and CZML, as objects.
+
+use std::collections::VecDeque;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use farglobe_draw::FigureRef;
+use farglobe_fetch::{LoadError, Location};
+use farglobe_memory::Claim;
+use farglobe_protocol::object::{FeatureStyle, Vector, VectorFormat};
+use farglobe_vector::{Document, Entity};
+use glam::DAffine3;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::{ContentAt, Loader, Recipe, Result};
+
+/// That one object loads through network links, its own included.
+const MAX_DOCUMENTS: usize = 1000;
+
+/// What is worked out for an object when a view first needs it, and lasts as long as the object does.
+#[derive(Default)]
+pub struct Prepared {
+    /// For each projection: as it is, and as a drape.
+    pub figures: [[OnceLock<FigureRef>; 2]; 2],
+    /// From its own axes to the world, for each projection.
+    pub frames: [OnceLock<Box<DAffine3>>; 2],
+    pub layer: OnceLock<Settings>,
+}
+
+/// A vector object's members, with a digest to know them by.
+#[derive(Clone)]
+pub struct Settings(Arc<(VectorFormat, Vector, FeatureStyle, [u8; 32])>);
+
+impl Settings {
+    pub fn new(format: VectorFormat, vector: &Vector, style: &FeatureStyle) -> Self {
+        let members = format!("{format:?} {:?} {style:?}", Vector { data: None, cluster: None, ..vector.clone() });
+        let digest =
+            Sha256::new().chain_update(members).chain_update(vector.data.as_deref().map(text_of).unwrap_or_default());
+        Self(Arc::new((format, vector.clone(), style.clone(), digest.finalize().into())))
+    }
+
+    /// Reads the data that the scene itself holds, if any, only to find its faults.
+    pub fn check(&self, claim: &Claim) -> std::result::Result<(), String> {
+        let (format, vector, style, _) = &*self.0;
+        let Some(data) = &vector.data else { return Ok(()) };
+        Document::parse(*format, text_of(data).as_bytes(), claim)?.entities(vector, style, claim).map(drop)
+    }
+}
+
+fn text_of(data: &Value) -> String {
+    data.as_str().map_or_else(|| data.to_string(), Into::into)
+}
+
+impl PartialEq for Settings {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.3 == other.0.3
+    }
+}
+
+impl Eq for Settings {}
+
+impl Hash for Settings {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.3.hash(state);
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct LayerOf {
+    pub base: Location,
+    pub settings: Settings,
+}
+
+#[derive(Default)]
+pub struct VectorLayer {
+    pub sheets: Vec<Sheet>,
+    /// The Unix seconds that its data covers.
+    pub span: Option<[f64; 2]>,
+}
+
+/// What came from one file.
+pub struct Sheet {
+    pub base: Location,
+    pub entities: Vec<Entity>,
+    /// For each object of each entity in turn.
+    pub prepared: Vec<Prepared>,
+}
+
+/// Apart from its settings, so that restyling reads nothing again.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct DocumentAt(ContentAt, VectorFormat);
+
+impl Recipe for DocumentAt {
+    type Output = (Arc<Document>, Location);
+
+    async fn load(&self, loader: &Loader) -> Result<Self::Output> {
+        let format = self.1;
+        let parse = move |bytes: bytes::Bytes, claim: &Claim| match bytes.starts_with(b"PK") {
+            true => Err("is a ZIP file; the URL of a KMZ must end in .kmz".into()),
+            false => Document::parse(format, &bytes, claim).map(Arc::new),
+        };
+        self.0.open(loader, parse).await
+    }
+
+    fn byte_size((document, _): &Self::Output) -> usize {
+        document.byte_size()
+    }
+}
+
+impl Recipe for LayerOf {
+    type Output = VectorLayer;
+
+    async fn load(&self, loader: &Loader) -> Result<VectorLayer> {
+        let (format, vector, ..) = &*self.settings.0;
+        let (mut layer, mut seen) = (VectorLayer::default(), Vec::new());
+        let mut files =
+            VecDeque::from([vector.url.as_deref().map(|url| ContentAt::of_file(&self.base, url)).transpose()?]);
+        while let Some(file) = files.pop_front() {
+            let fault = |cause: String| {
+                file.as_ref().map_or_else(|| LoadError::content("data", &cause), |file| file.fault(&cause))
+            };
+            let (settings, claim) = (self.settings.clone(), loader.claim.clone());
+            let (document, base) = match &file {
+                Some(file) => Arc::unwrap_or_clone(loader.need(DocumentAt(file.clone(), *format)).await?),
+                None => {
+                    let (format, data, claim) = (*format, vector.data.clone().unwrap_or_default(), claim.clone());
+                    let parsed =
+                        loader.compute(move || Ok(Document::parse(format, text_of(&data).as_bytes(), &claim))).await?;
+                    (Arc::new(parsed.map_err(fault)?), self.base.clone())
+                }
+            };
+            seen.push(file.clone());
+            for link in document.links() {
+                let linked = Some(ContentAt::of_file(&base, link)?);
+                if seen.len() + files.len() == MAX_DOCUMENTS {
+                    return Err(fault(format!("leads to over {MAX_DOCUMENTS} network links")));
+                }
+                files.extend((!seen.contains(&linked) && !files.contains(&linked)).then_some(linked));
+            }
+            layer.span = layer.span.into_iter().chain(document.span()).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+            let make = move || {
+                let entities = document.entities(&settings.0.1, &settings.0.2, &claim)?;
+                let count: usize = entities.iter().map(|entity| entity.objects.len()).sum();
+                claim.grow(count * size_of::<Prepared>()).map_err(|full| full.to_string())?;
+                Ok(Sheet { base, entities, prepared: std::iter::repeat_with(Prepared::default).take(count).collect() })
+            };
+            layer.sheets.push(loader.compute(move || Ok(make())).await?.map_err(fault)?);
+        }
+        Ok(layer)
+    }
+
+    fn byte_size(layer: &VectorLayer) -> usize {
+        let size = |sheet: &Sheet| {
+            size_of_val(&sheet.prepared[..]) + sheet.entities.iter().map(Entity::byte_size).sum::<usize>()
+        };
+        layer.sheets.iter().map(size).sum()
+    }
+}

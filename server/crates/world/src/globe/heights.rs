@@ -1,0 +1,68 @@
+//! The ground under objects, from the same tiles that a view draws, so that they follow as finer terrain arrives.
+
+use std::f64::consts::{PI, TAU};
+use std::sync::Arc;
+
+use farglobe_content::{Relief, ReliefOf, TerrainAt};
+use farglobe_geo::{Place, Rectangle, TileId, Tiling};
+use glam::DVec2;
+use rustc_hash::FxHashMap;
+
+use super::OpenGlobe;
+use super::walk::{DEEPEST_LEVEL, is_too_coarse, shape_urgency};
+use crate::pass::Pass;
+use crate::select::Vantage;
+
+pub(crate) struct Heights<'a> {
+    globe: Option<&'a OpenGlobe<'a>>,
+    /// With none, the finest that the source has.
+    vantage: Option<&'a Vantage>,
+    /// For each tile: its surface if that has been asked for and has loaded, and whether to go deeper.
+    steps: FxHashMap<TileId, (Option<Arc<Relief>>, bool)>,
+}
+
+impl<'a> Heights<'a> {
+    pub(crate) fn new(globe: Option<&'a OpenGlobe<'a>>, vantage: Option<&'a Vantage>) -> Self {
+        Self { globe: globe.filter(|globe| globe.terrain.is_some()), vantage, steps: FxHashMap::default() }
+    }
+
+    pub(crate) fn are_all_zero(&self) -> bool {
+        self.globe.is_none()
+    }
+
+    pub(crate) fn under(&mut self, place: Place, pass: &mut Pass) -> f64 {
+        let Some(globe) = self.globe else { return 0.0 };
+        let (longitude, latitude) = ((place.longitude + PI).rem_euclid(TAU) - PI, place.latitude);
+        let spot = Rectangle::new([longitude, latitude, longitude, latitude]);
+        let mut finest = None;
+        for tile in (0..=DEEPEST_LEVEL).flat_map(|level| Tiling::Geographic.covering(&spot, level).next()) {
+            let (relief, descends) = self.steps.entry(tile).or_insert_with(|| step(globe, tile, self.vantage, pass));
+            finest = relief.as_ref().map(|_| tile).or(finest);
+            if !*descends {
+                break;
+            }
+        }
+        let height = |tile: TileId| {
+            let area = tile.rectangle();
+            let point = DVec2::new((longitude - area.west) / area.width(), (latitude - area.south) / area.height());
+            self.steps[&tile].0.as_ref()?.height_at(point.as_vec2())
+        };
+        finest.and_then(height).map_or(0.0, f64::from)
+    }
+}
+
+fn step(globe: &OpenGlobe, tile: TileId, vantage: Option<&Vantage>, pass: &mut Pass) -> (Option<Arc<Relief>>, bool) {
+    let (recipe, urgency) = (TerrainAt { source: globe.terrain.clone(), tile }, shape_urgency(tile));
+    let Some(terrain) = pass.need(&globe.terrain_member, &recipe, urgency).ready() else { return (None, false) };
+    let descends = match vantage {
+        Some(vantage) => {
+            is_too_coarse(globe.scene, vantage, tile, terrain.region.distance(&vantage.view, vantage.place))
+        }
+        None => tile.level < DEEPEST_LEVEL && (terrain.is_from_source() || tile.level == 0),
+    };
+    let relief = match descends {
+        true => pass.aim.stand_ins.then(|| pass.hint(&ReliefOf(recipe), urgency).ready()).flatten(),
+        false => pass.need(&globe.terrain_member, &ReliefOf(recipe), urgency).ready(),
+    };
+    (relief, descends)
+}

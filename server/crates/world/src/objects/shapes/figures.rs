@@ -1,0 +1,360 @@
+//! Shapes that are made of triangles and lines.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use farglobe_content::LoadError;
+use farglobe_draw::{FigureRef, Finish, Owner, Role, ShapeDraw};
+use farglobe_geo::{Projection, Sphere, Volume};
+use farglobe_protocol::object::{
+    ArcType, ClassificationType, Form, HeightReference, Material, Mesh, MeshInstance, Position, Shape,
+};
+use farglobe_protocol::{Color, Mode};
+use farglobe_tessellate::{shared, tessellate};
+use glam::{DAffine3, DMat3, DVec3};
+
+use super::{Gathering, MAP_CEILING, TALLEST_GROUND};
+use crate::objects::placement::rotation;
+use crate::objects::staging::{Item, Staging};
+
+/// A figure, and where it is.
+#[derive(Clone)]
+pub(super) struct Placed {
+    pub(super) figure: FigureRef,
+    pub(super) world_from_figure: DAffine3,
+    is_drape: bool,
+    /// It lies on the bare ellipsoid.
+    is_on_surface: bool,
+}
+
+/// Tessellates a shape, unless that has been done.
+fn figure_of(
+    staging: &mut Staging,
+    item: &Item,
+    shape: &Shape,
+    projection: Projection,
+    as_drape: bool,
+) -> Option<FigureRef> {
+    let kept = &item.prepared.figures[projection as usize][usize::from(as_drape)];
+    if let Some(figure) = kept.get() {
+        return Some(figure.clone());
+    }
+    let (claim, most) = staging.pass.allowance();
+    // As much again is for the GPU's copy.
+    let made = tessellate(shape, projection, as_drape, most, &claim)
+        .and_then(|figure| claim.resize(2 * figure.byte_size()).map(|()| figure).map_err(|full| full.to_string()));
+    match made {
+        Ok(figure) => Some(kept.get_or_init(|| FigureRef::Own(Arc::new((figure, claim)))).clone()),
+        Err(cause) => {
+            staging.pass.check(&item.member("type", ""), Err(LoadError::claiming(&claim, "the shape", cause)))
+        }
+    }
+}
+
+fn transform_of(instance: &MeshInstance) -> DAffine3 {
+    let vector = |parts: Option<[farglobe_protocol::object::Metres; 3]>| {
+        parts.map(|parts| DVec3::from(parts.map(|part| part.0)))
+    };
+    let scale = DMat3::from_diagonal(vector(instance.scale).unwrap_or(DVec3::ONE));
+    let turn = rotation([instance.heading, instance.pitch, instance.roll]);
+    DAffine3::from_mat3_translation(turn * scale, vector(instance.offset).unwrap_or_default())
+}
+
+fn sphere_of(figure: &FigureRef, transform: &DAffine3) -> Sphere {
+    let axes = transform.matrix3 * figure.bounds.half_axes;
+    let corners = [DVec3::ONE, DVec3::new(-1.0, 1.0, 1.0), DVec3::new(1.0, -1.0, 1.0), DVec3::new(1.0, 1.0, -1.0)];
+    let radius = corners.into_iter().map(|corner| (axes * corner).length_squared()).fold(0.0, f64::max).sqrt();
+    Sphere { center: transform.transform_point3(figure.bounds.center), radius }
+}
+
+/// Round a marker or a solid, in its own axes.
+pub(in crate::objects) fn local_sphere(staging: &mut Staging, item: &Item, shape: &Shape) -> Option<Sphere> {
+    let figure = match (&shape.form, shared(&shape.form, 0.0)) {
+        (form, _) if form.marker().is_some() => return Some(Sphere { center: DVec3::ZERO, radius: 0.0 }),
+        (Form::Ellipsoid(_), Some((_, radii))) => {
+            return Some(Sphere { center: DVec3::ZERO, radius: radii.max_element() });
+        }
+        (_, Some((figure, scale))) => return Some(sphere_of(&FigureRef::Shared(figure), &DAffine3::from_scale(scale))),
+        (_, None) => figure_of(staging, item, shape, Projection::Globe, false)?,
+    };
+    let Form::Mesh(mesh) = &shape.form else { return Some(sphere_of(&figure, &DAffine3::IDENTITY)) };
+    let copies = mesh.instances.iter().flatten().map(|instance| sphere_of(&figure, &transform_of(instance)));
+    let radius = copies.map(|sphere| sphere.center.length() + sphere.radius).reduce(f64::max);
+    Some(radius.map_or(sphere_of(&figure, &DAffine3::IDENTITY), |radius| Sphere { center: DVec3::ZERO, radius }))
+}
+
+/// Whether all of it is at height 0.
+fn is_at_sea_level(shape: &Shape) -> bool {
+    match &shape.form {
+        Form::Polyline(line) => {
+            line.arc_type != Some(ArcType::Straight) && line.positions.iter().all(|place| place.height == 0.0)
+        }
+        form => form
+            .extent()
+            .is_some_and(|extent| extent.extruded_height.is_none() && extent.height.is_some_and(|h| h.0 == 0.0)),
+    }
+}
+
+impl Gathering<'_> {
+    pub(super) fn figure(&mut self, staging: &mut Staging, item: &Item, shape: &Shape) -> Option<()> {
+        let placed = match &shape.spot.position {
+            Some(position) => self.place_solid(staging, item, shape, position)?,
+            None => self.place_on_earth(staging, item, shape)?,
+        };
+        let mesh = if let Form::Mesh(mesh) = &shape.form { Some(&**mesh) } else { None };
+        let Some(instances) = mesh.and_then(|mesh| mesh.instances.as_ref()) else {
+            return self.copy(staging, item, shape, placed, None);
+        };
+        for (instance, index) in instances.iter().zip(0..).filter(|(instance, _)| instance.show != Some(false)) {
+            let world_from_figure = placed.world_from_figure * transform_of(instance);
+            self.copy(staging, item, shape, Placed { world_from_figure, ..placed.clone() }, Some((instance, index)));
+        }
+        Some(())
+    }
+
+    fn moved(&self, item: &Item, transform: DAffine3) -> DAffine3 {
+        item.family
+            .moved(self.vantage.view.projection)
+            .map_or(transform, |moved| DAffine3::from_mat4(*moved) * transform)
+    }
+
+    fn place_solid(
+        &mut self,
+        staging: &mut Staging,
+        item: &Item,
+        shape: &Shape,
+        position: &Position,
+    ) -> Option<Placed> {
+        let (view, spot) = (&self.vantage.view, &shape.spot);
+        let kept = &item.prepared.frames[view.projection as usize];
+        let frame = match kept.get() {
+            Some(frame) => **frame,
+            None => {
+                let place = staging.position(spot)?;
+                let place = staging.grounded(place, spot.height_reference);
+                let axes = view.projection.world_from_local(place) * staging.attitude(spot, &shape.turn, place);
+                let frame = DAffine3::from_mat3_translation(axes, view.projection.project(place));
+                let stays = matches!(position, Position::Fixed(_)) && spot.height_reference == HeightReference::None;
+                if stays { **kept.get_or_init(|| Box::new(frame)) } else { frame }
+            }
+        };
+        let mut frame = self.moved(item, frame);
+        let figure = match shared(&shape.form, 0.0) {
+            None => figure_of(staging, item, shape, Projection::Globe, false)?,
+            Some((coarsest, scale)) => {
+                frame.matrix3 *= DMat3::from_diagonal(scale);
+                let finer = || {
+                    let radius = frame
+                        .matrix3
+                        .x_axis
+                        .length()
+                        .max(frame.matrix3.y_axis.length())
+                        .max(frame.matrix3.z_axis.length());
+                    let nearest = (frame.translation.distance(view.eye) - radius).max(radius * 1e-3);
+                    shared(&shape.form, radius / view.pixel_size(nearest))
+                };
+                let is_round = matches!(shape.form, Form::Ellipsoid(_) | Form::Cylinder(_));
+                FigureRef::Shared(is_round.then(finer).flatten().map_or(coarsest, |(figure, _)| figure))
+            }
+        };
+        Some(Placed { figure, world_from_figure: frame, is_drape: false, is_on_surface: false })
+    }
+
+    fn place_on_earth(&mut self, staging: &mut Staging, item: &Item, shape: &Shape) -> Option<Placed> {
+        let (view, reference, is_drape) = (&self.vantage.view, shape.spot.height_reference, shape.form.is_draped());
+        let mut figure = figure_of(staging, item, shape, view.projection, is_drape)?;
+        let mut placement = DAffine3::IDENTITY;
+        if reference != HeightReference::None && !is_drape {
+            let sphere = sphere_of(&figure, &self.moved(item, DAffine3::from_translation(figure.origin)));
+            self.may_see(Sphere { radius: sphere.radius + 2.0 * TALLEST_GROUND, ..sphere }, 1000.0, true)
+                .then_some(())?;
+            match (on_ground(staging, shape), shape.form.extent()) {
+                (Cow::Owned(lifted), _) => {
+                    figure = figure_of(
+                        staging,
+                        &Item { prepared: &Default::default(), ..*item },
+                        &lifted,
+                        view.projection,
+                        false,
+                    )?;
+                }
+                (_, extent) => {
+                    let lowest = figure
+                        .footprint
+                        .iter()
+                        .map(|&place| staging.heights.under(place, staging.pass))
+                        .reduce(f64::min)?;
+                    let base =
+                        extent.and_then(|extent| extent.height).filter(|_| reference == HeightReference::ClampToGround);
+                    let up = view.projection.world_from_local(view.projection.unproject(sphere.center)).z_axis;
+                    placement.translation = up * (lowest - base.map_or(0.0, |height| height.0));
+                }
+            }
+        }
+        let is_on_surface =
+            staging.scene.globe.show && staging.heights.are_all_zero() && !is_drape && is_at_sea_level(shape);
+        if is_on_surface && figure.sag > 0.0 && item.family.moved.is_none() {
+            // Its flat triangles dip into the globe. Where that could be seen it is draped; elsewhere it is raised.
+            let sphere = sphere_of(&figure, &DAffine3::from_translation(figure.origin));
+            let nearest = (sphere.center.distance(view.eye) - sphere.radius).max(self.vantage.place.height);
+            let is_plain = shape.coat.render_state.is_none() && shape.coat.depth_fail_material.is_none();
+            if is_plain && figure.sag > view.pixel_size(nearest) / 2.0 && self.may_see(sphere, 1000.0, false) {
+                let figure = figure_of(staging, item, shape, view.projection, true)?;
+                let world_from_figure = DAffine3::from_translation(figure.origin);
+                return Some(Placed { figure, world_from_figure, is_drape: true, is_on_surface });
+            }
+            placement.matrix3 *= 1.0 + figure.sag / farglobe_geo::POLAR_RADIUS;
+        }
+        let world_from_figure = self.moved(item, placement * DAffine3::from_translation(figure.origin));
+        Some(Placed { figure, world_from_figure, is_drape, is_on_surface })
+    }
+
+    fn copy(
+        &mut self,
+        staging: &mut Staging,
+        item: &Item,
+        shape: &Shape,
+        mut placed: Placed,
+        instance: Option<(&MeshInstance, u32)>,
+    ) -> Option<()> {
+        let (Shape { form, coat, faces, .. }, vantage) = (shape, self.vantage);
+        let mut bounds = sphere_of(&placed.figure, &placed.world_from_figure);
+        item.is_near_enough(|| vantage.distance_to(bounds.center)).then_some(())?;
+        if vantage.mode == Mode::Map && bounds.center.z + bounds.radius > MAP_CEILING {
+            let in_world = Volume::Box(placed.figure.bounds).transformed(&placed.world_from_figure.into());
+            let squash = (MAP_CEILING / (bounds.center.z + in_world.reach(DVec3::Z)).max(MAP_CEILING)).max(1e-6);
+            placed.world_from_figure = DAffine3::from_scale(DVec3::new(1.0, 1.0, squash)) * placed.world_from_figure;
+            bounds.center.z *= squash;
+        }
+        let (mesh, width): (Option<&Mesh>, _) = match form {
+            Form::Mesh(mesh) => (Some(mesh), mesh.width),
+            Form::Polyline(line) => (None, line.width),
+            _ => (None, None),
+        };
+        let [width, outline_width] = [width, faces.outline_width].map(|width| width.map_or(1.0, |pixels| pixels.0));
+        let reach = bounds.radius + if placed.is_drape { TALLEST_GROUND } else { 0.0 };
+        let shows_through = coat.depth_fail_material.is_some() || coat.render_state.is_some();
+        self.may_see(Sphere { radius: reach, ..bounds }, 2.0 * width.max(outline_width), shows_through).then_some(())?;
+
+        let role = match coat.classification_type {
+            target if target.is_some() || placed.is_drape => Role::Classifying {
+                target: target.unwrap_or(if placed.is_on_surface {
+                    ClassificationType::Terrain
+                } else {
+                    ClassificationType::Both
+                }),
+                z_index: coat.z_index.map_or(0, |index| index.0 as i32),
+                is_drape: placed.is_drape,
+            },
+            _ => coat.render_state.as_deref().map_or(Role::Plain, |state| Role::Custom(*state)),
+        };
+        let owner = self.own(staging, || match instance {
+            Some((own, index)) => Owner {
+                instance: Some(index),
+                properties: own.properties.clone().or(item.owner().properties),
+                ..item.owner()
+            },
+            None => item.owner(),
+        });
+        let Placed { figure, mut world_from_figure, is_drape, is_on_surface } = placed;
+        (world_from_figure.translation, bounds.center) =
+            (world_from_figure.translation + vantage.shift, bounds.center + vantage.shift);
+        let tint = instance.and_then(|(own, _)| own.color).unwrap_or(Color::WHITE);
+        let is_clear =
+            mesh.is_some_and(|mesh| mesh.colors.as_ref().is_some_and(|all| all.len() != mesh.vertices.len()));
+        // A drape is not shaded, so one that stands in for a level surface takes that surface's shade.
+        let shade = if is_drape && is_on_surface && !faces.flat && form.extent().is_some() {
+            vantage.shade_of_level_ground(bounds.center - vantage.shift)
+        } else {
+            1.0
+        };
+        let is_closed = figure.is_closed;
+        let draw = |section: Option<u32>, (finish, color): (Finish, Color), role, width: f64, is_line: bool| {
+            let mut color = [0, 1, 2, 3].map(|i| ((u32::from(color.0[i]) * u32::from(tint.0[i]) + 127) / 255) as u8);
+            if shade != 1.0 && !is_line {
+                color[..3].iter_mut().for_each(|channel| *channel = (f64::from(*channel) * shade) as u8);
+            }
+            let pull = if is_on_surface { 1.0 + if is_line { 3.0 * width } else { 0.0 } } else { 0.0 }
+                + if section.is_none() { 2.0 } else { 0.0 };
+            let is_translucent = finish.is_translucent || color[3] < u8::MAX || is_clear;
+            let (is_lit, is_closed) = (!faces.flat && !is_line, is_closed && !is_line);
+            let finish = Finish {
+                is_lit,
+                is_closed,
+                is_translucent,
+                pull: (pull * vantage.view.pixel_ratio).ceil() as i16,
+                role,
+                ..finish
+            };
+            let (figure, width, is_instance) = (figure.clone(), width as f32, instance.is_some());
+            ShapeDraw {
+                figure,
+                section,
+                world_from_figure,
+                bounds,
+                color,
+                width,
+                heights: [0.0; 2],
+                is_instance,
+                finish,
+                owner,
+            }
+        };
+        let before = self.list.shapes.draws.len();
+        for (section, index) in figure.sections.iter().zip(0..).filter(|_| faces.fill != Some(false)) {
+            let group = mesh.zip(section.group).map(|(mesh, group)| &mesh.groups[group]);
+            let (material, color) = match group {
+                Some(group) if group.material.is_some() || group.color.is_some() => (&group.material, group.color),
+                _ => (&coat.material, coat.color),
+            };
+            let (color, is_line) = (color.unwrap_or(Color::WHITE), section.indices.is_empty());
+            let hidden = coat.depth_fail_material.as_deref().map(|material| (Some(material), Role::DepthFail));
+            for (material, role) in [(material.as_deref(), role)].into_iter().chain(hidden) {
+                let finish = material
+                    .map_or(Some((Finish::default(), color)), |m: &Material| self.finish_of(staging, item, m, width))?;
+                self.list.shapes.draws.push(draw(Some(index), finish, role, width, is_line));
+            }
+            let dots = &figure.dots[section.dots.start as usize..section.dots.end as usize];
+            let tinted = draw(None, (Finish::default(), color), role, width, true).color;
+            dots.iter().for_each(|&(point, own)| {
+                self.dot(world_from_figure.transform_point3(point), [own, tinted], width, owner)
+            });
+        }
+        if faces.outline {
+            let role = if matches!(role, Role::Classifying { is_drape: false, .. }) { Role::Plain } else { role };
+            let finish = (Finish::default(), faces.outline_color.unwrap_or(Color::BLACK));
+            self.list.shapes.draws.push(draw(None, finish, role, outline_width, true));
+        }
+        let count = self.list.shapes.draws.len() - before;
+        staging.pass.may_draw(|| item.member("type", "the shapes"), [count + figure.dots.len(), 0]).then_some(())
+    }
+}
+
+/// A line or a wall with each of its positions lifted by the ground under it. Anything else is lifted as a whole.
+fn on_ground<'a>(staging: &mut Staging, shape: &'a Shape) -> Cow<'a, Shape> {
+    let mut lifted = match shape.form {
+        Form::Polyline(_) | Form::Wall(_) | Form::PolylineVolume(_) => shape.clone(),
+        _ => return Cow::Borrowed(shape),
+    };
+    let is_clamped = shape.spot.height_reference == HeightReference::ClampToGround;
+    let (positions, mut sides) = match &mut lifted.form {
+        Form::Polyline(line) => (&mut line.positions, None),
+        Form::PolylineVolume(volume) => (&mut volume.positions, None),
+        Form::Wall(wall) => {
+            let floor =
+                wall.minimum_heights.get_or_insert_with(|| vec![farglobe_protocol::Within(0.0); wall.positions.len()]);
+            (&mut wall.positions, Some((floor, &mut wall.maximum_heights)))
+        }
+        _ => unreachable!("sorted out above"),
+    };
+    for (i, place) in positions.iter_mut().enumerate() {
+        let base = sides.as_ref().map_or(place.height, |(floor, _)| floor[i].0);
+        let lift = staging.heights.under(place.on_earth(), staging.pass) - if is_clamped { base } else { 0.0 };
+        place.height += lift;
+        if let Some((floor, top)) = &mut sides {
+            floor[i].0 += lift;
+            top.iter_mut().for_each(|top| top[i].0 += lift);
+        }
+    }
+    Cow::Owned(lifted)
+}

@@ -1,0 +1,170 @@
+//! Shapes and markers, gathered for one vantage.
+
+mod crowd;
+mod figures;
+mod finish;
+mod markers;
+
+use std::sync::Arc;
+
+use farglobe_content::{ContentAt, Recipe};
+use farglobe_draw::{DrawList, Role, ShapeDraw};
+use farglobe_geo::{EQUATORIAL_RADIUS, POLAR_RADIUS, Place, Projection, Rectangle, Sphere, Volume};
+use farglobe_protocol::object::{ArcType, Form, Polyline, Position, Shape, Spot};
+use farglobe_protocol::{Mode, Scene};
+use glam::DVec3;
+use rustc_hash::FxHashMap;
+
+use crowd::Candidate;
+pub(super) use figures::local_sphere;
+
+use super::staging::{Item, Staging};
+use crate::globe::MAP_GROUND_DEPTH;
+use crate::select::{UNDERGROUND, Vantage};
+
+/// No ground is farther from the ellipsoid.
+const TALLEST_GROUND: f64 = 12_000.0;
+/// In 2D the camera is just above this, so what is higher is brought down.
+const MAP_CEILING: f64 = 90_000.0;
+/// In seconds, as in CesiumJS.
+const TRAIL_RESOLUTION: f64 = 60.0;
+
+/// An area, and the heights between which something that can be classified lies there.
+pub(super) type Ground = (Rectangle, [f64; 2]);
+
+pub(super) struct Gathering<'a> {
+    pub(super) vantage: &'a Vantage,
+    pub(super) list: &'a mut DrawList,
+    /// Of tiles of tilesets.
+    pub(super) grounds: Vec<Ground>,
+    first_draw: usize,
+    /// How far the eye is from a horizon that is lower than any, unless nothing is hidden behind it.
+    horizon: Option<f64>,
+    candidates: Vec<Candidate>,
+    /// Many objects name the same few pictures.
+    loaded: FxHashMap<(std::any::TypeId, ContentAt), Option<Arc<dyn std::any::Any + Send + Sync>>>,
+}
+
+impl<'a> Gathering<'a> {
+    pub(super) fn new(scene: &Scene, vantage: &'a Vantage, list: &'a mut DrawList) -> Self {
+        let view = &vantage.view;
+        let has_horizon = scene.globe.show && view.projection == Projection::Globe && !view.frustum.orthographic;
+        let horizon = (has_horizon && vantage.place.height > UNDERGROUND).then(|| to_horizon(view.eye.length()));
+        list.shapes.unclassified = scene.invert_classification.map(|color| color.0);
+        let (grounds, candidates, loaded) = Default::default();
+        Self { vantage, first_draw: list.shapes.draws.len(), list, grounds, horizon, candidates, loaded }
+    }
+
+    pub(super) fn shape(&mut self, staging: &mut Staging, item: &Item, shape: &Shape) {
+        match shape.form.marker() {
+            Some(marker) => self.marker(staging, item, shape, marker),
+            None => self.figure(staging, item, shape),
+        };
+        self.trail(staging, item, &shape.spot);
+    }
+
+    pub(super) fn trail(&mut self, staging: &mut Staging, item: &Item, spot: &Spot) {
+        let (Some(trail), Some(Position::Moving(track))) = (&spot.trail, &spot.position) else { return };
+        let (turn, seconds) =
+            (staging.turn, |span: Option<farglobe_protocol::Within<0, 1_000_000_000>>| span.map(|span| span.0));
+        let (now, is_globe) = (turn.unix_seconds, self.vantage.view.projection == Projection::Globe);
+        let span =
+            [now - seconds(trail.trail_time).unwrap_or(f64::MAX), now + seconds(trail.lead_time).unwrap_or(f64::MAX)];
+        let mut times = track.times(span, seconds(trail.resolution).unwrap_or(TRAIL_RESOLUTION));
+        // So that it passes through the thing itself.
+        times.insert(times.partition_point(|&time| time < now), now);
+        let place = |time| {
+            let point = if is_globe { track.trace(time, &turn) } else { track.at(time, &turn) }?;
+            let [longitude, latitude, height] = Place::from_ecef(point).to_degrees();
+            Some(farglobe_protocol::Place { longitude, latitude, height })
+        };
+        let places: Vec<_> = times.into_iter().map(place).collect();
+        for positions in places.split(Option::is_none).filter(|run| run.len() > 1) {
+            let positions = positions.iter().flatten().copied().collect();
+            let mut line = Shape::new(Form::Polyline(Polyline {
+                positions,
+                width: trail.width,
+                arc_type: Some(ArcType::Straight),
+                clamp_to_ground: false,
+            }));
+            (line.coat.color, line.coat.material) = (trail.color, trail.material.clone());
+            line.spot.height_reference = spot.height_reference;
+            self.figure(staging, &Item { prepared: &Default::default(), ..*item }, &line);
+        }
+    }
+
+    /// Whether a sphere may be in the view. `margin` is in CSS pixels.
+    fn may_see(&self, sphere: Sphere, margin: f64, shows_through: bool) -> bool {
+        let view = &self.vantage.view;
+        let distance = sphere.center.distance(view.eye);
+        let margin = margin * view.pixel_ratio * view.pixel_size(distance + sphere.radius);
+        let is_below = |horizon| {
+            distance - sphere.radius - margin > horizon + to_horizon(sphere.center.length() + sphere.radius + margin)
+        };
+        self.vantage.sides.may_see_within(&Volume::Sphere(sphere), margin)
+            && (shows_through || !self.horizon.is_some_and(is_below))
+    }
+
+    /// The index of an owner, if this is a pick.
+    fn own(&mut self, staging: &Staging, owner: impl FnOnce() -> farglobe_draw::Owner) -> u32 {
+        let owners = &mut self.list.shapes.owners;
+        owners.extend(staging.pass.aim.picked.is_some().then(owner));
+        owners.len().saturating_sub(1) as u32
+    }
+
+    /// What `recipe` makes of a URL that an item's member `name` holds.
+    fn load<R: Recipe>(
+        &mut self,
+        staging: &mut Staging,
+        item: &Item,
+        name: &str,
+        url: &Arc<str>,
+        recipe: fn(ContentAt) -> R,
+    ) -> Option<Arc<R::Output>> {
+        let file = ContentAt::new(item.base.unwrap_or(&staging.base), url.clone());
+        let load = |(_, file): &(_, ContentAt)| {
+            Some(staging.pass.need(&item.member(name, url), &recipe(file.clone()), 0.0).ready()? as _)
+        };
+        self.loaded.entry((std::any::TypeId::of::<R>(), file)).or_insert_with_key(load).clone()?.downcast().ok()
+    }
+
+    pub(super) fn finish(mut self, staging: &mut Staging) {
+        self.settle_crowd(staging);
+        let (vantage, tiles) = (self.vantage, &self.list.globe.tiles);
+        // A tile's flat triangles dip below the heights of their corners, by up to what the view allows them.
+        let dip = |distance: f64| 4.0 * vantage.allowed_error(staging.scene.globe.maximum_screen_space_error, distance);
+        self.grounds.extend(tiles.iter().map(|tile| {
+            let error = dip(tile.distance).min(EQUATORIAL_RADIUS * tile.area.width().powi(2) / 256.0);
+            (tile.area, [tile.heights[0] - error, tile.heights[1]])
+        }));
+        for draw in &mut self.list.shapes.draws[self.first_draw..] {
+            if let Role::Classifying { is_drape: true, .. } = draw.finish.role {
+                draw.heights = reach_of(draw, &self.grounds, vantage).map(|height| height as f32);
+            }
+        }
+        self.list.shapes.draws.retain(|draw| draw.heights[0] <= draw.heights[1]);
+    }
+}
+
+fn to_horizon(radius: f64) -> f64 {
+    (radius * radius - (POLAR_RADIUS - TALLEST_GROUND).powi(2)).max(0.0).sqrt()
+}
+
+/// The lowest and highest of the ground under a drape. Every pixel that its prism covers costs, so it is kept short.
+fn reach_of(draw: &ShapeDraw, grounds: &[Ground], vantage: &Vantage) -> [f64; 2] {
+    if vantage.mode == Mode::Map {
+        return [-MAP_GROUND_DEPTH - TALLEST_GROUND, MAP_CEILING];
+    }
+    let area =
+        Rectangle::around(vantage.view.projection.unproject(draw.bounds.center - vantage.shift), draw.bounds.radius);
+    let under = grounds.iter().filter(|(other, _)| other.touches(&area));
+    let [low, high] = under.fold([f64::MAX, f64::MIN], |[low, high], (_, own)| [low.min(own[0]), high.max(own[1])]);
+    let margin =
+        vantage.view.pixel_size(draw.bounds.center.distance(vantage.view.eye)) + 1e-6 * draw.bounds.radius + 0.01;
+    [low - margin, high + margin + 1.01 * draw.figure.sag]
+}
+
+/// In 2D, brings a point under the camera.
+fn under_ceiling(point: DVec3, vantage: &Vantage) -> DVec3 {
+    if vantage.mode == Mode::Map { point.with_z(point.z.min(MAP_CEILING)) } else { point }
+}

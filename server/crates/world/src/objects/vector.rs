@@ -1,0 +1,57 @@
+//! The objects of a vector file.
+
+use std::sync::Arc;
+
+use farglobe_content::{LayerOf, Prepared, Settings, Urgency, VectorLayer};
+use farglobe_memory::Claim;
+use farglobe_protocol::object::Kind;
+use farglobe_protocol::{Entry, Object, Problem};
+
+use super::staging::{Item, Staging, Visitor, prepared};
+
+fn settings<'a>(object: &Object, prepared: &'a Prepared) -> Option<&'a Settings> {
+    let Kind::Vector(format, vector, style) = &object.kind else { return None };
+    Some(prepared.layer.get_or_init(|| Settings::new(*format, vector, style)))
+}
+
+/// So that data written into a scene is refused at once, like any other member.
+pub fn check_inline_data(entry: &Entry, claim: impl FnOnce() -> Claim) -> Result<(), Problem> {
+    if !matches!(&entry.object.kind, Kind::Vector(_, vector, _) if vector.data.is_some()) {
+        return Ok(());
+    }
+    let checked = settings(&entry.object, prepared(entry)).map_or(Ok(()), |settings| settings.check(&claim()));
+    checked.map_err(|cause| Problem::invalid(&format!("objects.{}.data", entry.id), cause))
+}
+
+pub(super) fn open(staging: &mut Staging, item: &Item) -> Option<Arc<VectorLayer>> {
+    let Kind::Vector(_, vector, _) = &item.object.kind else { return None };
+    let recipe = LayerOf { base: staging.base.clone(), settings: settings(item.object, item.prepared)?.clone() };
+    let member = vector.url.as_ref().map_or_else(|| item.member("data", "its data"), |url| item.member("url", url));
+    staging.pass.need(&member, &recipe, Urgency::MIN).ready()
+}
+
+pub(super) fn visit(staging: &mut Staging, file: &Item, visitor: Visitor) {
+    let (Some(layer), Kind::Vector(_, vector, _)) = (open(staging, file), &file.object.kind) else { return };
+    let family = &file.family.within(file.id, &file.object.common, &vector.cluster);
+    layer.span.into_iter().for_each(|span| staging.note_span(span));
+    for sheet in &layer.sheets {
+        let mut all_prepared = sheet.prepared.iter();
+        for entity in &sheet.entities {
+            let mut visit = |staging: &mut Staging, object: &Object, prepared: &Prepared| {
+                if staging.is_there(&object.common) {
+                    let (entity, base) = (entity.id.as_ref(), Some(&sheet.base));
+                    visitor(staging, &Item { object, id: file.id, entity, base, prepared, family });
+                }
+            };
+            entity
+                .objects
+                .iter()
+                .zip(all_prepared.by_ref())
+                .for_each(|(object, prepared)| visit(staging, object, prepared));
+            if let Some(changing) = &entity.changing {
+                staging.pass.report.is_timed = true;
+                changing.at(&staging.turn).iter().for_each(|object| visit(staging, object, &Prepared::default()));
+            }
+        }
+    }
+}

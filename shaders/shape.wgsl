@@ -1,0 +1,145 @@
+// Shapes, and lines as ribbons. Its placement:
+//   a: multiplies the colour.
+//   b: where its pattern is among the numbers; by how many pixels it is drawn towards the eye; for a drape, the
+//      heights of its bottom and top.
+
+import package::common::frame::{frame, numbers, Placement, to_offset, touch, to_eye, metres_per_pixel, carry_normal};
+import package::common::depth::{metres, earlier_metres, earlier_offset};
+import package::common::pattern::pattern;
+
+struct Vertex {
+    @location(0) position: vec3f,
+    // For a drape, the third is a height.
+    @if(PATTERNED || DRAPED) @location(1) uv: vec3f,
+    @if(LIT || DRAPED) @location(2) normal: vec4f,
+    @location(3) color: vec4f,
+    // All ones where the placement's counts.
+    @if(IDS) @location(4) id: u32,
+}
+
+struct Between {
+    @builtin(position) clip: vec4f,
+    @if(!IDS && !UNSEEN) @location(0) color: vec4f,
+    @if(LIT) @location(1) facing: vec2f,
+    @if(PATTERNED && !RIBBON) @location(2) uv: vec3f,
+    @if(PATTERNED && RIBBON) @location(2) @interpolate(linear) uv: vec3f,
+    @if(PATTERNED) @location(3) @interpolate(flat) second: vec4f,
+    @if(PATTERNED) @location(4) @interpolate(flat) settings: vec4f,
+    @if(PATTERNED && ON_GROUND) @location(5) @interpolate(flat) rows_at: u32,
+    @if(IDS || ON_GROUND) @location(6) offset: vec3f,
+    @if(IDS) @location(7) @interpolate(flat) id: u32,
+}
+
+// The square of the equatorial radius over that of the polar one.
+const OBLATENESS = 1.0067395;
+
+@vertex
+fn vertex(in: Vertex, placement: Placement) -> Between {
+    var offset = to_offset(placement, vec4f(in.position, 1.0));
+    @if(DRAPED) {
+        @if(FLAT) let up = vec3f(0.0, 0.0, 1.0);
+        @if(!FLAT) let up = normalize((frame.eye + offset) * vec3f(1.0, 1.0, OBLATENESS));
+        offset += up * (in.uv.z + select(placement.b.z, placement.b.w, in.normal.w > 0.0));
+    }
+    var out: Between;
+    @if(IDS || ON_GROUND) {
+        out.offset = offset;
+    }
+    @if(PULLED) {
+        let depth = abs(dot(offset, frame.forward));
+        offset += to_eye(offset) * min(placement.b.y * abs(metres_per_pixel(offset)), depth / 2.0);
+    }
+    out.clip = frame.clip_from_offset * vec4f(offset, 1.0);
+    @if(!IDS && !UNSEEN) {
+        out.color = in.color * placement.a;
+    }
+    // As in CesiumJS the light comes from the camera, and on the globe also from above it.
+    @if(LIT) {
+        let normal = carry_normal(placement, in.normal.xyz);
+        out.facing = vec2f(-dot(normal, frame.forward), dot(normal, cross(frame.right, frame.forward)));
+        @if(FLAT) {
+            out.facing.y = 0.0;
+        }
+    }
+    @if(PATTERNED) {
+        let at = u32(placement.b.x);
+        out.uv = in.uv;
+        out.second = numbers[at];
+        out.settings = numbers[at + 1u];
+        @if(ON_GROUND) {
+            out.rows_at = at + 2u;
+        }
+    }
+    @if(IDS) {
+        out.id = min(in.id, u32(placement.c.w));
+    }
+    return out;
+}
+
+// With straight alpha.
+fn color_of(in: Between) -> vec4f {
+    @if(IDS || UNSEEN) var color = vec4f(1.0);
+    @if(!IDS && !UNSEEN) var color = in.color;
+    @if(PATTERNED) {
+        var uv = in.uv;
+        @if(ON_GROUND) {
+            let ground = vec4f(earlier_offset(in.clip.xy, in.offset), 1.0);
+            uv = vec3f(dot(numbers[in.rows_at], ground), dot(numbers[in.rows_at + 1u], ground), 0.0);
+        }
+        color = pattern(color, in.second, in.settings, uv);
+    }
+    @if(MASK) if color.a < 0.004 {
+        discard;
+    }
+    @if(LIT) {
+        var facing = in.facing;
+        @if(OPEN) {
+            facing *= select(1.0, -1.0, facing.x < 0.0);
+        }
+        var light = 0.5 + 0.5 * dot(max(facing, vec2f(0.0)), vec2f(1.0));
+        @if(GRID) {
+            light = 0.5 + 0.5 * light;
+        }
+        color = vec4f(min(color.rgb * light, vec3f(1.0)), color.a);
+    }
+    return color;
+}
+
+struct Fragment {
+    @if(IDS) @location(0) touch: vec4u,
+    @if(!IDS) @location(0) color: vec4f,
+    @if(!IDS && LAYERED) @location(1) behind: vec4f,
+    @if(!IDS && COVERAGE && SAMPLED) @builtin(sample_mask) samples: u32,
+}
+
+@fragment
+fn fragment(in: Between) -> Fragment {
+    var out: Fragment;
+    @if(IDS && ON_GROUND) {
+        out.touch = touch(in.id, 0u, earlier_metres(in.clip.xy));
+    }
+    @if(IDS && !ON_GROUND) {
+        out.touch = touch(in.id, 0u, dot(in.offset, frame.forward));
+    }
+    @if(!IDS) {
+        let color = color_of(in);
+        @if(BLEND) let alpha = color.a;
+        @if(!BLEND) let alpha = 1.0;
+        out.color = vec4f(color.rgb * alpha, alpha);
+        @if(COVERAGE && SAMPLED) {
+            out.samples = (1u << u32(color.a * 4.0 + 0.5)) - 1u;
+        }
+        @if(COVERAGE && !SAMPLED) if color.a < 0.5 {
+            discard;
+        }
+        // Optical depths add up in any order. The nearest face is kept apart from those behind it.
+        @if(LAYERED) {
+            let weighed = vec4f(color.rgb, 1.0) * -log(1.0 - min(color.a, 0.998));
+            let front = earlier_metres(in.clip.xy);
+            let is_front = metres(in.clip.z) <= front + 0.5 * frame.pixel_size * mix(1.0, front, frame.perspective);
+            out.color = select(vec4f(0.0), weighed, is_front);
+            out.behind = weighed - out.color;
+        }
+    }
+    return out;
+}
