@@ -11,6 +11,8 @@ const EVENTS = [
   "frame",
   "camera",
   "scene",
+  "clock",
+  "span",
   "progress",
   "loaded",
   "tileFailed",

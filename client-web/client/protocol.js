@@ -9,12 +9,30 @@
 /** @typedef {{position: [number, number, number], object: string | null, properties?: Record<string, unknown>}} Hit */
 /** @typedef {"connecting" | "open" | "reconnecting" | "closed"} State */
 
+/** @typedef {[start: number, stop: number]} Span Milliseconds since 1970. */
+
+/**
+ * A scene's `clock`, with its defaults filled in and its times in milliseconds since 1970.
+ * @typedef {{start: number | null, stop: number | null, rate: number, loop: boolean, paused: boolean}} Clock
+ */
+
+/**
+ * A scene without its `objects`, and a short list of those.
+ * @typedef {object} Outline
+ * @property {Scene} scene
+ * @property {number} objectCount
+ * @property {number} objectBytes
+ * @property {{id: string, type: string, show: boolean, url?: string}[]} objects
+ * @property {boolean} more
+ */
+
 /**
  * A scene's `camera`, or a rectangle to look down on. `{}` is the home view.
  * @typedef {object} Destination
  * @property {Place} [position]
  * @property {Place} [target]
  * @property {string} [fit]
+ * @property {string} [track]
  * @property {number} [range]
  * @property {number} [heading]
  * @property {number} [pitch]
@@ -38,6 +56,7 @@
  * @property {number} offset
  * @property {number} length
  * @property {number} time
+ * @property {number} sceneTime
  * @property {{select: number, draw: number, encode: number, roundTrip: number}} timing
  */
 
@@ -53,6 +72,8 @@
  * @property {Frame} frame
  * @property {{camera: Pose, moving: boolean}} camera
  * @property {{revision: number}} scene
+ * @property {{clock: Clock | null, time: number, running: boolean}} clock
+ * @property {{span: Span | null}} span
  * @property {{loaded: number, pending: number}} progress
  * @property {{revision: number, complete: boolean}} loaded
  * @property {{detail: string}} tileFailed

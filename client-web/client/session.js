@@ -1,10 +1,11 @@
 // A session on a farglobe service, shown on a canvas.
 
 import { call, Problem, put, secretOf } from "./api.js";
+import { timeAfter } from "./clock.js";
 import { Connection } from "./connection.js";
 import { canDecodeH264, Painter } from "./painter.js";
 
-/** @import { Destination, Events, Frame, Header, Hit, Point, Scene, Size, StreamSettings } from "./protocol.js" */
+/** @import { Destination, Events, Frame, Header, Hit, Outline, Point, Scene, Size, Span, StreamSettings } from "./protocol.js" */
 
 /**
  * @typedef {object} Options
@@ -44,6 +45,13 @@ export class Session extends EventTarget {
    * @type {Frame | undefined}
    */
   frame;
+  /**
+   * The time that the scene's data covers.
+   * @type {Span | null}
+   */
+  span = null;
+  /** @type {{event: Events["clock"], heardAt: number} | undefined} */
+  #clock;
   #size;
   #codecs;
   #credential;
@@ -126,6 +134,17 @@ export class Session extends EventTarget {
     return this.#connection.state;
   }
 
+  /** The scene's clock, if it has one. */
+  get clock() {
+    return this.#clock?.event.clock ?? null;
+  }
+
+  /** The scene's time now, in milliseconds since 1970. With a clock it runs on between frames. */
+  get time() {
+    if (!this.#clock?.event.clock) return this.frame?.sceneTime;
+    return timeAfter(this.#clock.event, performance.now() - this.#clock.heardAt);
+  }
+
   /**
    * Listens for an event's `detail`.
    * @template {keyof Events} Name
@@ -145,7 +164,8 @@ export class Session extends EventTarget {
    */
   async update(patch) {
     const { revision } = await this.#connection.request({ type: "patch", patch });
-    const onlyMoves = Object.keys(patch).every((member) => member === "camera") && !patch.camera?.fit;
+    const follows = patch.camera?.fit || patch.camera?.track;
+    const onlyMoves = Object.keys(patch).every((member) => member === "camera") && !follows;
     await this.#shown(revision, onlyMoves);
   }
 
@@ -162,6 +182,24 @@ export class Session extends EventTarget {
   /** @returns {Promise<Scene>} */
   async getScene() {
     return (await this.#call("/scene")).json();
+  }
+
+  /**
+   * The scene with only a short list of its objects, which stays cheap however many it has.
+   * @param {{filter?: string, limit?: number}} [options]
+   * @returns {Promise<Outline>}
+   */
+  async getOutline({ filter = "", limit = 100 } = {}) {
+    return (await this.#call(`/outline?${new URLSearchParams({ filter, limit: String(limit) })}`)).json();
+  }
+
+  /**
+   * Sets the scene's time, and resolves as `update` does.
+   * @param {Date | number} time A number is milliseconds since 1970.
+   * @returns {Promise<void>}
+   */
+  async seek(time) {
+    await this.update({ time: new Date(time).toISOString() });
   }
 
   /**
@@ -384,6 +422,11 @@ export class Session extends EventTarget {
    */
   #heard(type, detail) {
     if (type === "renderError") this.#failWaiting(new Problem(detail));
+    if (type === "clock") this.#clock = { event: detail, heardAt: performance.now() };
+    if (type === "span") this.span = detail.span;
+    // A new socket tells only of what there is, and these may have gone meanwhile.
+    if (type === "hello" && this.clock) this.#heard("clock", { clock: null, time: this.time, running: false });
+    if (type === "hello" && this.span) this.#heard("span", { span: null });
     if (type !== "done") this.#emit(type, detail);
   }
 

@@ -23,10 +23,31 @@ export type Hit = {
     properties?: Record<string, unknown>;
 };
 export type State = "connecting" | "open" | "reconnecting" | "closed";
+export type Span = [start: number, stop: number];
+export type Clock = {
+    start: number | null;
+    stop: number | null;
+    rate: number;
+    loop: boolean;
+    paused: boolean;
+};
+export type Outline = {
+    scene: Scene;
+    objectCount: number;
+    objectBytes: number;
+    objects: {
+        id: string;
+        type: string;
+        show: boolean;
+        url?: string;
+    }[];
+    more: boolean;
+};
 export type Destination = {
     position?: Place;
     target?: Place;
     fit?: string;
+    track?: string;
     range?: number;
     heading?: number;
     pitch?: number;
@@ -48,6 +69,7 @@ export type Header = {
     offset: number;
     length: number;
     time: number;
+    sceneTime: number;
     timing: {
         select: number;
         draw: number;
@@ -69,6 +91,14 @@ export type Events = {
     };
     scene: {
         revision: number;
+    };
+    clock: {
+        clock: Clock | null;
+        time: number;
+        running: boolean;
+    };
+    span: {
+        span: Span | null;
     };
     progress: {
         loaded: number;
@@ -105,12 +135,27 @@ export type Events = {
 /** @typedef {{render?: "onDemand" | "continuous" | "stepped", fps?: number, adaptive?: boolean}} StreamSettings */
 /** @typedef {{position: [number, number, number], object: string | null, properties?: Record<string, unknown>}} Hit */
 /** @typedef {"connecting" | "open" | "reconnecting" | "closed"} State */
+/** @typedef {[start: number, stop: number]} Span Milliseconds since 1970. */
+/**
+ * A scene's `clock`, with its defaults filled in and its times in milliseconds since 1970.
+ * @typedef {{start: number | null, stop: number | null, rate: number, loop: boolean, paused: boolean}} Clock
+ */
+/**
+ * A scene without its `objects`, and a short list of those.
+ * @typedef {object} Outline
+ * @property {Scene} scene
+ * @property {number} objectCount
+ * @property {number} objectBytes
+ * @property {{id: string, type: string, show: boolean, url?: string}[]} objects
+ * @property {boolean} more
+ */
 /**
  * A scene's `camera`, or a rectangle to look down on. `{}` is the home view.
  * @typedef {object} Destination
  * @property {Place} [position]
  * @property {Place} [target]
  * @property {string} [fit]
+ * @property {string} [track]
  * @property {number} [range]
  * @property {number} [heading]
  * @property {number} [pitch]
@@ -133,6 +178,7 @@ export type Events = {
  * @property {number} offset
  * @property {number} length
  * @property {number} time
+ * @property {number} sceneTime
  * @property {{select: number, draw: number, encode: number, roundTrip: number}} timing
  */
 /**
@@ -146,6 +192,8 @@ export type Events = {
  * @property {Frame} frame
  * @property {{camera: Pose, moving: boolean}} camera
  * @property {{revision: number}} scene
+ * @property {{clock: Clock | null, time: number, running: boolean}} clock
+ * @property {{span: Span | null}} span
  * @property {{loaded: number, pending: number}} progress
  * @property {{revision: number, complete: boolean}} loaded
  * @property {{detail: string}} tileFailed

@@ -1,4 +1,4 @@
-import type { Destination, Events, Frame, Hit, Point, Scene, Size, StreamSettings } from "./protocol.js";
+import type { Destination, Events, Frame, Hit, Outline, Point, Scene, Size, Span, StreamSettings } from "./protocol.js";
 export type Options = {
     /**
      * By default, the service that this module came from.
@@ -39,6 +39,11 @@ export declare class Session extends EventTarget {
      */
     frame: Frame | undefined;
     /**
+     * The time that the scene's data covers.
+     * @type {Span | null}
+     */
+    span: Span | null;
+    /**
      * Starts a new session.
      * @param {Options & {scene?: Scene, stream?: StreamSettings}} [options]
      * @returns {Promise<Session>}
@@ -60,6 +65,10 @@ export declare class Session extends EventTarget {
      */
     private constructor();
     get state(): import("./protocol.js").State;
+    /** The scene's clock, if it has one. */
+    get clock(): import("./protocol.js").Clock | null;
+    /** The scene's time now, in milliseconds since 1970. With a clock it runs on between frames. */
+    get time(): number | undefined;
     /**
      * Listens for an event's `detail`.
      * @template {keyof Events} Name
@@ -83,6 +92,21 @@ export declare class Session extends EventTarget {
     setScene(scene: Scene): Promise<void>;
     /** @returns {Promise<Scene>} */
     getScene(): Promise<Scene>;
+    /**
+     * The scene with only a short list of its objects, which stays cheap however many it has.
+     * @param {{filter?: string, limit?: number}} [options]
+     * @returns {Promise<Outline>}
+     */
+    getOutline({ filter, limit }?: {
+        filter?: string;
+        limit?: number;
+    }): Promise<Outline>;
+    /**
+     * Sets the scene's time, and resolves as `update` does.
+     * @param {Date | number} time A number is milliseconds since 1970.
+     * @returns {Promise<void>}
+     */
+    seek(time: Date | number): Promise<void>;
     /**
      * @param {Destination} destination
      * @param {{duration?: number}} [options] In seconds.

@@ -4,7 +4,7 @@ import { call } from "../client/api.js";
 import { credential, ticket } from "./credential.js";
 import { byId, make } from "./dom.js";
 import { imageryOf } from "./layers.js";
-import { addObjects, MODEL, PACKAGE, placeAt } from "./objects.js";
+import { addObjects, OBJECT_FILES, placeAt } from "./objects.js";
 
 /** @import { Session } from "../client/farglobe.js" */
 /** @import { Source } from "./objects.js" */
@@ -16,8 +16,7 @@ const TYPES_BY_URL = [
   [/\.xml(\?|$)/i, "tms"],
   [/\.(png|jpe?g|webp)(\?|$)/i, "single"],
   [/\.json(\?|$)/i, "tileset"],
-  [PACKAGE, "tileset"],
-  [MODEL, "model"],
+  ...OBJECT_FILES,
 ];
 const MAX_LISTED = 200;
 
@@ -33,10 +32,11 @@ export function setUpAdding(view, session) {
 
   /** @param {Source} source */
   async function add(source) {
-    if (source.type === "tileset") return addObjects(session, [source]);
     if (source.type === "model") return addObjects(session, [source], await placeAt(view, session));
+    if (OBJECT_FILES.some(([, type]) => type === source.type)) return addObjects(session, [source]);
     if (source.type === "quantizedMesh") return session.update({ globe: { terrain: source } });
-    return session.update({ globe: { imagery: [...imageryOf(await session.getScene()), source] } });
+    const { scene } = await session.getOutline({ limit: 0 });
+    return session.update({ globe: { imagery: [...imageryOf(scene), source] } });
   }
 
   /** @param {Source} source */

@@ -1,6 +1,6 @@
 // The files that were dropped or chosen, and which of them are objects.
 
-import { MODEL, PACKAGE } from "./objects.js";
+import { objectTypeOf } from "./objects.js";
 
 /** @typedef {{path: string, file: File}} Dropped */
 
@@ -57,6 +57,6 @@ export function objectsAmong(paths) {
   const roots = [];
   const isTile = (/** @type {string} */ path) => roots.some((root) => path.startsWith(folderOf(root)));
   for (const path of tilesets) if (!isTile(path)) roots.push(path);
-  const others = paths.filter((path) => (PACKAGE.test(path) || MODEL.test(path)) && !isTile(path));
-  return [...roots, ...others].map((path) => ({ type: MODEL.test(path) ? "model" : "tileset", path }));
+  const others = paths.filter((path) => objectTypeOf(path) && !isTile(path));
+  return [...roots, ...others].map((path) => ({ type: objectTypeOf(path) ?? "tileset", path }));
 }

@@ -1,8 +1,10 @@
 // The scene as JSON, with an error marked on its line.
 
 import { byId } from "./dom.js";
+import { isLarge } from "./objects.js";
+import { throttled } from "./throttle.js";
 
-/** @import { Session } from "../client/farglobe.js" */
+/** @import { Scene, Session } from "../client/farglobe.js" */
 
 /**
  * Where in valid JSON the member stands that an error's detail begins with, or the nearest one above it.
@@ -52,10 +54,27 @@ const format = (scene) =>
     (_, numbers) => `[${numbers.trim().replace(/\s+/g, " ")}]`,
   );
 
+/**
+ * The merge patch that makes `after` of `before`.
+ * @param {any} before
+ * @param {any} after
+ * @returns {any}
+ */
+function patchBetween(before, after) {
+  if (before?.constructor !== Object || after?.constructor !== Object) return after ?? null;
+  const names = Object.keys({ ...before, ...after });
+  return Object.fromEntries(names.map((name) => [name, patchBetween(before[name], after[name])]));
+}
+
 /** @param {Session} session */
 export function setUpEditor(session) {
   const editor = byId("editor", HTMLTextAreaElement);
   let isEdited = false;
+  /**
+   * What was last shown, if that lacked the objects.
+   * @type {Scene | undefined}
+   */
+  let part;
 
   /** @param {Error} [error] */
   function mark(error) {
@@ -66,17 +85,23 @@ export function setUpEditor(session) {
     editor.scrollTop = line * Number.parseFloat(getComputedStyle(editor).lineHeight) - editor.clientHeight / 2;
   }
 
-  async function follow() {
+  const follow = throttled(async () => {
     if (isEdited || byId("scene").hidden) return;
-    const text = format(await session.getScene());
-    if (!isEdited && editor.value !== text) editor.value = text;
-  }
+    const outline = await session.getOutline({ limit: 0 });
+    const text = format(isLarge(outline) ? outline.scene : await session.getScene());
+    if (isEdited) return;
+    part = isLarge(outline) ? outline.scene : undefined;
+    const note = `The objects (${outline.objectCount.toLocaleString("en")}) are too large to show. Any that you write here are merged in.`;
+    Object.assign(byId("editor-note"), { hidden: !part, textContent: note });
+    if (editor.value !== text) editor.value = text;
+  });
 
   async function apply() {
     const text = editor.value;
     mark();
     try {
-      await session.setScene(JSON.parse(text));
+      const scene = JSON.parse(text);
+      await (part ? session.update(patchBetween(part, scene)) : session.setScene(scene));
       isEdited = editor.value !== text;
     } catch (error) {
       if (editor.value === text) mark(/** @type {Error} */ (error));

@@ -1,8 +1,13 @@
 // The list of objects, imagery and switches.
 
 import { byId, iconButton, make } from "./dom.js";
+import { throttled } from "./throttle.js";
 
-/** @import { Scene, Session } from "../client/farglobe.js" */
+/** @import { Outline, Scene, Session } from "../client/farglobe.js" */
+
+const MAX_LISTED = 100;
+/** The types that stand at one position, which may move. */
+const TRACKABLE = ["model", "point", "billboard", "label", "box", "ellipsoid", "cylinder", "plane", "mesh"];
 
 /** @type {[label: string, group: string, member: string, usual: boolean][]} */
 const SWITCHES = [
@@ -41,13 +46,24 @@ export function setUpLayers(session) {
    * @param {Scene | null} change
    */
   async function changeObject(id, change) {
-    // A camera cannot go on fitting what is no longer shown.
-    const isFitted = (await session.getScene()).camera?.fit === id;
-    await session.update({ objects: { [id]: change }, camera: isFitted ? session.frame?.camera : undefined });
+    // A camera cannot go on following what is no longer shown.
+    const { fit, track } = (await session.getOutline({ limit: 0 })).scene.camera ?? {};
+    const isFollowed = `${fit ?? track}/`.startsWith(`${id}/`);
+    await session.update({ objects: { [id]: change }, camera: isFollowed ? session.frame?.camera : undefined });
   }
 
-  /** @param {[string, Scene]} entry */
-  const objectRow = ([id, { type, show = true }]) =>
+  /**
+   * @param {string} id
+   * @param {boolean} show
+   */
+  const trackButton = (id, show) =>
+    Object.assign(
+      iconButton("track", `Track ${id}`, () => session.flyTo({ track: id, pitch: -35 })),
+      { disabled: !show },
+    );
+
+  /** @param {Outline["objects"][number]} object */
+  const objectRow = ({ id, type, show }) =>
     row(
       id,
       type,
@@ -57,6 +73,7 @@ export function setUpLayers(session) {
         iconButton("go", `Fly to ${id}`, () => session.flyTo({ fit: id, pitch: -35 })),
         { disabled: !show },
       ),
+      ...(TRACKABLE.includes(type) ? [trackButton(id, show)] : []),
       iconButton("close", `Remove ${id}`, () => changeObject(id, null)),
     );
 
@@ -82,9 +99,19 @@ export function setUpLayers(session) {
    */
   let terrain;
 
-  async function refresh() {
+  const filter = byId("object-filter", HTMLInputElement);
+  let listed = "";
+
+  async function list() {
     if (byId("layers").hidden) return;
-    const scene = await session.getScene();
+    const { scene, objects, objectCount, more } = await session.getOutline({ filter: filter.value, limit: MAX_LISTED });
+    filter.hidden = objectCount <= MAX_LISTED && !filter.value;
+    const count = `${objects.length} of ${objectCount.toLocaleString("en")}${more ? ": filter them to see others." : ""}`;
+    Object.assign(byId("object-count"), { hidden: filter.hidden, textContent: count });
+    // Rows that were made anew for each move of an object could not be clicked.
+    const content = JSON.stringify([objects, scene.globe, scene.environment]);
+    if (content === listed) return;
+    listed = content;
     const hasTerrain = Boolean(scene.globe?.terrain?.url);
     if (hasTerrain) terrain = scene.globe.terrain;
     const switches = SWITCHES.map(([label, group, member, usual]) =>
@@ -92,11 +119,13 @@ export function setUpLayers(session) {
     );
     const toggleTerrain = (/** @type {boolean} */ on) => session.update({ globe: { terrain: on ? terrain : null } });
     if (terrain) switches.splice(1, 0, row("Terrain", terrain.type, hasTerrain, toggleTerrain));
-    byId("objects").replaceChildren(...Object.entries(scene.objects ?? {}).map(objectRow));
+    byId("objects").replaceChildren(...objects.map(objectRow));
     byId("imagery").replaceChildren(...imageryOf(scene).map(layerRow).reverse());
     byId("switches").replaceChildren(...switches);
   }
 
+  const refresh = throttled(list);
+  filter.oninput = refresh;
   byId("layers").addEventListener("open", refresh);
   session.on("scene", refresh);
 }

@@ -11,6 +11,7 @@ import { setUpNavigation } from "./navigation.js";
 import { setUpPicking } from "./picking.js";
 import { setUpSharing } from "./share.js";
 import { setUpStatistics } from "./statistics.js";
+import { setUpTimeline } from "./timeline.js";
 import { setUpUploading } from "./uploading.js";
 
 const query = new URLSearchParams(location.search);
@@ -42,6 +43,7 @@ session.on("progress", ({ loaded, pending }) => {
 setUpPicking(view, session);
 setUpSharing(view, session);
 setUpStatistics(session);
+setUpTimeline(session);
 if (!session.viewOnly) {
   setUpNavigation(view, session);
   setUpLayers(session);

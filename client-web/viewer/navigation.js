@@ -1,6 +1,7 @@
 // Home, the compass, the zoom buttons and the mode switch.
 
 import { byId } from "./dom.js";
+import { throttled } from "./throttle.js";
 
 /** @import { Session } from "../client/farglobe.js" */
 
@@ -28,25 +29,30 @@ export function setUpNavigation(view, session) {
     return { target: hit.position, range: Math.max(range, 1), pitch, heading };
   }
 
+  const settings = async () => (await session.getOutline({ limit: 0 })).scene;
+
   async function showMode() {
-    mode = (await session.getScene()).mode ?? "3d";
+    mode = (await settings()).mode ?? "3d";
     for (const button of modeButtons) button.ariaPressed = String(button.dataset.mode === mode);
   }
 
   byId("home").onclick = () => session.flyTo({});
   byId("zoom-in").onclick = () => session.input({ type: "wheel", at: middle(), delta: -ZOOM_STEP });
   byId("zoom-out").onclick = () => session.input({ type: "wheel", at: middle(), delta: ZOOM_STEP });
-  byId("compass").onclick = async () => session.flyTo({ ...(await aim()), heading: 0 }, { duration: TURN_SECONDS });
+  byId("compass").onclick = async () => {
+    if ((await settings()).camera?.track) await session.update({ camera: { heading: 0 } });
+    else await session.flyTo({ ...(await aim()), heading: 0 }, { duration: TURN_SECONDS });
+  };
   for (const button of modeButtons) {
     button.onclick = async () => {
       // What is in the middle stays there. At the home view, each mode has its own.
-      const { camera = {} } = await session.getScene();
+      const { camera = {} } = await settings();
       await session.update({ mode: button.dataset.mode, camera: camera.position ? await aim() : undefined });
     };
   }
   session.on("frame", ({ camera }) => {
     byId("needle").style.rotate = `${Math.round(-camera.heading)}deg`;
   });
-  session.on("scene", showMode);
+  session.on("scene", throttled(showMode));
   showMode();
 }

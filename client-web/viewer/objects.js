@@ -1,22 +1,45 @@
-// Putting tilesets and models in the scene.
+// Putting tilesets, models and vector data in the scene.
 
-/** @import { Scene, Session } from "../client/farglobe.js" */
+/** @import { Outline, Scene, Session } from "../client/farglobe.js" */
 /** @typedef {{type: string, url: string}} Source */
 
-export const PACKAGE = /\.(3tz|3dtiles|zip)(\?|$)/i;
-export const MODEL = /\.(glb|gltf)(\?|$)/i;
+const MAX_ID_LENGTH = 200;
 
 /**
- * The name of a package or a model, or of a tileset's folder, made unique.
- * @param {string} url
- * @param {Scene} objects
+ * The files that are an object each, and its type.
+ * @type {[RegExp, string][]}
  */
-function idFor(url, objects) {
+export const OBJECT_FILES = [
+  [/\.(3tz|3dtiles|zip)(\?|$)/i, "tileset"],
+  [/\.(glb|gltf)(\?|$)/i, "model"],
+  [/\.(geojson|topojson)(\?|$)/i, "geojson"],
+  [/\.(kml|kmz)(\?|$)/i, "kml"],
+  [/\.czml(\?|$)/i, "czml"],
+];
+
+/** @param {string} name */
+export const objectTypeOf = (name) => OBJECT_FILES.find(([pattern]) => pattern.test(name))?.[1];
+
+/**
+ * Whether the objects are too much to fetch and to show as text.
+ * @param {Outline} outline
+ */
+export const isLarge = ({ objectBytes }) => objectBytes > 2 ** 20;
+
+/**
+ * The name of a file, or of a tileset's folder, made unique.
+ * @param {Session} session
+ * @param {Source} source
+ * @param {Scene} added
+ */
+async function idFor(session, { type, url }, added) {
   const [file, folder] = url.split("?")[0].split("/").reverse();
-  const name = (PACKAGE.test(file) || MODEL.test(file) ? file.replace(/\.\w+$/, "") : folder) || "tileset";
-  const readable = name.replace(/%(25|23|3F)/g, decodeURIComponent);
+  const name = (type !== "tileset" || objectTypeOf(file) ? file.replace(/\.\w+$/, "") : folder) || type;
+  const readable = name.replace(/%(25|23|3F)/g, decodeURIComponent).slice(0, MAX_ID_LENGTH);
+  const isTaken = async (/** @type {string} */ id) =>
+    Object.hasOwn(added, id) || (await session.getOutline({ filter: id, limit: 1 })).objects[0]?.id === id;
   let id = readable;
-  for (let copy = 2; Object.hasOwn(objects, id); copy++) id = `${readable} ${copy}`;
+  for (let copy = 2; await isTaken(id); copy++) id = `${readable} ${copy}`;
   return id;
 }
 
@@ -34,19 +57,20 @@ export async function placeAt(view, session, point) {
 }
 
 /**
- * Adds them, and flies to the first. A tileset that is there already is not added twice.
+ * Adds them, and flies to the first. Only a model is added again if it is there already.
  * @param {Session} session
  * @param {Source[]} sources
  * @param {number[]} [position] Of the models.
  */
 export async function addObjects(session, sources, position) {
-  const present = (await session.getScene()).objects ?? {};
   /** @type {Scene} */
   let objects = {};
   for (const source of sources) {
-    const same = Object.keys(present).find((id) => present[id].type === "tileset" && present[id].url === source.url);
+    const mayRepeat = source.type === "model" || source.url.startsWith("data:");
+    const present = mayRepeat ? [] : (await session.getOutline({ filter: source.url })).objects;
+    const same = present.find(({ type, url }) => type === source.type && url === source.url)?.id;
     const object = same ? { show: null } : source.type === "model" ? { ...source, position } : source;
-    objects = { ...objects, [same ?? idFor(source.url, { ...present, ...objects })]: object };
+    objects = { ...objects, [same ?? (await idFor(session, source, objects))]: object };
   }
   await Promise.all([session.update({ objects }), session.flyTo({ fit: Object.keys(objects)[0], pitch: -35 })]);
 }

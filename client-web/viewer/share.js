@@ -2,6 +2,7 @@
 
 import { credential } from "./credential.js";
 import { byId, make } from "./dom.js";
+import { isLarge } from "./objects.js";
 
 /** @import { Session } from "../client/farglobe.js" */
 
@@ -43,14 +44,20 @@ export function setUpSharing(view, session) {
     return url.href;
   }
 
+  /** A large scene would not fit on a command line, so that one asks the session. */
+  async function curlArguments() {
+    const address = (/** @type {string} */ path) => quoted(new URL(path, session.server).href);
+    if (isLarge(await session.getOutline({ limit: 0 }))) return address(`v1/sessions/${session.viewOnlyId}/frame`);
+    const request = { width: view.clientWidth, height: view.clientHeight, scene: await session.getScene() };
+    return `${address("v1/render")} -d ${quoted(JSON.stringify(request))}`;
+  }
+
   async function refresh() {
     if (byId("share").hidden) return;
     const rows = [copyable("view-link", "Link to watch", await link(true))];
     if (!session.viewOnly) {
-      const request = { width: view.clientWidth, height: view.clientHeight, scene: await session.getScene() };
-      const address = new URL("v1/render", session.server).href;
       const header = credential ? ' -H "Authorization: Bearer $FARGLOBE_TOKEN"' : "";
-      const command = `curl --fail -o farglobe.png${header} ${quoted(address)} -d ${quoted(JSON.stringify(request))}`;
+      const command = `curl --fail -o farglobe.png${header} ${await curlArguments()}`;
       rows.push(
         copyable("control-link", "Link to control", await link(false)),
         copyable("curl", "This view with curl", command),

@@ -107,7 +107,7 @@ export function setUpUploading(view, session) {
     const urls = await send(files).finally(list);
     const objects = objectsAmong(files.map(({ path }) => path));
     if (!objects.length)
-      return tell("Uploaded. None of it is a tileset.json, a package or a model, so nothing was added.");
+      return tell("Uploaded. None of it is a tileset.json, a package, a model or vector data, so nothing was added.");
     tell("Loading…");
     const sources = objects.map(({ type, path }) => ({ type, url: urls.get(path) ?? "" }));
     await addObjects(session, sources, position);

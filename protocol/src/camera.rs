@@ -11,13 +11,15 @@ ranged!(length, 0.001, MAX_DISTANCE);
 ranged!(field_of_view, 0.001, 179.0);
 ranged!(offset, -MAX_DISTANCE, MAX_DISTANCE);
 
-/// At most one of `position`, `target` and `fit` is set; with none, the camera is at the home view.
+/// At most one of `position`, `target`, `fit` and `track` is set; with none, the camera is at the home view.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Camera {
     pub position: Option<Place>,
     pub target: Option<Place>,
     pub fit: Option<String>,
+    /// As `fit`, and a viewer orbits and zooms without leaving it.
+    pub track: Option<String>,
     #[serde(deserialize_with = "length")]
     #[schemars(range(min = 0.001, max = MAX_DISTANCE))]
     pub range: Option<f64>,
@@ -33,6 +35,7 @@ impl Default for Camera {
             position: None,
             target: None,
             fit: None,
+            track: None,
             range: None,
             heading: Within(0.0),
             pitch: None,
@@ -45,16 +48,21 @@ impl Default for Camera {
 impl Camera {
     /// What it is aimed at, as `Objects::named` reads it.
     pub fn followed(&self) -> Option<&str> {
-        self.fit.as_deref()
+        self.fit.as_deref().or(self.track.as_deref())
+    }
+
+    /// The member that `followed` is from, for errors.
+    pub fn followed_field(&self) -> &'static str {
+        if self.track.is_some() { "camera.track" } else { "camera.fit" }
     }
 
     pub(crate) fn check(&self) -> Result<(), Problem> {
-        let aims = [self.position.is_some(), self.target.is_some(), self.fit.is_some()];
+        let aims = [self.position.is_some(), self.target.is_some(), self.fit.is_some(), self.track.is_some()];
         if aims.into_iter().filter(|&given| given).count() > 1 {
-            return Err(Problem::invalid("camera", "takes only one of position, target and fit"));
+            return Err(Problem::invalid("camera", "takes only one of position, target, fit and track"));
         }
-        if self.range.is_some() && self.target.is_none() && self.fit.is_none() {
-            return Err(Problem::invalid("camera.range", "needs a target or a fit to be measured from"));
+        if self.range.is_some() && self.target.is_none() && self.followed().is_none() {
+            return Err(Problem::invalid("camera.range", "needs a target, a fit or a track to be measured from"));
         }
         if let Frustum::PerspectiveOffCenter(p) | Frustum::OrthographicOffCenter(p) = &self.frustum
             && (p.right - p.left < 1e-6 || p.top - p.bottom < 1e-6)

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::merge::merge_settings;
-use crate::{Objects, Problem, Scene};
+use crate::{Objects, Problem, Scene, Time};
 
 /// JSON that is known to be a valid scene. It is immutable: a patch makes a new one, or an error. The two share the
 /// objects that the patch leaves alone, so neither making nor comparing them looks at those.
@@ -54,6 +54,17 @@ impl Document {
         let mut settings = Value::clone(&self.settings);
         settings["camera"] = camera.into();
         Self::of(settings, self.scene.objects.clone())
+    }
+
+    /// The same scene at another time, to the millisecond.
+    pub fn at(&self, time: Time) -> Self {
+        let time = time.rounded();
+        if time == self.scene.time {
+            return self.clone();
+        }
+        let (mut settings, mut scene) = (Value::clone(&self.settings), Scene::clone(&self.scene));
+        (settings["time"], scene.time) = (time.to_rfc_3339().into(), time);
+        Self { settings: Arc::new(settings), scene: Arc::new(scene) }
     }
 
     /// Whether the two are alike apart from their cameras.

@@ -1,6 +1,7 @@
 //! What clients and the service say to each other. No I/O and no GPU.
 
 mod camera;
+mod clock;
 mod document;
 mod globe;
 mod grant;
@@ -9,6 +10,7 @@ mod merge;
 pub mod object;
 mod objects;
 mod openapi;
+mod outline;
 mod parse;
 mod problem;
 mod reply;
@@ -19,6 +21,7 @@ mod upload;
 mod values;
 
 pub use camera::{Camera, Frustum, Orthographic, Perspective, Planes};
+pub use clock::Clock;
 pub use document::Document;
 pub use globe::{Builtin, Globe, Imagery, Single, Source, Terrain, Tms, Xyz};
 pub use grant::{SignRequest, SignedUrl, Ticket, TicketRequest};
@@ -26,6 +29,7 @@ pub use limits::Limits;
 pub use object::Object;
 pub use objects::{Entry, Objects};
 pub use openapi::{openapi, scene_schema};
+pub use outline::{Outline, OutlineRequest};
 pub use parse::parse;
 pub use problem::{Problem, redact};
 pub use reply::{Hit, Picks, SessionDescription};

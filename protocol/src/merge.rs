@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-const AIMS: [&str; 3] = ["position", "target", "fit"];
+const AIMS: [&str; 4] = ["position", "target", "fit", "track"];
 /// An object's members whose names are the caller's, so that a `type` in them is no type of ours.
 pub(crate) const CALLERS_OWN: [&str; 3] = ["properties", "data", "style"];
 

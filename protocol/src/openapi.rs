@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::request::schema::{FrameQuery, SessionPickRequest};
 use crate::{
-    PickRequest, Picks, RenderRequest, Scene, SessionDescription, SessionRequest, SignRequest, SignedUrl, Size, Ticket,
-    TicketRequest, UploadedFiles,
+    Outline, OutlineRequest, PickRequest, Picks, RenderRequest, Scene, SessionDescription, SessionRequest, SignRequest,
+    SignedUrl, Size, Ticket, TicketRequest, UploadedFiles,
 };
 
 pub fn scene_schema() -> Value {
@@ -91,6 +91,10 @@ pub fn openapi() -> Value {
             "get": operation("getScene", "Read the scene", none(), 200, content::<Scene>(types)),
             "put": with(operation("putScene", "Replace the scene", content::<Scene>(types), 204, none()), "parameters", [text("If-Match", "header")]),
             "patch": with(operation("patchScene", "Change the scene", patch, 204, none()), "parameters", [text("If-Match", "header")]),
+        },
+        "/v1/sessions/{id}/outline": {
+            "parameters": id(),
+            "get": with(operation("getOutline", "Read the scene, with a short list of its objects", none(), 200, content::<Outline>(types)), "parameters", query::<OutlineRequest>(types)),
         },
         "/v1/sessions/{id}/frame": {
             "parameters": id(),

@@ -7,15 +7,17 @@ use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::parse::{nested, object};
+use crate::parse::{nested, object, optional_object};
 use crate::values::described;
-use crate::{Camera, Color, Document, Frustum, Globe, Object, Objects, Problem, Time, Within, parse};
+use crate::{Camera, Clock, Color, Document, Frustum, Globe, Object, Objects, Problem, Time, Within, parse};
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Scene {
     pub mode: Mode,
     pub time: Time,
+    #[serde(deserialize_with = "optional_object")]
+    pub clock: Option<Clock>,
     pub background: Color,
     #[serde(deserialize_with = "object")]
     pub camera: Camera,
@@ -38,6 +40,7 @@ impl Default for Scene {
         Self {
             mode: Mode::Globe,
             time: Time::default(),
+            clock: None,
             background: Color([0, 0, 0, 255]),
             camera: Camera::default(),
             globe: Globe::default(),
@@ -65,10 +68,11 @@ impl Scene {
         let scene = Self { objects, ..parse("scene", settings)? };
         scene.camera.check()?;
         scene.globe.check()?;
+        scene.clock.iter().try_for_each(Clock::check)?;
         if let Some(id) = scene.camera.followed()
             && !scene.objects.named(id).is_some_and(|(entry, _)| entry.object.is_shown())
         {
-            return Err(Problem::invalid("camera.fit", format!("the scene shows no object {id:?}")));
+            return Err(Problem::invalid(scene.camera.followed_field(), format!("the scene shows no object {id:?}")));
         }
         if scene.invert_classification.is_some_and(|color| color.0[3] != u8::MAX) {
             return Err(Problem::invalid("invertClassification", "must be opaque"));
@@ -208,6 +212,12 @@ mod tests {
             (json!([]), "scene"),
             (json!({"camra": {}}), "camra"),
             (json!({"globe": []}), "globe"),
+            (json!({"clock": {"loop": true, "start": "2025-01-01T00:00:00Z"}}), "clock.loop"),
+            (json!({"clock": {"start": "2025-01-01T00:00:00Z", "stop": "2024-01-01T00:00:00Z"}}), "clock.stop"),
+            (json!({"clock": {"sunStep": 0}}), "clock.sunStep"),
+            (json!({"camera": {"track": "nobody"}}), "camera.track"),
+            (json!({"camera": {"track": "a", "fit": "a"}}), "camera"),
+            (json!({"camera": {"track": "a/b"}, "objects": {"a": {"type": "tileset", "url": "a"}}}), "camera.track"),
             (json!({"objects": []}), "objects"),
             (city(json!(null)), "objects.city"),
             (json!({"invertClassification": "#ff000080"}), "invertClassification"),

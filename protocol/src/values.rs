@@ -149,6 +149,25 @@ pub struct Time {
     pub unix_seconds: f64,
 }
 
+impl Time {
+    /// The years 1900 to 2099.
+    pub const FIRST: Self = Self { unix_seconds: -2_208_988_800.0 };
+    pub const LAST: Self = Self { unix_seconds: 4_102_444_799.999 };
+
+    pub fn unix_milliseconds(self) -> i64 {
+        (self.unix_seconds * 1000.0).round() as i64
+    }
+
+    /// As it would be after being written and read.
+    pub(crate) fn rounded(self) -> Self {
+        Self { unix_seconds: self.unix_milliseconds() as f64 / 1000.0 }
+    }
+
+    pub(crate) fn to_rfc_3339(self) -> String {
+        jiff::Timestamp::from_millisecond(self.unix_milliseconds()).expect("its years are checked").to_string()
+    }
+}
+
 /// Noon on 21 June 2025.
 impl Default for Time {
     fn default() -> Self {
@@ -159,11 +178,10 @@ impl Default for Time {
 impl TryFrom<String> for Time {
     type Error = String;
     fn try_from(text: String) -> Result<Self, String> {
-        const YEARS_1900_TO_2099: std::ops::Range<f64> = -2_208_988_800.0..4_102_444_800.0;
         let time: jiff::Timestamp =
             text.parse().map_err(|_| format!("{text:?} is not an RFC 3339 time, such as 2025-06-21T12:00:00Z"))?;
         let unix_seconds = time.as_millisecond() as f64 / 1000.0;
-        if !YEARS_1900_TO_2099.contains(&unix_seconds) {
+        if !(Self::FIRST.unix_seconds..=Self::LAST.unix_seconds).contains(&unix_seconds) {
             return Err("must lie in the years 1900 to 2099, for which the Sun's place is known".into());
         }
         Ok(Self { unix_seconds })

@@ -217,8 +217,8 @@ async fn every_released_format_opens_whole_and_a_later_one_is_left_alone() {
     assert!(description["stream"] == record["stream"] && description["viewOnlyId"] == record["viewOnlyId"]);
     assert_eq!(count(&replica.still(&session).await, RED), 80 * 60);
 
-    let later = merged(record, json!({"format": 2, "id": "33333333-3333-4333-8333-333333333333"}));
-    replica.get(&store(&later)).await.assert_problem(503, &["format 2"]);
+    let later = merged(record, json!({"format": 3, "id": "33333333-3333-4333-8333-333333333333"}));
+    replica.get(&store(&later)).await.assert_problem(503, &["format 3"]);
     assert_eq!(
         cluster.command::<String>(&["HGET", "farglobe:session:33333333-3333-4333-8333-333333333333", "record"]),
         later.to_string()

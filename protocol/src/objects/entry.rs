@@ -23,7 +23,7 @@ pub struct Entry {
     pub object: Object,
     /// What the engine has made of it, which lasts as long as it is unchanged.
     pub made: OnceLock<Box<dyn Any + Send + Sync>>,
-    /// Compact JSON, which is far smaller than a tree of values.
+    /// Compact JSON, which is far smaller than a tree of values. It is copied to size: shrinking would riddle the heap.
     text: Box<str>,
     /// About what it takes in memory, apart from its `data`; and what that takes.
     bytes: [usize; 2],
@@ -36,15 +36,15 @@ impl Entry {
     }
 
     /// `old` is the entry that `patch` is merged into, if there is one.
-    pub(super) fn patched(id: Arc<str>, old: Option<&Self>, mut patch: Value) -> Result<Self, Problem> {
+    pub(super) fn patched(id: Arc<str>, old: Option<&Self>, patch: &mut Value) -> Result<Self, Problem> {
         if let Some(old) = old
-            && let Some((object, text)) = moved(&old.object, &old.text, &patch)
+            && let Some((object, text)) = moved(&old.object, &old.text, patch)
         {
-            return Ok(Self { id, object, made: OnceLock::new(), text: text.into(), bytes: old.bytes });
+            return Ok(Self { id, object, made: OnceLock::new(), text: text.as_str().into(), bytes: old.bytes });
         }
-        let data = take_data(&mut patch).or_else(|| Some((old?.data()?.clone(), old?.bytes[1])));
+        let data = take_data(patch).or_else(|| Some((old?.data()?.clone(), old?.bytes[1])));
         let mut json = old.map_or(Value::Null, Self::marked_json);
-        merge_object(&mut json, &patch);
+        merge_object(&mut json, patch);
         Self::read(id, &json, data)
     }
 
@@ -62,7 +62,15 @@ impl Entry {
         let text = serde_json::to_string(json).expect("plain data serialises");
         let members: usize = json.as_object().into_iter().flatten().map(|(name, value)| read_size(name, value)).sum();
         let bytes = size_of::<Self>() + size_of::<Shape>() + 128 + id.len() + text.len() + members;
-        Ok(Self { id, object, made: OnceLock::new(), text: text.into(), bytes: [bytes, data_bytes] })
+        Ok(Self { id, object, made: OnceLock::new(), text: text.as_str().into(), bytes: [bytes, data_bytes] })
+    }
+
+    pub(crate) fn type_name(&self) -> String {
+        #[derive(Deserialize)]
+        struct Typed {
+            r#type: String,
+        }
+        serde_json::from_str::<Typed>(&self.text).expect("every object has a type").r#type
     }
 
     pub(super) fn byte_size(&self) -> usize {

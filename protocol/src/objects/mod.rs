@@ -89,7 +89,7 @@ impl Objects {
         self.iter().filter(|old| !all.contains_key(&*old.id)).for_each(|old| edit.set(Some(old), None));
         for (id, json) in all {
             let old = self.get(&id);
-            let new = Entry::new(shared_id(old, id), json)?;
+            let new = Entry::new(shared_id(old, &id), json)?;
             if !old.is_some_and(|old| old.says_the_same_as(&new)) {
                 edit.set(old, Some(new));
             }
@@ -97,10 +97,11 @@ impl Objects {
         edit.finish()
     }
 
-    pub(crate) fn patched(&self, patches: Map<String, Value>) -> Result<Self, Problem> {
+    pub(crate) fn patched(&self, mut patches: Map<String, Value>) -> Result<Self, Problem> {
         let mut edit = Edit::of(self);
-        for (id, patch) in patches {
-            let old = self.get(&id);
+        // They are freed together at the end, so that lasting entries are not scattered among their holes.
+        for (id, patch) in &mut patches {
+            let old = self.get(id);
             if patch.is_null() {
                 edit.set(old, None);
                 continue;
@@ -114,7 +115,7 @@ impl Objects {
     }
 }
 
-fn shared_id(old: Option<&Arc<Entry>>, id: String) -> Arc<str> {
+fn shared_id(old: Option<&Arc<Entry>>, id: &str) -> Arc<str> {
     old.map_or_else(|| id.into(), |old| old.id.clone())
 }
 

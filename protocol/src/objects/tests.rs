@@ -129,3 +129,13 @@ fn a_parent_is_a_group_in_no_cycle_and_not_too_deep() {
         patch(&document, change).unwrap();
     }
 }
+
+#[test]
+fn a_camera_may_follow_an_entity_of_a_vector_object() {
+    let document = scene(json!({"a": point(0), "a/b": {"type": "czml", "url": "a"}}));
+    let tracking = document.patched(json!({"camera": {"track": "a/b/Satellite/ISS"}})).unwrap();
+    let scene = tracking.scene();
+    let (entry, entity) = scene.objects.named(scene.camera.followed().unwrap()).unwrap();
+    assert_eq!((&*entry.id, entity), ("a/b", Some("Satellite/ISS")));
+    assert_eq!(json!(tracking.patched(json!({"camera": {"fit": "a"}})).unwrap())["camera"], json!({"fit": "a"}));
+}

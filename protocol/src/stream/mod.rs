@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use inbound::{Button, ClientMessage, Destination, Fly, Key, Modifier, Phase, Point, Pointer, Wheel};
-pub use outbound::{FrameHeader, Pose, ServerMessage, Timing};
+pub use outbound::{ClockSettings, FrameHeader, Pose, ServerMessage, Timing};
 
 use crate::values::ranged;
 

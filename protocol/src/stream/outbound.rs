@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Codec;
-use crate::{Hit, Problem};
+use crate::{Clock, Hit, Problem, Time};
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -15,6 +15,8 @@ pub enum ServerMessage {
     Error { id: Option<u64>, status: u16, detail: String },
     Camera { camera: Pose, moving: bool },
     Scene { revision: u64 },
+    Clock { clock: Option<ClockSettings>, time: i64, running: bool },
+    Span { span: Option<[i64; 2]> },
     Progress { loaded: usize, pending: usize },
     Loaded { revision: u64, complete: bool },
     TileFailed { detail: String },
@@ -25,6 +27,23 @@ pub enum ServerMessage {
 impl ServerMessage {
     pub fn refusal(id: Option<u64>, problem: &Problem) -> Self {
         Self::Error { id, status: problem.status, detail: problem.detail().into() }
+    }
+}
+
+/// A scene's `clock`, with its defaults filled in. Times in a stream are milliseconds since 1970.
+#[derive(Debug, Serialize)]
+pub struct ClockSettings {
+    start: Option<i64>,
+    stop: Option<i64>,
+    rate: f64,
+    r#loop: bool,
+    paused: bool,
+}
+
+impl From<Clock> for ClockSettings {
+    fn from(Clock { start, stop, rate, r#loop, paused, .. }: Clock) -> Self {
+        let [start, stop] = [start, stop].map(|time| time.map(Time::unix_milliseconds));
+        Self { start, stop, rate: rate.0, r#loop, paused }
     }
 }
 
@@ -60,6 +79,8 @@ pub struct FrameHeader {
     pub length: usize,
     /// When the scene was read, in milliseconds since 1970.
     pub time: u64,
+    /// The scene's `time` that it shows, in the same units.
+    pub scene_time: i64,
     pub timing: Timing,
 }
 

@@ -58,11 +58,14 @@ impl Search {
         let is_one_source = depth > 0 && self.sources.len() > found;
         let packages = files.iter().filter(|name| is_package_name(name));
         self.sources.extend(packages.map(|name| json!({"type": "tileset", "url": url(name)})));
+        // Beside or below a tileset, GeoJSON may be its tiles.
+        let is_in_tileset = is_in_tileset || files.iter().any(|name| described_by(name) == Some("tileset"));
+        let vectors = files.iter().filter(|_| !is_in_tileset || depth == 0);
+        self.sources.extend(vectors.filter_map(|name| Some(json!({"type": vector_type(name)?, "url": url(name)}))));
         if is_one_source {
             return;
         }
         // Below a tileset, models are its tiles.
-        let is_in_tileset = is_in_tileset || files.iter().any(|name| described_by(name) == Some("tileset"));
         let models = files.iter().filter(|name| !is_in_tileset && is_model(name));
         self.sources.extend(models.map(|name| json!({"type": "model", "url": url(name)})));
         let levels: Vec<u32> =
@@ -94,6 +97,15 @@ fn described_by(name: &str) -> Option<&'static str> {
         "layer.json" => Some("quantizedMesh"),
         "tilemapresource.xml" => Some("tms"),
         name => (name.contains("tileset") && name.ends_with(".json")).then_some("tileset"),
+    }
+}
+
+fn vector_type(name: &str) -> Option<&'static str> {
+    match name.rsplit_once('.')?.1.to_lowercase().as_str() {
+        "geojson" | "topojson" => Some("geojson"),
+        "kml" | "kmz" => Some("kml"),
+        "czml" => Some("czml"),
+        _ => None,
     }
 }
 

@@ -75,6 +75,7 @@ fn router(app: App) -> Router {
     let session = Router::new()
         .route("/v1/sessions/{id}", get(sessions::describe).delete(sessions::delete))
         .route("/v1/sessions/{id}/scene", get(sessions::scene).put(sessions::replace).patch(sessions::patch))
+        .route("/v1/sessions/{id}/outline", get(sessions::outline))
         .route("/v1/sessions/{id}/frame", get(sessions::frame))
         .route("/v1/sessions/{id}/pick", post(sessions::pick))
         .route("/v1/sessions/{id}/files", get(files::list))

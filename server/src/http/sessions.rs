@@ -7,14 +7,17 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_MATCH, LOCATION};
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
-use farglobe_protocol::{Document, PickRequest, Picks, Problem, RenderRequest, SessionDescription, SessionRequest};
+use farglobe_protocol::{
+    Document, Outline, OutlineRequest, PickRequest, Picks, Problem, RenderRequest, SessionDescription, SessionRequest,
+    parse,
+};
 use serde_json::Value;
 
 use super::access::Caller;
 use super::extract::{Body, Owned, Watched, query};
 use super::problem::Reply;
 use super::{App, stills};
-use crate::aside::aside_if_large;
+use crate::aside::{aside, aside_if_large};
 use crate::sessions::{Session, Snapshot};
 
 fn etag(snapshot: &Snapshot) -> String {
@@ -52,6 +55,16 @@ pub async fn scene(Owned(session): Owned) -> Reply {
     let bytes = document.scene().objects.byte_size();
     let write = move || Ok(serde_json::to_vec(&document).expect("plain data serialises"));
     Ok((headers, aside_if_large(bytes, write).await?).into_response())
+}
+
+pub async fn outline(Owned(session): Owned, uri: Uri) -> Reply {
+    let mut members = query(&uri)?;
+    // A filter that looks like a number is text all the same.
+    let pairs = url::form_urlencoded::parse(uri.query().unwrap_or("").as_bytes());
+    members.extend(pairs.filter(|(name, _)| name == "filter").map(|(name, text)| (name.into(), text.into())));
+    let (request, snapshot): (OutlineRequest, _) = (parse("query", &members.into())?, session.snapshot());
+    let headers = [(ETAG, etag(&snapshot)), (CACHE_CONTROL, "no-store".into())];
+    Ok((headers, Json(aside(move || Ok(Outline::of(&snapshot.subject.document, &request))).await?)).into_response())
 }
 
 pub async fn replace(Owned(session): Owned, headers: HeaderMap, body: Body) -> Reply {

@@ -14,6 +14,7 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = &files![
     "client/api.js",
+    "client/clock.js",
     "client/connection.js",
     "client/element.js",
     "client/farglobe.js",
@@ -34,6 +35,8 @@ const FILES: &[(&str, &str)] = &files![
     "viewer/picking.js",
     "viewer/share.js",
     "viewer/statistics.js",
+    "viewer/throttle.js",
+    "viewer/timeline.js",
     "viewer/uploading.js",
     "viewer/viewer.css",
 ];

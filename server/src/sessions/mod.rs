@@ -1,9 +1,11 @@
 //! The sessions that this replica has, and finding those that it has not.
 
+mod journal;
 mod record;
 mod session;
 mod store;
 mod stored_uploads;
+mod time;
 mod uploads;
 
 use std::collections::HashMap;
@@ -22,8 +24,11 @@ pub use session::{End, MOVED, Session, Snapshot};
 pub use store::Store;
 use store::{LEASE, Whereabouts};
 use stored_uploads::StoredUploads;
+pub use time::Anchor;
 use uploads::Uploads;
 pub use uploads::{Arriving, UploadLimits};
+
+use crate::aside::aside_if_large;
 
 /// Without a store, how often expired sessions are let go.
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
@@ -82,6 +87,7 @@ impl Sessions {
         let SessionRequest { subject, stream } = request;
         self.context.engine.limits().check(&subject)?;
         let snapshot = Snapshot {
+            anchor: Anchor::now(subject.document.scene().time),
             subject,
             revision: 1,
             edited_in: 1,
@@ -127,8 +133,8 @@ impl Sessions {
                 return Ok(Located::Here(session));
             }
             found = find(true).await;
-            if let Ok(Whereabouts::Here { epoch, record }) = &found {
-                return self.adopt(store, record, *epoch).await.map(Located::Here);
+            if let Ok(Whereabouts::Here { epoch, record }) = found {
+                return self.adopt(store, record, epoch).await.map(Located::Here);
             }
         }
         match found? {
@@ -188,8 +194,8 @@ impl Sessions {
             .collect()
     }
 
-    async fn adopt(&self, store: &Store, record: &str, epoch: u64) -> Result<Arc<Session>, Problem> {
-        let (identity, snapshot) = record::read(record, epoch)?;
+    async fn adopt(&self, store: &Store, record: String, epoch: u64) -> Result<Arc<Session>, Problem> {
+        let (identity, snapshot) = aside_if_large(record.len(), move || record::read(&record, epoch)).await?;
         let (Context { engine, limits, .. }, stored) = (&*self.context, StoredUploads { store, identity: &identity });
         let mut uploads = Uploads::new(engine);
         // If it has moved on meanwhile, asking again will find it.

@@ -12,8 +12,10 @@ use farglobe_protocol::{Document, Problem, Size, Subject, UploadedFiles};
 use parking_lot::Mutex;
 use tokio::sync::{MutexGuard, watch};
 
+use super::journal::Journal;
 use super::store::Saved;
 use super::stored_uploads::StoredUploads;
+use super::time::Anchor;
 use super::uploads::{Upload, Uploads};
 use super::{Context, record};
 use crate::aside::aside;
@@ -43,6 +45,8 @@ pub struct Snapshot {
     /// The last revision that changed more than the camera.
     pub edited_in: u64,
     pub changed_at: Instant,
+    /// What the document's time is worked out from, while it has a clock.
+    pub anchor: Anchor,
     pub stream: StreamSettings,
     /// Counts the steps asked for by hand.
     pub step: u64,
@@ -78,6 +82,8 @@ pub struct Session {
     /// The store's uploads may not be the same as these.
     doubts_uploads: AtomicBool,
     is_saving_behind: AtomicBool,
+    /// With the version that it was saved in. Saves are made one at a time, since each builds on the last.
+    journal: tokio::sync::Mutex<Option<(Journal, u64)>>,
     last_used: Mutex<Instant>,
 }
 
@@ -108,12 +114,14 @@ impl Session {
             uploads: tokio::sync::Mutex::new(uploads),
             doubts_uploads: AtomicBool::new(false),
             is_saving_behind: AtomicBool::new(false),
+            journal: tokio::sync::Mutex::default(),
             last_used: Mutex::new(Instant::now()),
         }))
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        self.state.borrow().clone()
+        let snapshot = self.state.borrow().clone();
+        snapshot.current()
     }
 
     /// The session lives as long as any of these does.
@@ -157,7 +165,11 @@ impl Session {
         if !document.shows_the_same_as(&state.subject.document) {
             state.edited_in = state.revision;
         }
-        state.subject.document = document;
+        let before = std::mem::replace(&mut state.subject.document, document);
+        let [before, after] = [&before, &state.subject.document].map(Document::scene);
+        if (before.time, before.clock) != (after.time, after.clock) {
+            state.set_anchor();
+        }
         Ok(true)
     }
 
@@ -166,12 +178,17 @@ impl Session {
     }
 
     pub async fn configure(self: &Arc<Self>, stream: StreamSettings) -> Result<Snapshot, Problem> {
-        self.update(Saving::First, |state| Ok(std::mem::replace(&mut state.stream, stream) != stream)).await
+        let configure = |state: &mut Snapshot| {
+            state.set_anchor();
+            Ok(std::mem::replace(&mut state.stream, stream) != stream)
+        };
+        self.update(Saving::First, configure).await
     }
 
-    pub async fn step(self: &Arc<Self>) -> Result<Snapshot, Problem> {
+    pub async fn step(self: &Arc<Self>, period: Duration) -> Result<Snapshot, Problem> {
         let step = |state: &mut Snapshot| {
             state.step += 1;
+            state.step_clock(period);
             Ok(true)
         };
         self.update(Saving::First, step).await
@@ -274,11 +291,28 @@ impl Session {
     pub(super) async fn save(&self, snapshot: &Snapshot, is_latest: bool) -> Result<(), Problem> {
         let Some(store) = &self.context.store else { return Ok(()) };
         let record = record::write(&self.identity, snapshot, is_latest);
-        let saved = store.save(&self.identity, snapshot.version, Some(&record), self.context.limits.lifetime).await?;
+        let (objects, mut journal) = (&snapshot.subject.document.scene().objects, self.journal.lock().await);
+        if journal.as_ref().is_some_and(|(_, version)| *version > snapshot.version) {
+            return Ok(());
+        }
+        let mut known = journal.as_ref().map(|(known, _)| known.clone());
+        let (saved, known) = loop {
+            let (old, objects) = (known.take(), objects.clone());
+            let (next, addition) = match old.as_ref().and_then(|old| old.unchanged(&objects)) {
+                Some(unchanged) => unchanged,
+                None => aside(move || Ok(Journal::extended(old, objects))).await?,
+            };
+            let lifetime = self.context.limits.lifetime;
+            match store.save(&self.identity, snapshot.version, Some((&record, &addition)), lifetime).await? {
+                Saved::OutOfStep => {}
+                saved => break (saved, next),
+            }
+        };
         if saved == Saved::Refused {
             self.end(End::Moved);
             return Err(moved());
         }
+        *journal = Some((known, snapshot.version));
         // A session that is only now being made has no folder of uploads yet.
         if saved == Saved::Created && snapshot.subject.uploads.is_some() {
             self.doubts_uploads.store(true, SeqCst);

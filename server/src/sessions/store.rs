@@ -3,7 +3,8 @@
 //! `farglobe:session:ID` is a hash of `record`, its `owner`, `epoch` and `version`. The owner's lease is the key
 //! `farglobe:replica:OWNER`, which holds its address and lapses unless renewed. Every write checks the owner and epoch, so a
 //! replica that was wrongly taken for dead can lose a session but never overwrite it. The hash also holds its
-//! uploads, as `stored_uploads.rs` describes.
+//! uploads, as `stored_uploads.rs` describes, and the pieces of `journal.rs`: `objects:1` and on, their number `pieces`, and
+//! their `mark`.
 
 use std::net::SocketAddr;
 use std::sync::LazyLock;
@@ -15,6 +16,7 @@ use farglobe_protocol::Problem;
 use redis::aio::{ConnectionManager, ConnectionManagerConfig};
 use redis::{FromRedisValue, Script, ScriptInvocation};
 
+use super::journal::Addition;
 use super::session::Identity;
 
 pub(super) const LEASE: Duration = Duration::from_secs(4);
@@ -55,6 +57,8 @@ pub(super) enum Saved {
     Updated,
     /// The session is new, or the store had lost it.
     Created,
+    /// Nothing was written, since the store lacks the objects that the addition follows.
+    OutOfStep,
 }
 
 impl Store {
@@ -106,15 +110,20 @@ impl Store {
         &self,
         identity: &Identity,
         version: u64,
-        record: Option<&str>,
+        record: Option<(&str, &Addition)>,
         lifetime: Duration,
     ) -> Result<Saved, Problem> {
         let mut call = self.call(&SAVE, lifetime);
         call.arg(&identity.id).arg(&identity.view_only_id).arg(identity.epoch).arg(version);
-        Ok(match self.run::<u8>(call.arg(record.unwrap_or_default())).await? {
+        match record {
+            Some((record, Addition { base, mark, piece })) => call.arg(record).arg(base).arg(mark).arg(&piece[..]),
+            None => call.arg(""),
+        };
+        Ok(match self.run::<u8>(&call).await? {
             0 => Saved::Refused,
             1 => Saved::Updated,
-            _ => Saved::Created,
+            2 => Saved::Created,
+            _ => Saved::OutOfStep,
         })
     }
 

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use farglobe_engine::Sight;
-use farglobe_protocol::Problem;
 use farglobe_protocol::stream::{Pose, ServerMessage};
+use farglobe_protocol::{Clock, Problem, Time};
+
+use crate::sessions::{Anchor, Snapshot};
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Status {
@@ -15,6 +17,7 @@ pub(super) struct Status {
     pending: usize,
     failures: Vec<Problem>,
     credits: BTreeSet<String>,
+    span: Option<[i64; 2]>,
     pub(super) error: Option<Problem>,
 }
 
@@ -29,6 +32,7 @@ impl Status {
             pending: report.pending,
             failures,
             credits,
+            span: report.span.map(|span| span.map(|unix_seconds| Time { unix_seconds }.unix_milliseconds())),
             error: None,
         }
     }
@@ -38,9 +42,21 @@ impl Status {
 pub(super) struct Told {
     status: Arc<Status>,
     is_camera_moving: bool,
+    clock: Option<(Clock, Anchor, bool)>,
 }
 
 impl Told {
+    /// Between these events a client can work the time out for itself.
+    pub(super) fn catch_up_clock(&mut self, now: &Snapshot) -> Option<ServerMessage> {
+        let (scene, running) = (now.subject.document.scene(), now.running_clock().is_some());
+        let clock = scene.clock.map(|clock| (clock, now.anchor, running));
+        (std::mem::replace(&mut self.clock, clock) != clock).then(|| ServerMessage::Clock {
+            clock: scene.clock.map(Into::into),
+            time: scene.time.unix_milliseconds(),
+            running,
+        })
+    }
+
     pub(super) fn catch_up(&mut self, now: &Arc<Status>) -> Vec<ServerMessage> {
         let mut events = Vec::new();
         // A feed that has only just begun knows nothing yet.
@@ -60,6 +76,9 @@ impl Told {
         events.extend(failures.map(|failure| ServerMessage::TileFailed { detail: failure.detail().into() }));
         if let Some(error) = now.error.as_ref().filter(|_| now.error != before.error) {
             events.push(ServerMessage::RenderError { status: error.status, detail: error.detail().into() });
+        }
+        if now.span != before.span {
+            events.push(ServerMessage::Span { span: now.span });
         }
         if now.credits != before.credits {
             events.push(ServerMessage::Credits { credits: now.credits.iter().cloned().collect() });

@@ -149,14 +149,16 @@ impl Writer {
             for _ in 0..notes.len() {
                 self.heed(notes.recv().await.ok_or(Closed)?).await?;
             }
-            let Snapshot { end, edited_in, .. } = *self.viewer.changes.borrow_and_update();
+            let snapshot = self.viewer.changes.borrow_and_update().clone();
+            let Snapshot { end, edited_in, .. } = snapshot;
+            let clock = self.told.catch_up_clock(&snapshot.current());
             if let Some(end) = end {
                 return self.close(end).await;
             }
             if std::mem::replace(&mut self.edited_in, edited_in) != edited_in {
                 self.say(ServerMessage::Scene { revision: edited_in }).await?;
             }
-            for event in self.told.catch_up(&self.viewer.status()) {
+            for event in clock.into_iter().chain(self.told.catch_up(&self.viewer.status())) {
                 self.say(event).await?;
             }
             match self.viewer.next_part().await {
@@ -228,6 +230,7 @@ impl Writer {
             offset: range.start,
             length: coded.bytes.len(),
             time: frame.time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64,
+            scene_time: frame.scene_time.unix_milliseconds(),
             timing: Timing { select, draw, encode, round_trip },
         };
         self.send(header.pack(&part.bytes()).into()).await?;

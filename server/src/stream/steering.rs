@@ -23,6 +23,7 @@ use crate::sessions::{MOVED, Session};
 const TICK: Duration = Duration::from_millis(8);
 /// How long each of these waits for content.
 const GRIP_PATIENCE: Duration = Duration::from_millis(20);
+const AIM_PATIENCE: Duration = Duration::from_millis(200);
 const PICK_PATIENCE: Duration = Duration::from_secs(2);
 const FLIGHT_PATIENCE: Duration = Duration::from_secs(30);
 const MAX_PICKS: usize = 16;
@@ -189,7 +190,7 @@ impl Steering {
         }
         self.clock.0 += pacing::period(settings).as_secs_f64();
         self.steer(|_| {}).await?;
-        self.session.step().await.map(drop)
+        self.session.step(pacing::period(settings)).await.map(drop)
     }
 
     fn read_clock(&mut self) -> f64 {
@@ -210,13 +211,19 @@ impl Steering {
                 if is_overruled {
                     pilot.stop();
                 }
-                // A fitted camera moves when its object loads, with no change to the scene.
-                if is_overruled || seen.size != subject.size || scene.camera.fit.is_some() && pilot.is_idle() {
-                    pilot.adopt(scene.mode, self.probe.view(&subject).await?);
+                // A camera moves with the object that it follows, with no change to the scene.
+                if is_overruled || seen.size != subject.size || scene.camera.followed().is_some() && pilot.is_idle() {
+                    let (view, followed) = self.probe.view(&subject, AIM_PATIENCE).await?;
+                    pilot.adopt_aim(scene, view, followed);
                 }
                 pilot
             }
-            None => Pilot::new(scene.mode, self.probe.view(&subject).await?, now),
+            None => {
+                let (view, followed) = self.probe.view(&subject, AIM_PATIENCE).await?;
+                let mut pilot = Pilot::new(scene.mode, view, now);
+                pilot.adopt_aim(scene, view, followed);
+                pilot
+            }
         };
         pilot.catch_up(now);
         input(&mut pilot);
@@ -229,7 +236,8 @@ impl Steering {
         let view = pilot.settle(|place| self.probe.ground(&subject, place));
         let has_landed = pilot.has_landed();
         let camera = self.flight.as_ref().filter(|_| has_landed).and_then(|flight| flight.camera.clone());
-        let document = match camera.or_else(|| Some(camera_of(scene, &view?))) {
+        let document = match camera.or_else(|| pilot.tracking_camera(scene)).or_else(|| Some(camera_of(scene, &view?)))
+        {
             Some(camera) => self.write(&subject.document, camera).await?,
             None => subject.document,
         };
@@ -285,6 +293,12 @@ impl Steering {
         let planned = found.and_then(|(camera, view)| Ok((subject.document.seen_by(camera.clone())?, camera, view)));
         let (document, camera, view) =
             planned.inspect_err(|_| self.pilot.iter_mut().for_each(|(pilot, _)| pilot.stop()))?;
+        // A tracked object has carried the camera on since the pilot last looked.
+        if let Some((pilot, _)) = self.pilot.as_mut().filter(|_| subject.document.scene().camera.track.is_some())
+            && let Ok((view, followed)) = self.probe.view(&subject, AIM_PATIENCE).await
+        {
+            pilot.adopt_aim(subject.document.scene(), view, followed);
+        }
         flight.work.spawn(async move {
             while ahead.look(&Subject { document: document.clone(), ..subject }, Effort::FULL).await.is_ok() {
                 ahead.arrival().await;

@@ -1,5 +1,6 @@
 //! Stills, picks and live views: each selects from the shared store and takes its turn on the render thread.
 
+mod almanac;
 mod live;
 mod probe;
 mod rehearsal;

@@ -14,7 +14,7 @@ use crate::render_thread::Lane;
 use crate::viewing::{Retries, Viewing};
 use crate::{Drawn, Engine};
 
-/// After an edit, a frame waits this long for styles, or the content would blink.
+/// After an edit, or when styles read the time, a frame waits this long for styles, or the content would blink.
 const STYLE_PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct LiveView {
@@ -51,13 +51,15 @@ impl LiveView {
         let scene = subject.document.scene();
         let last = self.scene.replace(scene.clone());
         let is_edited = last.as_ref().is_some_and(|last| last.globe != scene.globe || last.objects != scene.objects);
+        let is_later = last.as_ref().is_some_and(|last| last.time != scene.time);
         if last.is_some_and(|last| is_edited && !has_only_moved(&last, scene)) {
             self.viewing.refresh();
         }
         let deadline = Instant::now() + STYLE_PATIENCE;
         let Selection { list, report, .. } = loop {
             let selection = self.viewing.select(subject, Aim::picture(true, effort)).await?;
-            if !(is_edited && selection.report.is_styling)
+            let may_be_restyled = is_edited || is_later && selection.report.is_timed;
+            if !(may_be_restyled && selection.report.is_styling)
                 || timeout_at(deadline, self.viewing.arrival()).await.is_err()
             {
                 break selection;

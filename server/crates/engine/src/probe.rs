@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use farglobe_content::Demand;
 use farglobe_draw::{DrawList, Touch};
-use farglobe_geo::{Place, View};
+use farglobe_geo::{Place, Sphere, View};
 use farglobe_protocol::{Bounds, Hit, Problem, Scene, Subject};
 use farglobe_world::{Aim, Ground, Selection, ground_under, hit, point_touched};
 use glam::DVec3;
@@ -34,18 +34,20 @@ impl Engine {
 }
 
 impl Probe {
-    /// The view that a live frame would show now.
-    pub async fn view(&mut self, subject: &Subject) -> Result<View, Problem> {
-        Ok(self.select(subject, [0, 0], Duration::ZERO, |_| true).await?.list.view)
+    /// The view that a live frame would show now, and the object that its camera follows, if that loads in time.
+    pub async fn view(&mut self, subject: &Subject, patience: Duration) -> Result<(View, Option<Sphere>), Problem> {
+        let selection = self.select(subject, [0, 0], patience, |selection| selection.is_aimed).await?;
+        Ok((selection.list.view, selection.followed))
     }
 
-    /// The view once the object that the camera fits, if any, has loaded.
+    /// The view once the object that the camera follows, if any, has loaded.
     pub async fn aimed_view(&mut self, subject: &Subject, patience: Duration) -> Result<View, Problem> {
         let selection = self.select(subject, [0, 0], patience, |selection| selection.is_aimed).await?;
         if selection.is_aimed {
             return Ok(selection.list.view);
         }
-        let late = || Problem::new(504, format!("camera.fit: not loaded within {} s", patience.as_secs()));
+        let field = subject.document.scene().camera.followed_field();
+        let late = || Problem::new(504, format!("{field}: not loaded within {} s", patience.as_secs()));
         Err(selection.report.failures.into_iter().next().unwrap_or_else(late))
     }
 

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use farglobe_content::Demand;
 use farglobe_draw::{DrawList, Touch};
 use farglobe_encode::Pixels;
-use farglobe_geo::Ephemeris;
 use farglobe_memory::{Claim, Full};
 use farglobe_protocol::{Problem, Scene, Subject};
 use farglobe_render::{Picture, Renderer};
 use farglobe_world::{Aim, Selection, needs_id_pass, select};
 
+use crate::almanac::Almanac;
 use crate::render_thread::{Failure, Generation, Lane};
 use crate::{Engine, shortage};
 
@@ -52,13 +52,13 @@ pub(crate) struct Viewing {
     generation: Generation,
     /// Away while a selection runs.
     demand: Option<Demand>,
-    ephemeris: Option<((f64, bool), Ephemeris)>,
+    almanac: Almanac,
     held_bytes: usize,
 }
 
 impl Viewing {
     pub(crate) fn new(engine: &Engine, lane: Lane) -> Self {
-        Self { engine: engine.clone(), lane, generation: 0, demand: None, ephemeris: None, held_bytes: 0 }
+        Self { engine: engine.clone(), lane, generation: 0, demand: None, almanac: Almanac::default(), held_bytes: 0 }
     }
 
     pub(crate) fn refresh(&mut self) {
@@ -78,20 +78,22 @@ impl Viewing {
         demand.follow_uploads(subject.uploads);
 
         let (scene, size) = (subject.document.scene().clone(), subject.size);
-        let time = (scene.time.unix_seconds, scene.environment.moon.as_ref().is_some_and(|moon| moon.precise));
-        let known = self.ephemeris.filter(|(known_for, _)| *known_for == time);
+        let is_passing = matches!(self.lane, Lane::Live) && scene.clock.is_some_and(|clock| clock.runs_at(scene.time));
+        let (mut almanac, consult) = (self.almanac, if is_passing { Almanac::nearly } else { Almanac::exactly });
         let pass = tokio::task::spawn_blocking(move || {
-            let ephemeris = known.map_or_else(|| Ephemeris::at(time.0, time.1), |(_, ephemeris)| ephemeris);
-            (select(&scene, size, ephemeris, aim, &mut demand), demand)
+            let precise_moon = scene.environment.moon.as_ref().is_some_and(|moon| moon.precise);
+            let ephemeris = consult(&mut almanac, scene.time.unix_seconds, precise_moon);
+            (select(&scene, size, ephemeris, aim, &mut demand), demand, almanac)
         });
-        let (selection, demand) = pass.await.map_err(|_| Problem::new(500, "selecting tiles failed; see the log"))?;
+        let (selection, demand, almanac) =
+            pass.await.map_err(|_| Problem::new(500, "selecting tiles failed; see the log"))?;
         // With over half of the budget to itself and still short, a view has nobody to wait for.
         let is_short = selection.report.failures.iter().any(|failure| failure.status == 503);
         if is_short && selection.report.pending == 0 && selection.byte_size > shared.ledger.limit() / 2 {
             return Err(Problem::invalid("scene", format!("{}; raise maximumScreenSpaceError", Full::TooLarge)));
         }
         self.held_bytes = selection.byte_size;
-        (self.demand, self.ephemeris) = (Some(demand), Some((time, selection.list.ephemeris)));
+        (self.demand, self.almanac) = (Some(demand), almanac);
         Ok(selection)
     }
 

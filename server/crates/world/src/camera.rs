@@ -21,7 +21,7 @@ const HOME: [f64; 4] = [-95.0, -20.0, -70.0, 90.0];
 /// Halfway along the meridian between the home view's edges.
 const HOME_LATITUDE: f64 = 35.182;
 
-/// `fitted` is the ECEF sphere of the object that `camera.fit` names.
+/// `fitted` is the ECEF sphere of the object that the camera fits or tracks.
 pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View {
     let camera = &scene.camera;
     let pixels = size.pixels();

@@ -18,4 +18,9 @@ if owner ~= me or wants_record == "1" then
 end
 redis.call("EXPIRE", key, lifetime)
 redis.call("EXPIRE", "farglobe:alias:" .. alias, lifetime)
-return { "here", redis.call("HGET", key, "epoch"), wants_record == "1" and redis.call("HGET", key, "record") or "" }
+local lines = {}
+if wants_record == "1" then
+  lines[1] = redis.call("HGET", key, "record") or ""
+  for i = 1, tonumber(redis.call("HGET", key, "pieces") or 0) do lines[i + 1] = redis.call("HGET", key, "objects:" .. i) end
+end
+return { "here", redis.call("HGET", key, "epoch"), table.concat(lines, "\n") }

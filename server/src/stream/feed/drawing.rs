@@ -10,6 +10,7 @@ use farglobe_world::Effort;
 use tokio::sync::watch;
 use tokio::time::sleep_until;
 
+use super::beat::Beat;
 use super::{Frame, Occupant, Phase, Shape, Shown};
 use crate::metrics;
 use crate::sessions::Snapshot;
@@ -37,6 +38,8 @@ struct Drawing {
     paced_from: Instant,
     arrived_at: Instant,
     is_at_rest: bool,
+    /// The revision in which what had failed was last tried again, while a clock kept the view from resting.
+    retried_in: u64,
 }
 
 /// What, beside a change to the session, calls for another look.
@@ -56,17 +59,28 @@ pub(super) async fn run(
 ) {
     let (now, [width, height]) = (Instant::now(), shape.size.pixels().map(f64::from));
     let governor = Governor::new(width * height);
-    let mut drawing =
-        Drawing { view, shape, show, governor, last: None, paced_from: now, arrived_at: now, is_at_rest: true };
+    let mut drawing = Drawing {
+        view,
+        shape,
+        show,
+        governor,
+        last: None,
+        paced_from: now,
+        arrived_at: now,
+        is_at_rest: true,
+        retried_in: 0,
+    };
     let mut snapshot = changes.borrow_and_update().clone();
     while let Some(max_pixels) = drawing.demand(&mut audience, &snapshot).await {
         let latest = changes.borrow_and_update().clone();
         let is_between_steps = [&latest, &snapshot].map(|state| (state.stream.render, state.step))
             == [(Rendering::Stepped, snapshot.step); 2];
         if !is_between_steps {
-            snapshot = latest;
+            snapshot = latest.current();
         }
-        let next = drawing.turn(&snapshot, max_pixels).await.unwrap_or_else(|problem| {
+        let beat = drawing.beat(&snapshot);
+        let beats_at = beat.wait.map(|wait| Instant::now() + wait);
+        let next = drawing.turn(&snapshot, &beat, max_pixels).await.unwrap_or_else(|problem| {
             let next = if problem.status == 503 { Next::At(Instant::now() + BUSY_PAUSE) } else { Next::Change };
             drawing.show.send_modify(|shown| Arc::make_mut(&mut shown.status).error = Some(problem));
             next
@@ -77,6 +91,7 @@ pub(super) async fn run(
             Next::At(time) => (Some(time), false),
             Next::Arrival(time) => (time, true),
         };
+        let until = until.into_iter().chain(beats_at).min();
         tokio::select! {
             changed = changes.changed() => if changed.is_err() { return },
             () = drawing.view.arrival(), if awaits_content => drawing.arrived_at = Instant::now(),
@@ -109,7 +124,14 @@ impl Drawing {
         }
     }
 
-    async fn turn(&mut self, snapshot: &Snapshot, max_pixels: f64) -> Result<Next, Problem> {
+    fn beat(&self, snapshot: &Snapshot) -> Beat {
+        let (clock, time) = (snapshot.running_clock(), snapshot.subject.document.scene().time);
+        let beat =
+            |(frame, sight): &(Arc<Frame>, Sight)| Beat::of(clock, time, frame.scene_time, sight.report.is_timed);
+        self.last.as_ref().map(beat).unwrap_or_default()
+    }
+
+    async fn turn(&mut self, snapshot: &Snapshot, beat: &Beat, max_pixels: f64) -> Result<Next, Problem> {
         let (now, settings) = (Instant::now(), snapshot.stream);
         let is_new = self
             .last
@@ -117,12 +139,22 @@ impl Drawing {
             .is_none_or(|(frame, _)| (frame.revision, frame.step) != (snapshot.revision, snapshot.step));
         let rests_at = snapshot.changed_at + REST;
         let is_stirring = settings.render == Rendering::OnDemand && self.last.is_some() && now < rests_at;
-        if settings.render == Rendering::Continuous || is_stirring && is_new {
+        if beat.is_brisk
+            && !is_stirring
+            && std::mem::replace(&mut self.retried_in, snapshot.revision) != snapshot.revision
+        {
+            self.view.retry_failures();
+        }
+        if settings.render == Rendering::Continuous || is_stirring && is_new || beat.is_brisk && (beat.is_due || is_new)
+        {
             // Counting from when it was due, not from when the timer fired, keeps the rate true.
             let due = self.paced_from + pacing::period(settings);
             (self.paced_from, self.is_at_rest) =
                 (if (due..due + Duration::from_millis(5)).contains(&now) { due } else { now }, false);
             return self.draw_moving(snapshot, max_pixels).await.map(|()| Next::Now);
+        }
+        if beat.is_brisk {
+            return Ok(Next::Change);
         }
         if is_stirring && !self.is_at_rest {
             return Ok(Next::At(rests_at));
@@ -131,7 +163,7 @@ impl Drawing {
             self.view.retry_failures();
             (self.paced_from, self.arrived_at) = (now, now);
         }
-        self.draw_at_rest(snapshot, max_pixels, is_new).await
+        self.draw_at_rest(snapshot, max_pixels, is_new || beat.is_due).await
     }
 
     async fn draw_moving(&mut self, snapshot: &Snapshot, max_pixels: f64) -> Result<(), Problem> {
@@ -178,7 +210,9 @@ impl Drawing {
         let subject = Subject { size: self.shape.size, ..snapshot.subject.clone() };
         let effort = if self.shape.may_shrink { effort } else { Effort { scale: 1.0, ..effort } };
         let sight = self.view.look(&subject, effort).await?;
-        let is_moving = !self.is_at_rest && snapshot.changed_at.elapsed() < REST;
+        let is_carried =
+            snapshot.running_clock().is_some() && self.last.as_ref().is_some_and(|(frame, _)| frame.pose != sight.pose);
+        let is_moving = !self.is_at_rest && (is_carried || snapshot.changed_at.elapsed() < REST);
         let status = Arc::new(Status::of(&sight, is_moving));
         self.show.send_if_modified(|shown| std::mem::replace(&mut shown.status, status.clone()) != status);
         Ok(sight)
@@ -203,6 +237,7 @@ impl Drawing {
             pending: sight.report.pending,
             is_strained: self.governor.is_strained(),
             time: SystemTime::now() - began.elapsed(),
+            scene_time: snapshot.subject.document.scene().time,
             select_took,
             draw_took,
             codings: Codings::new(drawn),

@@ -1,5 +1,6 @@
 //! A session drawn at one size, for all who watch it at that size.
 
+mod beat;
 mod drawing;
 
 use std::sync::{Arc, Weak};
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use farglobe_engine::Engine;
 use farglobe_protocol::stream::Pose;
-use farglobe_protocol::{Problem, Size};
+use farglobe_protocol::{Problem, Size, Time};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::AbortHandle;
@@ -39,6 +40,7 @@ pub(super) struct Frame {
     pub(super) pending: usize,
     pub(super) is_strained: bool,
     pub(super) time: SystemTime,
+    pub(super) scene_time: Time,
     pub(super) select_took: Duration,
     pub(super) draw_took: Duration,
     pub(super) codings: Codings,

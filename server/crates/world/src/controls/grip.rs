@@ -8,9 +8,9 @@ use glam::{DMat3, DQuat, DVec2, DVec3};
 use crate::camera::focus_of;
 
 /// Zooming stops this far from what it closes on, and goes no farther out than these.
-const NEAREST: f64 = 1.0;
-const FARTHEST: f64 = 5e8;
-const WIDEST: f64 = 2.0 * MAP_WIDTH;
+pub(super) const NEAREST: f64 = 1.0;
+pub(super) const FARTHEST: f64 = 5e8;
+pub(super) const WIDEST: f64 = 2.0 * MAP_WIDTH;
 /// From above this, "up" differs so much across the picture that it is the globe which turns, not the head.
 const AFAR: f64 = 2e5;
 /// The sine of the angle below which a ray is too level to drag the ground by.

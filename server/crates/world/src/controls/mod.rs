@@ -3,18 +3,21 @@
 mod fingers;
 mod flight;
 mod grip;
+mod tether;
 
 use std::collections::BTreeSet;
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use farglobe_geo::{EQUATORIAL_RADIUS, Place, Projection, View};
-use farglobe_protocol::Mode;
+use farglobe_geo::{EQUATORIAL_RADIUS, Place, Projection, Sphere, View};
 use farglobe_protocol::stream::{Key, Pointer, Wheel};
+use farglobe_protocol::{Mode, Scene};
 use glam::{DVec2, DVec3};
+use serde_json::{Map, Value};
 
 use fingers::{Action, Fingers, Stroke};
 use flight::Flight;
 use grip::{Grip, look, travel};
+use tether::Tether;
 
 use crate::Ground;
 use crate::camera::focus_of;
@@ -54,6 +57,8 @@ pub struct Pilot {
     /// The one hold, for whichever of pointer, wheel and keys last took it.
     grip: Option<Grip>,
     wanted_grip: Option<DVec2>,
+    /// While the camera tracks an object, input moves this and not `view`. With how it was last given out.
+    tether: Option<[Tether; 2]>,
     coast: Option<(Action, DVec2)>,
     halvings_left: f64,
     keys: BTreeSet<Key>,
@@ -74,6 +79,7 @@ impl Pilot {
             fingers,
             grip,
             wanted_grip,
+            tether: None,
             coast,
             halvings_left,
             keys,
@@ -87,8 +93,21 @@ impl Pilot {
     /// Carries on from a view that something else has set.
     pub fn adopt(&mut self, mode: Mode, view: View) {
         (self.mode, self.view, self.settling_until) = (mode, view, self.now);
-        (self.grip, self.coast, self.halvings_left) = (None, None, 0.0);
+        (self.grip, self.tether, self.coast, self.halvings_left) = (None, None, None, 0.0);
         self.wanted_grip = self.fingers.middle().map(|css| css * view.pixel_ratio).or(self.middle_for_keys());
+    }
+
+    /// As `adopt`, and stays with the object that the camera tracks, if it does and `followed` says where that is.
+    pub fn adopt_aim(&mut self, scene: &Scene, view: View, followed: Option<Sphere>) {
+        self.adopt(scene.mode, view);
+        let tracked = followed.filter(|_| scene.camera.track.is_some());
+        self.tether = tracked.map(|object| [Tether::new(scene, view, object); 2]);
+    }
+
+    /// The `camera` that goes on tracking, if input has changed it since this was last called.
+    pub fn tracking_camera(&mut self, scene: &Scene) -> Option<Map<String, Value>> {
+        let [tether, given] = self.tether.as_mut()?;
+        (std::mem::replace(given, *tether) != *tether).then(|| tether.camera(scene))
     }
 
     /// Whether the camera will move with no further input.
@@ -120,7 +139,7 @@ impl Pilot {
 
     /// A point of the picture, if the pilot needs `grip` to be told what lies there.
     pub fn wanted_grip(&self) -> Option<[f64; 2]> {
-        self.wanted_grip.map(Into::into)
+        self.wanted_grip.filter(|_| self.tether.is_none()).map(Into::into)
     }
 
     pub fn grip(&mut self, touched: Option<DVec3>) {
@@ -137,7 +156,7 @@ impl Pilot {
             Some(Stroke::Drag(action, by)) => self.drag(action, by * ratio),
             Some(Stroke::Pinch { by, halvings, twist }) => {
                 self.drag(Action::Pan, by * ratio);
-                self.with_grip(|grip, view| grip.zoom(view, halvings));
+                self.zoom(halvings);
                 if self.mode != Mode::Map {
                     self.with_grip(|grip, view| grip.twist(view, twist));
                 }
@@ -180,6 +199,7 @@ impl Pilot {
 
     pub fn fly(&mut self, to: &View, duration: Option<f64>) {
         if matches!(self.trip, Trip::Awaited) {
+            self.tether = None;
             self.trip = Trip::Flying(Flight::new(self.mode, &self.view, to, duration));
             self.catch_up(self.now);
         }
@@ -192,7 +212,7 @@ impl Pilot {
         if self.halvings_left != 0.0 {
             let left = Some(self.halvings_left * (-seconds / WHEEL_SECONDS).exp()).filter(|left| left.abs() > 0.002);
             let halvings = std::mem::replace(&mut self.halvings_left, left.unwrap_or(0.0)) - self.halvings_left;
-            self.with_grip(|grip, view| grip.zoom(view, halvings));
+            self.zoom(halvings);
         }
         self.steer_by_keys(&self.keys.clone(), seconds);
         if let Trip::Flying(flight) = &mut self.trip {
@@ -230,14 +250,20 @@ impl Pilot {
         }
     }
 
+    fn zoom(&mut self, halvings: f64) {
+        match &mut self.tether {
+            Some([tether, _]) => tether.zoom(halvings),
+            None => self.with_grip(|grip, view| grip.zoom(view, halvings)),
+        }
+    }
+
     fn drag(&mut self, action: Action, by: DVec2) {
         const HALVINGS_PER_PICTURE: f64 = 5.0;
         let is_map = self.mode == Mode::Map;
         match action {
             _ if by == DVec2::ZERO => {}
-            Action::Zoom => {
-                self.with_grip(|grip, view| grip.zoom(view, HALVINGS_PER_PICTURE * by.y / f64::from(view.size[1])))
-            }
+            Action::Zoom => self.zoom(HALVINGS_PER_PICTURE * by.y / f64::from(self.view.size[1])),
+            _ if self.tether.is_some() => self.tether.iter_mut().for_each(|[tether, _]| tether.orbit(by)),
             Action::Orbit if !is_map => self.with_grip(|grip, view| grip.orbit(view, by)),
             Action::Look if !is_map => self.show(look(&self.view, by)),
             _ => self.with_grip(|grip, view| grip.pan(view, by)),
@@ -245,13 +271,16 @@ impl Pilot {
     }
 
     fn coast(&mut self, seconds: f64) {
-        let (Some((action, velocity)), Some(grip)) = (self.coast, self.grip) else { return self.coast = None };
+        let (grip, has_hold) = (self.grip, self.grip.is_some() || self.tether.is_some());
+        let Some((action, velocity)) = self.coast.filter(|_| has_hold) else { return self.coast = None };
         let slower = velocity * (-seconds / COAST_SECONDS).exp();
         self.coast = (slower.length() > COAST_SPEEDS[0]).then_some((action, slower));
         self.drag(action, (velocity - slower) * COAST_SECONDS * self.view.pixel_ratio);
         // The ground slides on under the place where it was let go, which keeps its speed from growing at the horizon.
-        self.grip =
-            self.grip.map(|moved| if moved.pixel == grip.pixel { moved } else { moved.moved(&self.view, grip.pixel) });
+        self.grip = self
+            .grip
+            .zip(grip)
+            .map(|(moved, grip)| if moved.pixel == grip.pixel { moved } else { moved.moved(&self.view, grip.pixel) });
     }
 
     fn steer_by_keys(&mut self, keys: &BTreeSet<Key>, seconds: f64) {
@@ -263,7 +292,11 @@ impl Pilot {
         };
         let over_ground = DVec2::new(axis(Key::Left, Key::Right), axis(Key::Back, Key::Forward)) * span;
         let rise = if view.frustum.orthographic { 0.0 } else { axis(Key::Down, Key::Up) * span };
-        if over_ground != DVec2::ZERO || rise != 0.0 {
+        if self.tether.is_some() {
+            let around = DVec2::new(axis(Key::Right, Key::Left), axis(Key::Down, Key::Up));
+            self.drag(Action::Orbit, around * f64::from(view.size[0].min(view.size[1])) / 3.0);
+            self.zoom(axis(Key::Back, Key::Forward));
+        } else if over_ground != DVec2::ZERO || rise != 0.0 {
             let raised = view.placed(Place { height: place.height + rise, ..place }, view.local_rotation());
             self.show(travel(&raised, over_ground));
             self.grip = self.grip.map(|grip| grip.moved(&self.view, grip.pixel));
@@ -274,7 +307,7 @@ impl Pilot {
         }
         let halvings = 1.5 * axis(Key::Out, Key::In);
         if halvings != 0.0 {
-            self.with_grip(|grip, view| grip.zoom(view, halvings));
+            self.zoom(halvings);
         }
     }
 
