@@ -125,8 +125,9 @@ export function setUpTimeline(session) {
   };
   rates.onchange = () => setClock({ rate: Number(rates.value) });
   loop.onclick = () => {
-    const [start, stop] = range().map(stamp);
-    setClock(session.clock?.loop ? { loop: false } : { loop: true, start, stop });
+    const [{ clock }, [start, stop]] = [session, range().map(stamp)];
+    const hasEnds = clock && clock.start !== null && clock.stop !== null;
+    setClock(hasEnds ? { loop: !clock.loop } : { loop: true, start, stop });
   };
   byId("go-to-data").onclick = () => {
     const [start, stop] = session.span ?? range();

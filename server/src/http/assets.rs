@@ -56,7 +56,7 @@ impl Search {
         self.sources
             .extend(files.iter().filter_map(|name| Some(json!({"type": described_by(name)?, "url": url(name)}))));
         let is_one_source = depth > 0 && self.sources.len() > found;
-        let packages = files.iter().filter(|name| is_package_name(name));
+        let packages = files.iter().filter(|name| is_package_name(name) && vector_type(name).is_none());
         self.sources.extend(packages.map(|name| json!({"type": "tileset", "url": url(name)})));
         // Beside or below a tileset, GeoJSON may be its tiles.
         let is_in_tileset = is_in_tileset || files.iter().any(|name| described_by(name) == Some("tileset"));
