@@ -40,7 +40,12 @@ impl Materials {
         let (mut material, uses) =
             convert(index.map_or(Ok(&default), |i| item(&source.document.materials, i, "material"))?);
         for (role, texture) in uses.iter().enumerate().take(if material.unlit { 1 } else { uses.len() }) {
-            material.maps[role] = texture.as_ref().map(|texture| self.images.map(source, texture, role)).transpose()?;
+            // As in CesiumJS, a texture with no image that can be read is left out.
+            let is_blank = |index| {
+                source.document.textures.get(index).is_some_and(|json: &schema::Texture| json.image().is_none())
+            };
+            let texture = texture.as_ref().filter(|texture| !is_blank(texture.index));
+            material.maps[role] = texture.map(|texture| self.images.map(source, texture, role)).transpose()?;
         }
         material.maps[Role::Slots as usize] = slots;
 

@@ -58,6 +58,8 @@ const SUPPORTED_EXTENSIONS: [&str; 25] = [
     "KHR_texture_transform",
 ];
 const MAX_PARTS: usize = 100_000;
+/// More than a view may draw. Finding a model's bounds takes a step for each.
+const MAX_COPIES: usize = 10_000_000;
 
 pub struct Gltf {
     document: Document,
@@ -125,7 +127,7 @@ impl Gltf {
         let mut builder = Builder { source: &source, model, materials: Materials::default(), tables };
 
         let (rig, shown) = rig::read(&source)?;
-        let mut meshes = HashMap::new();
+        let (mut meshes, mut copy_count) = (HashMap::new(), 0);
         for (index, node) in shown.into_iter().map(|index| (index, &document.nodes[index])) {
             let Some(mesh) = node.mesh else { continue };
             let built = match meshes.entry(mesh) {
@@ -134,6 +136,9 @@ impl Gltf {
             };
             let instances = builder.instances(node).map_err(|error| invalid!("nodes[{index}]: {error}"))?;
             let skin = node.skin.map(|skin| item(&rig.skins, skin, "skin").map(|_| skin)).transpose()?;
+            copy_count += built.primitives.len() * instances.as_ref().map_or(1, |copies| copies.len())
+                + built.splats.iter().map(|splats| splats.list.len()).sum::<usize>();
+            ensure!(copy_count <= MAX_COPIES, "draws more than {MAX_COPIES} copies of primitives and splats");
             let model = &mut builder.model;
             if instances.as_ref().is_none_or(|copies| !copies.is_empty()) {
                 let has_instance_features = instances.iter().any(|copies| copies.iter().any(|copy| copy.slot > 0));

@@ -33,7 +33,8 @@ pub(super) fn read(source: &Source) -> Result<(Rig, Vec<usize>)> {
         }
         Ok(order.len())
     };
-    let shown = descend(document.scenes.get(document.scene).map_or(&[][..], |scene| &scene.nodes), true)?;
+    let scene = (!document.scenes.is_empty()).then(|| item(&document.scenes, document.scene, "scene")).transpose()?;
+    let shown = descend(scene.map_or(&[][..], |scene| &scene.nodes), true)?;
     // Some writers leave a skeleton out of the scene.
     let children: rustc_hash::FxHashSet<_> = document.nodes.iter().flat_map(|node| &node.children).collect();
     descend(&Vec::from_iter((0..document.nodes.len()).filter(|node| !children.contains(node))), false)?;

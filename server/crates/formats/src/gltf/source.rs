@@ -39,9 +39,15 @@ impl<'a> Source<'a> {
     pub(super) fn view(&self, index: usize) -> Result<&[u8]> {
         let view = item(&self.document.buffer_views, index, "buffer view")?;
         let part = |buffer: usize, start: usize, length: Option<usize>| {
-            let mut reader =
-                Reader::at(self.file(item(&self.document.buffers, buffer, "buffer")?.uri.as_ref())?, start);
-            length.map_or(Ok(reader.rest()), |length| reader.take(length))
+            let uri = item(&self.document.buffers, buffer, "buffer")?.uri.as_ref();
+            let mut reader = Reader::at(self.file(uri)?, start);
+            length.map_or(Ok(reader.rest()), |length| reader.take(length)).map_err(|error| {
+                // Just its name, since the rest of a URI may hold keys.
+                let name = uri
+                    .filter(|uri| !uri.starts_with("data:"))
+                    .and_then(|uri| uri.split('?').next()?.rsplit('/').next());
+                name.map_or_else(|| error.clone(), |name| invalid!("{name}: {error}"))
+            })
         };
         let bytes = match &view.extensions.meshopt {
             None => part(view.buffer, view.byte_offset, view.byte_length),

@@ -53,7 +53,8 @@ pub(super) fn read(bytes: &Bytes, claim: &Claim) -> Result<Piece> {
     };
     let copies = (0..count).map(instance).collect::<Result<_>>()?;
     let model = match format {
-        0 => Unbuilt::Uri(text(reader.rest()).into()),
+        // Only the tile's length says where a URI ends.
+        0 => Unbuilt::Uri(text(reader.take(Reader::at(bytes, 8).length()?.saturating_sub(reader.position))?).into()),
         1 => Unbuilt::Gltf(Box::new(Gltf::from_glb(&bytes.slice(reader.position..), claim)?)),
         _ => return Err(invalid!("gltfFormat is {format}, not 0 or 1")),
     };
