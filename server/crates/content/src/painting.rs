@@ -54,7 +54,7 @@ impl Styling {
             "POSITION_ABSOLUTE" => Fallback::EcefPosition(ecef_from_model),
             "COLOR" => Fallback::Color,
             "NORMAL" => Fallback::Normal,
-            "tiles3d_tileset_time" => Fallback::Inherited(Cell::Number(seconds)),
+            "tiles3d_tileset_time" => Fallback::Inherited(Cell::Number(seconds * 1000.0)),
             _ => metadata
                 .clone()
                 .find_map(|entity| entity.get(name))

@@ -36,6 +36,8 @@ pub enum Content {
 
 pub struct LinkedTileset {
     pub tileset: Tileset,
+    /// The same by whatever path it was named.
+    pub location: Location,
     base: Location,
 }
 
@@ -123,7 +125,8 @@ impl Recipe for ContentAt {
                     let linked = files.values().next().map(|bytes| Schema::parse(bytes, claim)).transpose()?;
                     tileset.read_metadata(linked.map(Arc::new).or(inherited), claim).map(|()| *tileset)
                 });
-                return Ok(Content::Tileset(Box::new(LinkedTileset { tileset: read.await?, base })));
+                let (tileset, location) = (read.await?, self.base.join(&self.reference)?);
+                return Ok(Content::Tileset(Box::new(LinkedTileset { tileset, location, base })));
             }
         };
         let mut pieces = Vec::new();

@@ -42,9 +42,9 @@ fn cutout(ClippingPolygons { polygons, inverse }: &ClippingPolygons) -> Result<C
         return Err("must lie within 80° of their middle".into());
     }
     // The verticals near a place all but meet where its own reaches the Earth's axis.
-    let middle = Place::new(up.y.atan2(up.x), up.z.clamp(-1.0, 1.0).asin(), 0.0);
+    let middle = Place::new(up.y.atan2(up.x), up.z.atan2(up.truncate().length()), 0.0);
     let (ground, axes) = (middle.to_ecef(), middle.ecef_from_local());
-    let radius = ground.truncate().length().max(1e-9) / up.truncate().length().max(1e-9 / ground.length());
+    let radius = ground.truncate().length() / middle.latitude.cos();
     let apex = ground - up * radius;
     let [east, north, depth] =
         [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.extend(-axis.dot(apex)) / radius);

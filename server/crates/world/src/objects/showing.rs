@@ -5,6 +5,7 @@ use std::sync::Arc;
 use farglobe_content::{Content, ContentAt, LoadError, Painting, Piece, Slot, Styling, Urgency};
 use farglobe_draw::{Attenuation, Look, MeshDraw};
 use farglobe_formats::{Entity, Model, Pose};
+use farglobe_geo::POLAR_RADIUS;
 use farglobe_protocol::object::{self as protocol, AnimationName, ColorBlendMode};
 use farglobe_protocol::{Color, Time};
 use glam::{DAffine3, DMat4, DVec3};
@@ -45,7 +46,9 @@ pub(super) fn open(
     staging: &mut Staging,
 ) -> Option<(Member, ContentAt, Arc<Content>)> {
     let (member, pass) = (item.member("url", &object.url), &mut *staging.pass);
-    let recipe = ContentAt::new(item.base.unwrap_or(&staging.base), object.url.as_str());
+    // Sessions share it, unless it is an upload.
+    let base = item.base.cloned().unwrap_or_else(|| staging.base.for_template(&object.url));
+    let recipe = ContentAt::new(&base, object.url.as_str());
     let content = pass.need(&member, &recipe, Urgency::MIN).ready()?;
     Some((member, recipe, content))
 }
@@ -55,9 +58,11 @@ fn seconds_played(object: &protocol::Content, time: Time) -> f64 {
     (time.unix_seconds - start.unix_seconds) * speed
 }
 
-/// The point by which content is carried onto the flat map: its origin, unless that is nowhere near the ground.
+/// The point by which content is carried onto the flat map: its origin, unless that is nowhere near it. Scaling
+/// content whose origin is the Earth's middle can put that on the ground, half a world away.
 pub(super) fn pivot(ecef_from_local: &DMat4, middle: DVec3) -> DVec3 {
-    Some(ecef_from_local.w_axis.truncate()).filter(|&origin| is_on_earth(origin)).unwrap_or(middle)
+    let origin = ecef_from_local.w_axis.truncate();
+    if is_on_earth(origin) && origin.distance(middle) < POLAR_RADIUS / 2.0 { origin } else { middle }
 }
 
 pub(super) fn piece_from_model(model: &Model, tile_from_gltf: DMat4) -> DMat4 {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use farglobe_content::{Content, ContentAt, LinkedTileset, SubtreeAt, Urgency};
+use farglobe_content::{Content, ContentAt, LinkedTileset, Location, SubtreeAt, Urgency};
 use farglobe_draw::MeshDraw;
 use farglobe_formats::{Bounds, Entity, Implicit, Link, Refine, Subtree, Tile, TileCell, Tileset};
 use farglobe_geo::{POLAR_RADIUS, Place, Projection, Rectangle, Sphere, Volume};
@@ -166,19 +166,18 @@ struct Walk<'a, 'b> {
     draws: &'a mut Vec<MeshDraw>,
     grounds: &'a mut Vec<Ground>,
     /// The tilesets that the walk is inside.
-    ancestors: Vec<ContentAt>,
+    ancestors: Vec<Location>,
 }
 
 impl Walk<'_, '_> {
     fn enter(&mut self, recipe: &ContentAt, linked: &LinkedTileset, parent: &Inherited) -> bool {
-        let is_same = |other: &ContentAt| (&other.base, &other.reference) == (&recipe.base, &recipe.reference);
-        if self.ancestors.iter().any(is_same) || parent.depth > MAX_DEPTH {
+        if self.ancestors.contains(&linked.location) || parent.depth > MAX_DEPTH {
             let too_deep = format!("is nested over {MAX_DEPTH} tiles deep");
             let cause = if parent.depth > MAX_DEPTH { &too_deep } else { "includes itself" };
             self.pass.fail(&self.open.showing.member, &recipe.fault(cause));
             return false;
         }
-        self.ancestors.push(recipe.clone());
+        self.ancestors.push(linked.location.clone());
         let tile_from_gltf = linked.tileset.tile_from_gltf.unwrap_or(parent.tile_from_gltf);
         let is_covered =
             self.visit(Node::explicit(linked, &linked.tileset.root), &Inherited { tile_from_gltf, ..*parent });
