@@ -11,6 +11,8 @@ pub(crate) const FEATURES: wgpu::Features =
 const MAX_BATCHES: u32 = 12;
 /// Each handover wakes the rasteriser for every screen tile, so batches are not made smaller than this.
 const LEAST_BATCH_INDICES: u64 = 15_000;
+/// Triangles that wait for the rasteriser take some 100 bytes each, and only the end of a pass waits for them.
+const MOST_PASS_INDICES: u64 = 2_000_000;
 
 pub(crate) struct Pacing(wgpu::QuerySet);
 
@@ -55,6 +57,24 @@ impl Pacer<'_> {
             (self.written, self.indices) = (self.written + 1, 0);
         }
     }
+}
+
+/// Divides a heavy frame into several passes: the earlier ones, and the last.
+pub(crate) fn passes<'a>(draws: &[Draw<'a>]) -> (Vec<Vec<Draw<'a>>>, Vec<Draw<'a>>) {
+    let (mut passes, mut last, mut indices) = (Vec::new(), Vec::new(), 0);
+    for (call, copies) in draws {
+        let at_once = (MOST_PASS_INDICES / call.weight().max(1)).max(1) as u32;
+        for first in copies.clone().step_by(at_once as usize) {
+            let draw = (*call, first..copies.end.min(first + at_once));
+            if indices > 0 && indices + weight(&draw) > MOST_PASS_INDICES {
+                passes.push(std::mem::take(&mut last));
+                indices = 0;
+            }
+            indices += weight(&draw);
+            last.push(draw);
+        }
+    }
+    (passes, last)
 }
 
 fn weight((call, copies): &Draw) -> u64 {

@@ -5,7 +5,7 @@ use wgpu::{Color, LoadOp, Operations, StoreOp, TextureFormat, TextureView};
 use crate::drawables::{Resources, copy_depth, lay_over};
 use crate::frame::{FrameBuffers, Placement};
 use crate::gpu::Gpu;
-use crate::pacing::Pacing;
+use crate::pacing::{self, Pacing};
 use crate::pipelines::{Bindings, Canvas, Pass, Pipelines, Shape};
 use crate::plan::{Call, Draw};
 use crate::shaders::Features;
@@ -112,7 +112,16 @@ impl Recorder<'_> {
         self.record(Attachments { colors: &[picture], ..Default::default() }, &[(&call, 0..1)]);
     }
 
-    pub(crate) fn record(&mut self, attachments: Attachments, draws: &[Draw]) {
+    pub(crate) fn record(&mut self, mut attachments: Attachments, draws: &[Draw]) {
+        let (earlier, last) = if self.gpu.is_cpu() { pacing::passes(draws) } else { (Vec::new(), draws.to_vec()) };
+        for draws in earlier {
+            self.record_pass(Attachments { resolved: None, is_last: false, ..attachments }, &draws);
+            attachments = Attachments { clear: None, keeps_depth: true, keeps_stencil: true, ..attachments };
+        }
+        self.record_pass(attachments, &last);
+    }
+
+    fn record_pass(&mut self, attachments: Attachments, draws: &[Draw]) {
         let Attachments { colors, resolved, depth, clear, keeps_depth, keeps_stencil, is_last, earlier } = attachments;
         let store = |is_needed| if is_needed { StoreOp::Store } else { StoreOp::Discard };
         let color = |&view| {
