@@ -18,28 +18,31 @@ fn service() -> Service {
 
 #[tokio::test]
 #[ignore = "needs FARGLOBE_DATA"]
-async fn every_tileset_is_drawn_or_refused_by_name() {
+async fn every_tileset_and_model_is_drawn() {
     let service = service();
     let index: Vec<Value> = serde_json::from_slice(&std::fs::read(data().join("index.json")).unwrap()).unwrap();
     let mut drawn = 0;
-    for url in index.iter().filter(|entry| entry["kind"] == "tileset").map(|entry| entry["path"].as_str().unwrap()) {
-        let object = merged(tileset_at(url), json!({"site": {"maximumScreenSpaceError": 0}}));
-        let scene = plain(
-            json!({"background": "#010203", "globe": {"show": false}, "camera": {"fit": "site", "heading": 30, "pitch": -40}, "objects": object}),
-        );
-        let reply = service.render(scene).await;
-        if reply.status == 200 {
-            // This one's error is 0, so it never needs drawing; CesiumJS agrees.
-            assert!(
-                url.contains("VectorTile") || count(&reply.picture(), [1, 2, 3, 255]) < 161 * 121,
-                "{url} shows nothing"
-            );
-            drawn += 1;
-        } else {
-            reply.assert_problem(422, &["not supported in this version"]);
+    for entry in &index {
+        let url = entry["path"].as_str().unwrap();
+        let object = match entry["kind"].as_str().unwrap() {
+            "tileset" | "tileset-archive" => json!({"type": "tileset", "url": url, "maximumScreenSpaceError": 0}),
+            "model" => json!({"type": "model", "url": url, "position": SITE, "backFaceCulling": false}),
+            _ => continue,
+        };
+        let camera = json!({"fit": "it", "heading": 30, "pitch": -40});
+        let scene =
+            json!({"background": "#c8209b", "globe": {"show": false}, "camera": camera, "objects": {"it": object}});
+        let reply = service.render(plain(scene)).await;
+        if reply.status != 200 {
+            reply.assert_problem(422, &["vctr content is not supported"]);
+            continue;
         }
+        // The first has no content, and the second an error of 0, so it never needs drawing; CesiumJS agrees.
+        let is_empty = url.contains("ImplicitHeightSemantics") || url.contains("VectorTile");
+        assert_eq!(count(&reply.picture(), [200, 32, 155, 255]) == 161 * 121, is_empty, "{url}");
+        drawn += 1;
     }
-    assert!(drawn >= 43, "{drawn}");
+    assert!(drawn >= 121, "{drawn}");
 }
 
 #[tokio::test]

@@ -92,9 +92,10 @@ async fn a_partial_picture_says_what_is_missing() {
     );
     let reply = render_with(&service, scene.clone(), partial.clone()).await;
     assert_eq!(reply.header("farglobe-complete"), "false");
-    let missing: Vec<String> = serde_json::from_str(reply.header("farglobe-missing")).unwrap();
+    let mut missing: Vec<String> = serde_json::from_str(reply.header("farglobe-missing")).unwrap();
+    missing.sort();
     assert!(
-        missing.len() == 2 && missing[0].starts_with("objects.東京.url") && missing[1].contains("0.glb"),
+        missing.len() == 2 && missing[0].contains("0.glb") && missing[1].starts_with("objects.東京.url"),
         "{missing:?}"
     );
     assert_color(&reply.picture(), MIDDLE, BLACK);

@@ -290,12 +290,8 @@ async fn broken_and_unsupported_content_is_an_error() {
     let back = json!({"asset": {"version": "1.0"}, "root": tile(Some("site.json"), json!({}))}).to_string();
     for (content, words) in [
         (card(0.0, RED)[..200].to_vec(), ["content", "cut short"]),
-        (b"<html>Log in</html>".to_vec(), ["content", "neither"]),
-        (b"pnts\x01\0\0\0".to_vec(), ["pnts", "not supported"]),
-        (
-            glb(&[], json!({"extensionsRequired": ["EXT_meshopt_compression"]})),
-            ["EXT_meshopt_compression", "not supported"],
-        ),
+        (b"<html>Log in</html>".to_vec(), ["content", "not a tileset, a tile or glTF"]),
+        (b"vctr\x01\0\0\0\x0c\0\0\0".to_vec(), ["vctr", "not supported"]),
         (back.into(), ["site.json", "includes itself"]),
     ] {
         service.write("content", content);

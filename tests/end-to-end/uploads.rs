@@ -7,7 +7,7 @@ use crate::support::browser::Browser;
 use crate::support::fixtures::*;
 use crate::support::mock::Mock;
 use crate::support::packages::*;
-use crate::support::service::{MIDDLE, Reply, Service, request, send, write};
+use crate::support::service::{MIDDLE, Reply, Service, position, request, send, write};
 use crate::support::socket::Client;
 use crate::support::*;
 
@@ -320,7 +320,9 @@ mod in_the_viewer {
     }
 
     async fn until_shown(browser: &mut Browser, color: [u8; 4]) {
-        eventually("it fills the middle", async || browser.canvas().await[(500, 300)].0 == color).await;
+        // A moving frame may be smaller than the page.
+        let middle = |canvas: image::RgbaImage| canvas[(canvas.width() / 2, canvas.height() / 2)].0;
+        eventually("it fills the middle", async || middle(browser.canvas().await) == color).await;
         browser.wait_for("document.getElementById('upload').hidden").await;
     }
 
@@ -356,6 +358,23 @@ mod in_the_viewer {
         browser.click("#uploads button").await;
         eventually("the folder is deleted", async || paths(&service, &session).await == ["Park.3tz"]).await;
         assert_eq!(browser.run("[typeof pwned, document.images.length]").await, json!(["undefined", 0]));
+        browser.close().await;
+    }
+
+    #[tokio::test]
+    async fn a_dropped_model_stands_where_it_was_dropped_and_is_flown_to() {
+        let service = Service::start_with(&[]);
+        let (mut browser, session, folder) = open(&service).await;
+        let ground = position(&browser.run("session.pick([600, 300])").await);
+        let mut roof = asset::card([0, 0], 5, RED);
+        roof.document["nodes"][0]["translation"] = json!([0, 0, 3]);
+        write(folder.path(), "Old mill.glb", roof.model());
+        drop_on_page(&mut browser, &folder.path().join("Old mill.glb")).await;
+        until_shown(&mut browser, RED).await;
+        let objects = service.get(&format!("{session}/scene")).await.json()["objects"].take();
+        let model = &objects["Old mill"];
+        assert!(model["type"] == "model" && model["url"] == "upload://Old mill.glb", "{objects}");
+        assert!(earth::ecef(position(model)).distance(earth::ecef(ground)) < 0.01, "{model} is not at {ground:?}");
         browser.close().await;
     }
 

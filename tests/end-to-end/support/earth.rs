@@ -23,3 +23,9 @@ pub fn axes(place: [f64; 3]) -> DMat3 {
 pub fn frame(place: [f64; 3]) -> DMat4 {
     DMat4::from_translation(ecef(place)) * DMat4::from_mat3(axes(place))
 }
+
+/// The longitude and latitude of a point that is near the ground.
+pub fn place_of(point: DVec3) -> [f64; 2] {
+    let up = point / (RADII * RADII);
+    [up.y.atan2(up.x), up.z.atan2(up.x.hypot(up.y))].map(f64::to_degrees)
+}

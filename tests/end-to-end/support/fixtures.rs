@@ -30,13 +30,13 @@ pub fn solid(color: [u8; 4]) -> Vec<u8> {
     png(256, |_, _| color)
 }
 
-fn padded(text: &Value, multiple: usize) -> Vec<u8> {
+pub fn padded(text: &Value, multiple: usize) -> Vec<u8> {
     let mut bytes = if text.is_null() { Vec::new() } else { text.to_string().into_bytes() };
     bytes.resize(bytes.len().next_multiple_of(multiple), b' ');
     bytes
 }
 
-fn words(values: &[usize]) -> Vec<u8> {
+pub fn words(values: &[usize]) -> Vec<u8> {
     values.iter().flat_map(|&value| (value as u32).to_le_bytes()).collect()
 }
 

@@ -1,14 +1,19 @@
 //! What the tests share. Expected values come from here and from geometry, never from the product's own crates.
 
+pub mod asset;
 pub mod browser;
 pub mod cluster;
 pub mod earth;
 pub mod fixtures;
+pub mod ktx;
 pub mod mock;
 pub mod packages;
 pub mod proxy;
 pub mod service;
 pub mod socket;
+pub mod stage;
+pub mod subtrees;
+pub mod tiles;
 
 use std::time::Duration;
 
