@@ -52,8 +52,12 @@ async function start(program, flags) {
 export const startPeer = ({ assets }, anisotropy) =>
   start(process.execPath, [beside("serve.mjs"), "--assets", assets, "--anisotropy", String(anisotropy)]);
 
-/** @param {Paths} paths */
-export const startFarglobe = ({ farglobe, assets }) => start(farglobe, ["serve", "--assets", assets]);
+/**
+ * @param {Paths} paths
+ * @param {string[]} flags
+ */
+export const startFarglobe = ({ farglobe, assets }, flags = []) =>
+  start(farglobe, ["serve", "--assets", assets, ...flags]);
 
 /**
  * The proportional set size of a process and all below it, in MiB.

@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 import { call } from "./client.mjs";
 import { writeConformanceCases } from "./conformance.mjs";
 import { timeLiveViews } from "./live.mjs";
+import { timeScale } from "./scale.mjs";
 import { beside, memory, startFarglobe, startPeer } from "./servers.mjs";
 import { timeStartUp } from "./start-up.mjs";
 
@@ -52,6 +53,7 @@ const BENCHMARKS = {
     }),
   start: () => timeStartUp(options),
   live: () => timeLiveViews(options),
+  scale: () => timeScale(options),
 };
 
 const [command, ...parts] = positionals;
