@@ -10,7 +10,6 @@ import package::common::pattern::pattern;
 
 struct Between {
     @builtin(position) clip: vec4f,
-    @location(0) offset: vec3f,
     // Planes: the distances along, across and up from its middle.
     @location(1) @interpolate(flat) along: vec4f,
     @location(2) @interpolate(flat) across: vec4f,
@@ -31,7 +30,6 @@ fn vertex(@builtin(vertex_index) index: u32, placement: Placement) -> Between {
     let offset = to_offset(placement, vec4f(corner, 1.0));
     return Between(
         frame.clip_from_offset * vec4f(offset, 1.0),
-        offset,
         plane(placement, vec4f(1.0, 0.0, 0.0, 0.0)),
         plane(placement, vec4f(0.0, 1.0, 0.0, 0.0)),
         plane(placement, vec4f(0.0, 0.0, 1.0, 0.0)),
@@ -48,7 +46,7 @@ struct Fragment {
 
 @fragment
 fn fragment(in: Between) -> Fragment {
-    let ground = vec4f(earlier_offset(in.clip.xy, in.offset), 1.0);
+    let ground = vec4f(earlier_offset(in.clip.xy), 1.0);
     let at = ground * mat3x4f(in.along, in.across, in.up);
     let pixel = metres_per_pixel(ground.xyz);
     let half = in.size.x * (1.0 + at.z * in.more.z) + 0.01 * pixel;
@@ -58,7 +56,7 @@ fn fragment(in: Between) -> Fragment {
         let ends = numbers[u32(in.more.y)];
         let along = mix(ends.xy, ends.zw, 0.5 + 0.5 * at.x / half);
         let uv = vec3f(along.x, 0.5 + 0.5 * aside, along.y);
-        color = pattern(color, numbers[u32(in.more.x)], numbers[u32(in.more.x) + 1u], uv);
+        color = pattern(color, numbers[u32(in.more.x)], numbers[u32(in.more.x) + 1u], uv, vec4f(0.5 / in.size.y));
     }
     if abs(aside) > 1.0 || at.x < at.y * in.size.z - half || at.x > at.y * in.size.w + half {
         discard;

@@ -26,7 +26,7 @@ struct Between {
     @if(PATTERNED) @location(3) @interpolate(flat) second: vec4f,
     @if(PATTERNED) @location(4) @interpolate(flat) settings: vec4f,
     @if(PATTERNED && ON_GROUND) @location(5) @interpolate(flat) rows_at: u32,
-    @if(IDS || ON_GROUND) @location(6) offset: vec3f,
+    @if(IDS) @location(6) offset: vec3f,
     @if(IDS) @location(7) @interpolate(flat) id: u32,
 }
 
@@ -42,7 +42,7 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
         offset += up * (in.uv.z + select(placement.b.z, placement.b.w, in.normal.w > 0.0));
     }
     var out: Between;
-    @if(IDS || ON_GROUND) {
+    @if(IDS) {
         out.offset = offset;
     }
     @if(PULLED) {
@@ -76,17 +76,24 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
     return out;
 }
 
+// At the pixel that is `step` away, or at the picture's edge the one on the other side.
+@if(PATTERNED && ON_GROUND)
+fn ground_uv(in: Between, step: vec2f) -> vec2f {
+    let pixel = in.clip.xy + select(step, -step, in.clip.xy + step > frame.size);
+    return vec4f(earlier_offset(pixel), 1.0) * mat2x4f(numbers[in.rows_at], numbers[in.rows_at + 1u]);
+}
+
 // With straight alpha.
 fn color_of(in: Between) -> vec4f {
     @if(IDS || UNSEEN) var color = vec4f(1.0);
     @if(!IDS && !UNSEEN) var color = in.color;
     @if(PATTERNED) {
-        var uv = in.uv;
-        @if(ON_GROUND) {
-            let ground = vec4f(earlier_offset(in.clip.xy, in.offset), 1.0);
-            uv = vec3f(dot(numbers[in.rows_at], ground), dot(numbers[in.rows_at + 1u], ground), 0.0);
-        }
-        color = pattern(color, in.second, in.settings, uv);
+        @if(!ON_GROUND) let uv = in.uv;
+        @if(!ON_GROUND) let steps = vec4f(dpdx(uv.xy), dpdy(uv.xy));
+        // Beyond a triangle's edge a texture may not be read, so derivatives would leave seams.
+        @if(ON_GROUND) let uv = vec3f(ground_uv(in, vec2f(0.0)), 0.0);
+        @if(ON_GROUND) let steps = vec4f(ground_uv(in, vec2f(1.0, 0.0)), ground_uv(in, vec2f(0.0, 1.0))) - uv.xyxy;
+        color = pattern(color, in.second, in.settings, uv, steps);
     }
     @if(MASK) if color.a < 0.004 {
         discard;

@@ -16,8 +16,9 @@ fn earlier_metres(pixel: vec2f) -> f32 {
     return metres(textureLoad(earlier, vec2i(pixel), 0));
 }
 
-// Where the line of sight through `offset`, which is seen at `pixel`, meets what was drawn.
-fn earlier_offset(pixel: vec2f, offset: vec3f) -> vec3f {
-    let own = dot(offset, frame.forward);
-    return offset + mix(frame.forward, offset / own, frame.perspective) * (earlier_metres(pixel) - own);
+// From the eye to what was drawn at a pixel.
+fn earlier_offset(pixel: vec2f) -> vec3f {
+    let depth = earlier_metres(pixel);
+    let aside = (frame.lens.xy + pixel * frame.lens.zw) * mix(1.0, depth, frame.perspective);
+    return frame.forward * depth + frame.right * aside.x + cross(frame.right, frame.forward) * aside.y;
 }

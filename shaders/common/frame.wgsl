@@ -22,6 +22,8 @@ struct Frame {
     right: vec3f,
     // In metres, one metre away.
     pixel_size: f32,
+    // The picture's top left corner from the line of sight, and the step to the next pixel right and down.
+    lens: vec4f,
 }
 
 // One for each draw. As instance attributes they cost a CPU adapter far less than reads from a storage buffer.

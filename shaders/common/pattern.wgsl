@@ -12,8 +12,8 @@ fn edge(distance: f32, per_pixel: f32) -> f32 {
 }
 
 // 1 in even cells and -1 in odd ones, averaged over a pixel.
-fn alternate(cells: vec2f) -> vec2f {
-    let width = max(max(abs(dpdx(cells)), abs(dpdy(cells))), vec2f(1e-4));
+fn alternate(cells: vec2f, per_pixel: vec2f) -> vec2f {
+    let width = max(per_pixel, vec2f(1e-4));
     let before = abs(fract((cells - width / 2.0) / 2.0) - 0.5);
     let after = abs(fract((cells + width / 2.0) / 2.0) - 0.5);
     return clamp(2.0 * (before - after) / width, vec2f(-1.0), vec2f(1.0));
@@ -25,25 +25,30 @@ fn between(a: vec4f, b: vec4f, amount: f32) -> vec4f {
     return vec4f(mix(a.rgb, b.rgb, amount * b.a / max(alpha, 1e-6)), alpha);
 }
 
-fn pattern(first: vec4f, second: vec4f, n: vec4f, uv: vec3f) -> vec4f {
+// `steps` are the changes in `uv` to the next pixel right and down.
+fn pattern(first: vec4f, second: vec4f, n: vec4f, uv: vec3f, steps: vec4f) -> vec4f {
+    let per_pixel = max(abs(steps.xy), abs(steps.zw));
     var color = first;
     let aside = abs(uv.y - 0.5);
     @if(TEXTURED) {
-        let texel = textureSample(picture, picture_sampler, vec2f(uv.x * n.x, 1.0 - uv.y * n.y));
+        let at = vec2f(uv.x * n.x, 1.0 - uv.y * n.y);
+        @if(ON_GROUND) let texel = textureSampleGrad(picture, picture_sampler, at, 0.7 * steps.xy * n.xy, 0.7 * steps.zw * n.xy);
+        @if(!ON_GROUND) let texel = textureSampleBias(picture, picture_sampler, at, -0.5);
         color *= vec4f(texel.rgb / max(texel.a, 1e-6), texel.a);
     }
     @if(GRID) {
         let cells = uv.xy * n.xy - second.xy;
-        let pixels = abs(cells - round(cells)) / max(max(abs(dpdx(cells)), abs(dpdy(cells))), vec2f(1e-9));
+        let pixels = abs(cells - round(cells)) / max(per_pixel * n.xy, vec2f(1e-9));
         let solid = n.zw * frame.pixel_ratio - 1.0;
         let open = smoothstep(solid, solid + 1.2, pixels);
         color.a *= mix(1.0, second.a, min(open.x, open.y));
     }
     @if(STRIPES) {
-        color = between(first, second, 0.5 - 0.5 * alternate(vec2f((mix(uv.x, uv.y, n.z) - n.y) * n.x)).x);
+        let sides = alternate((uv.xy - n.y) * n.x, per_pixel * n.x);
+        color = between(first, second, 0.5 - 0.5 * mix(sides.x, sides.y, n.z));
     }
     @if(CHECKERS) {
-        let sides = alternate(uv.xy * n.xy);
+        let sides = alternate(uv.xy * n.xy, per_pixel * n.xy);
         color = between(first, second, 0.5 - 0.5 * sides.x * sides.y);
     }
     @if(DASHES) {
@@ -52,7 +57,7 @@ fn pattern(first: vec4f, second: vec4f, n: vec4f, uv: vec3f) -> vec4f {
     }
     @if(ARROW) {
         let from_tip = uv.z / (10.0 * frame.pixel_ratio);
-        color.a *= step(aside, select(0.15, 0.5 * from_tip, from_tip < 1.0));
+        color.a *= edge(select(0.15, 0.5 * from_tip, from_tip < 1.0) - aside, per_pixel.y);
     }
     @if(GLOW) {
         var glow = n.x / max(aside, 1e-4) - 2.0 * n.x;
@@ -60,7 +65,7 @@ fn pattern(first: vec4f, second: vec4f, n: vec4f, uv: vec3f) -> vec4f {
         color = vec4f(saturate(first.rgb + max(glow - 1.0, 0.0)), first.a * saturate(glow));
     }
     @if(BORDERED) {
-        color = between(first, second, edge(aside - n.x / 2.0, fwidth(uv.y)));
+        color = between(first, second, edge(aside - n.x / 2.0, per_pixel.y));
     }
     return color;
 }

@@ -90,3 +90,36 @@ async fn terrain_tiles_from_other_encoders_load() {
         assert_eq!(count(&picture, WHITE), 161 * 121, "{name}");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs FARGLOBE_DATA"]
+async fn every_vector_file_is_drawn() {
+    let service = service();
+    let files = [
+        ("vector/natural-earth/places.geojson", None),
+        ("vector/natural-earth/countries.geojson", None),
+        ("vector/natural-earth/countries-without-antarctica.geojson", None),
+        ("vector/natural-earth/rivers.geojson", None),
+        ("vector/cesium/us-states.topojson", None),
+        ("vector/cesium/simplestyles.geojson", None),
+        ("vector/world-atlas/countries-110m.topojson", None),
+        ("kml/KML_Samples.kml", None),
+        ("kml/simple.kmz", None),
+        ("kml/multilevel.kmz", None),
+        ("kml/bikeRide.kml", Some("2013-07-25T20:30:00Z")),
+        ("czml/simple.czml", Some("2012-03-15T11:00:00Z")),
+        ("czml/Vehicle.czml", Some("2012-08-04T16:20:00Z")),
+        ("czml/MultipartVehicle_part1.czml", Some("2012-08-04T16:10:00Z")),
+    ];
+    // These hold a tour, and positions for an entity that they do not describe.
+    let blank = ["kml/eiffel-tower-flyto.kml", "czml/MultipartVehicle_part2.czml", "czml/MultipartVehicle_part3.czml"];
+    for (url, time) in files.into_iter().chain(blank.map(|url| (url, None))) {
+        let object = json!({"type": url.split('/').next().unwrap().replace("vector", "geojson"), "url": url});
+        let camera = if blank.contains(&url) { json!({}) } else { json!({"fit": "it"}) };
+        for mode in ["3d", "columbus", "2d"] {
+            let scene = json!({"mode": mode, "time": time, "globe": {"show": false}, "camera": camera, "objects": {"it": object}});
+            let drawn = 161 * 121 - count(&service.picture(plain(scene)).await, BLACK);
+            assert_eq!(drawn > 0, !blank.contains(&url), "{url} in {mode}");
+        }
+    }
+}

@@ -56,10 +56,9 @@ function fileServer(assets) {
     try {
       const [, top, ...rest] = decodeURIComponent(request.url.split("?")[0]).split("/");
       if (!top) return response.setHeader("content-type", "text/html").end(PAGE);
-      const file =
-        top === "page.js"
-          ? fileURLToPath(new URL(top, import.meta.url))
-          : under({ cesium, assets }[top], rest.join("/"));
+      const file = ["page.js", "entities.js"].includes(top)
+        ? fileURLToPath(new URL(top, import.meta.url))
+        : under({ cesium, assets }[top], rest.join("/"));
       const body = await readFile(file);
       if (body[0] === 0x1f && body[1] === 0x8b) response.setHeader("content-encoding", "gzip");
       response.setHeader("content-type", TYPES[path.extname(file)] ?? "application/octet-stream").end(body);

@@ -10,6 +10,7 @@ const PEER_FRAMES = 10;
 const BATCH_CLIENTS = 4;
 const SLOW_LINK = { bitsPerSecond: 2e6, delayMs: 80 };
 const MOVES_A_SECOND = 60;
+const PATCHES_A_SECOND = 10;
 
 /** Runs in the page. A frame counts as seen at the first screen refresh after it is on the canvas. */
 function record() {
@@ -51,7 +52,7 @@ async function drag(page, seconds) {
  * @param {import("playwright-core").Browser} browser
  * @param {string} server
  * @param {{width: number, height: number}} request
- * @param {{codecs?: string, drags?: number, before?: () => void}} options
+ * @param {{codecs?: string, drags?: number, before?: (session: string) => void}} options
  */
 async function measure(browser, server, request, { codecs = "", drags = 1, before }) {
   const { id } = await call(server, "POST", "/v1/sessions", request);
@@ -61,7 +62,7 @@ async function measure(browser, server, request, { codecs = "", drags = 1, befor
   await page.goto(`${server}/?session=${id}&codecs=${codecs}`);
   await rest();
   await page.evaluate(record);
-  before?.();
+  before?.(id);
   for (let done = 0; done < drags; done++) {
     await drag(page, DRAG_SECONDS);
     // On a slow link the next drag begins while the exact picture is on its way.
@@ -168,5 +169,48 @@ export async function timeLiveViews(options) {
   }
   await browser.close();
   link.close();
+  await service.stop();
+}
+
+/**
+ * Drags over `primitives`, alone and while patches move every one of its objects.
+ * @param {import("./servers.mjs").Paths} paths
+ */
+export async function timeMoves(paths) {
+  const [{ request }] = loadCases(beside("cases/bench.json"), "primitives/msaa4");
+  const patches = [0, 1, 2, 3].map((step) => {
+    const shift = (/** @type {number[]} */ [x, y, z]) => [Number((x + step * 1e-4).toFixed(6)), y, z];
+    const moved = ({ position, positions }) =>
+      position ? { position: shift(position) } : { positions: positions.map(shift) };
+    return JSON.stringify({
+      objects: Object.fromEntries(Object.entries(request.scene.objects).map(([id, o]) => [id, moved(o)])),
+    });
+  });
+  const [service, browser] = await Promise.all([startFarglobe(paths), startChromium(["--disable-gpu"])]);
+  async function move(/** @type {string} */ session) {
+    const [start, times] = [performance.now(), []];
+    while (performance.now() - start < 1000 * DRAG_SECONDS) {
+      const [sent, body] = [performance.now(), patches[(times.length + 1) % patches.length]];
+      const headers = { "content-type": "application/merge-patch+json" };
+      const response = await fetch(`${service.url}/v1/sessions/${session}/scene`, { method: "PATCH", headers, body });
+      if (!response.ok) throw new Error(await response.text());
+      await response.arrayBuffer();
+      times.push(performance.now() - sent);
+      await sleep(start + (1000 * times.length) / PATCHES_A_SECOND - performance.now());
+    }
+    return times;
+  }
+  let patching;
+  const alone = await measure(browser, service.url, request, {});
+  const before = (/** @type {string} */ session) => {
+    patching = move(session);
+  };
+  const [moving, times] = [await measure(browser, service.url, request, { before }), await patching];
+  console.log(
+    `dragging over 10,000 objects: ${alone.fps.toFixed(1)} frames a second (${alone.cells[0]}); ` +
+      `${moving.fps.toFixed(1)} (${moving.cells[0]}) while ${(times.length / DRAG_SECONDS).toFixed(1)} patches a second ` +
+      `move them all, in ${quantile(times, 0.5).toFixed()} ms each`,
+  );
+  await browser.close();
   await service.stop();
 }

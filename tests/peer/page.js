@@ -1,4 +1,6 @@
 // Runs in Chromium: turns a scene document into CesiumJS objects, then draws or picks it.
+import { entityOf } from "./entities.js";
+
 const C = Cesium;
 const { Cartesian2, Cartesian3, Color } = C;
 const rad = C.Math.toRadians;
@@ -272,10 +274,23 @@ const FILES = {
       id,
       data: await C.GeoJsonDataSource.load(o.url, { clampToGround: o.clampToGround }),
     })),
+  kml: (id, o) =>
+    cached([id, o], `objects.${id}`, async () => ({
+      id,
+      data: await C.KmlDataSource.load(o.url, { camera, canvas: scene.canvas, clampToGround: o.clampToGround }),
+    })),
   czml: (id, o) => cached([id, o], `objects.${id}`, async () => ({ id, data: await C.CzmlDataSource.load(o.url) })),
 };
 
-// Shapes are batched into a few Primitives. Draped ones are entities, which know how to batch overlaps.
+const BATCHED_TYPES = ["box", "ellipsoid", "polygon", "polyline", "point"];
+const BATCHED_MEMBERS =
+  /^(type|color|show|positions?|heading|pitch|roll|dimensions|radii|holes|height|extrudedHeight|width|pixelSize)$/;
+const isBatched = (o) =>
+  BATCHED_TYPES.includes(o.type) &&
+  Object.keys(o).every((name) => BATCHED_MEMBERS.test(name)) &&
+  (o.type !== "polygon" || (o.height ?? o.extrudedHeight) !== undefined);
+
+// Plain shapes are batched into a few Primitives, which is CesiumJS at its fastest. The rest are entities.
 function buildShapes(shapes) {
   const primitive = new C.PrimitiveCollection();
   const points = primitive.add(new C.PointPrimitiveCollection());
@@ -286,6 +301,10 @@ function buildShapes(shapes) {
 
   for (const [id, o] of shapes) {
     try {
+      if (!isBatched(o)) {
+        data.entities.add(entityOf(id, o));
+        continue;
+      }
       const tint = color(`objects.${id}.color`, o.color ?? "white");
       const add = (batch, geometry, modelMatrix = C.Matrix4.IDENTITY) => {
         const attributes = { color: C.ColorGeometryInstanceAttribute.fromColor(tint) };
@@ -309,18 +328,14 @@ function buildShapes(shapes) {
             o.positions.map(place),
             o.holes?.map((h) => new C.PolygonHierarchy(h.map(place))),
           );
-          if (height === undefined && extrudedHeight === undefined)
-            data.entities.add({ id, polygon: { hierarchy, material: tint } });
-          else
-            add(
-              extrudedHeight === undefined ? "flat" : "solid",
-              new C.PolygonGeometry({ polygonHierarchy: hierarchy, height, extrudedHeight, vertexFormat }),
-            );
+          add(
+            extrudedHeight === undefined ? "flat" : "solid",
+            new C.PolygonGeometry({ polygonHierarchy: hierarchy, height, extrudedHeight, vertexFormat }),
+          );
         },
         polyline() {
           const line = { positions: o.positions.map(place), width: o.width ?? 1 };
-          if (o.clampToGround) data.entities.add({ id, polyline: { ...line, material: tint, clampToGround: true } });
-          else add("line", new C.PolylineGeometry({ ...line, vertexFormat: C.PolylineColorAppearance.VERTEX_FORMAT }));
+          add("line", new C.PolylineGeometry({ ...line, vertexFormat: C.PolylineColorAppearance.VERTEX_FORMAT }));
         },
         point() {
           const { position } = points.add({

@@ -6,10 +6,11 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { call } from "./client.mjs";
 import { writeConformanceCases } from "./conformance.mjs";
-import { timeLiveViews } from "./live.mjs";
+import { timeLiveViews, timeMoves } from "./live.mjs";
 import { timeScale } from "./scale.mjs";
 import { beside, memory, startFarglobe, startPeer } from "./servers.mjs";
 import { timeStartUp } from "./start-up.mjs";
+import { timeVectorSizes } from "./vector-sizes.mjs";
 
 const text = { type: "string" };
 const { values: options, positionals } = parseArgs({
@@ -54,15 +55,19 @@ const BENCHMARKS = {
   start: () => timeStartUp(options),
   live: () => timeLiveViews(options),
   scale: () => timeScale(options),
+  moves: () => timeMoves(options),
+  vectors: () => timeVectorSizes(options),
 };
 
 const [command, ...parts] = positionals;
 if (command === "compare" && !parts.length) {
   await withBoth(16, (servers) => run("compare.mjs", servers, ["--out", beside("out")]));
 } else if (command === "conform" && !parts.length) {
-  await withBoth(16, (servers) =>
-    run("compare.mjs", servers, ["--out", beside("out"), "--cases", writeConformanceCases(options.assets)]),
-  );
+  await withBoth(16, async (servers) => {
+    await run("compare.mjs", servers, ["--out", beside("out"), "--cases", writeConformanceCases(options.assets)]);
+    await run("compare.mjs", servers, ["--out", beside("out/shapes"), "--cases", beside("cases/shapes.json")]);
+    await run("conformance.mjs", servers, ["--assets", options.assets]);
+  });
 } else if (command === "bench" && parts.every((part) => part in BENCHMARKS)) {
   for (const part of parts.length ? parts : Object.keys(BENCHMARKS)) await BENCHMARKS[part]();
 } else {

@@ -42,7 +42,7 @@ forms! {
     Extent {
         height: Option<Metres>,
         extruded_height: Option<Metres>,
-        /// Turns its material counter-clockwise.
+        /// Turns its material. As in CesiumJS: clockwise on a polygon or an ellipse, and otherwise counter-clockwise.
         st_rotation: Option<Degrees>,
     }
     /// The ground that the heights of positions are from.

@@ -42,7 +42,7 @@ forms! {
     /// It has either a `url` or a `pin`.
     #[derive(Default)]
     Billboard {
-        /// PNG, JPEG, WebP or SVG.
+        /// PNG, JPEG, WebP, GIF or SVG.
         url: Option<Arc<str>>,
         pin: Option<Box<Pin>>,
         width: Option<Within<0, 10_000_000>>,

@@ -161,6 +161,9 @@ impl Session {
             return Ok(false);
         }
         self.context.engine.limits().check_scene(document.scene())?;
+        self.context
+            .engine
+            .check_data(document.scene().objects.changed_since(&state.subject.document.scene().objects))?;
         (state.revision, state.changed_at) = (state.revision + 1, Instant::now());
         if !document.shows_the_same_as(&state.subject.document) {
             state.edited_in = state.revision;

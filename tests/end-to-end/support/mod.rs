@@ -10,6 +10,7 @@ pub mod mock;
 pub mod packages;
 pub mod proxy;
 pub mod service;
+pub mod shapes;
 pub mod socket;
 pub mod stage;
 pub mod subtrees;

@@ -79,6 +79,8 @@ pub struct Finish {
     pub is_lit: bool,
     pub is_closed: bool,
     pub is_translucent: bool,
+    /// It lies on the bare ellipsoid, and so under all else.
+    pub is_on_surface: bool,
     /// By how many pixels' worth it is drawn towards the eye, to show on the surface that it lies on.
     pub pull: i16,
     pub role: Role,

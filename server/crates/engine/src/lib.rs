@@ -107,6 +107,14 @@ impl Engine {
         self.0.ledger.claim()
     }
 
+    /// Reads the vector data that objects hold inline, to refuse what is faulty before it enters a session.
+    pub fn check_data<'a>(
+        &self,
+        mut objects: impl Iterator<Item = &'a Arc<farglobe_protocol::Entry>>,
+    ) -> Result<(), Problem> {
+        objects.try_for_each(|entry| farglobe_world::check_inline_data(entry, || self.claim()))
+    }
+
     /// An empty one, for a session.
     pub fn upload_folder(&self) -> UploadFolder {
         UploadFolder::new(self.0.store.clone())

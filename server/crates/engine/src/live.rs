@@ -92,7 +92,9 @@ impl LiveView {
 /// Things may be moved many times a second, which is no reason to ask every source whether it has changed.
 fn has_only_moved(before: &Scene, after: &Scene) -> bool {
     let is_moved = |old: &Kind, new: &Kind| match (old, new) {
-        (Kind::Shape(old), Kind::Shape(new)) => (&old.spot, &old.turn) != (&new.spot, &new.turn),
+        (Kind::Shape(old), Kind::Shape(new)) => {
+            (&old.spot, &old.turn) != (&new.spot, &new.turn) || new.form.marker().is_none() && old.form != new.form
+        }
         (Kind::Model(old, _), Kind::Model(new, _)) => {
             old.url == new.url && (&old.spot, &old.turn) != (&new.spot, &new.turn)
         }

@@ -39,6 +39,8 @@ impl Projection {
     /// ellipsoid through the place: true at the ground, and at most 0.2° nearer the pole from far away.
     pub fn world_from_local(self, place: Place) -> DMat3 {
         match self {
+            // Near the centre only the place's own latitude says which way is up.
+            Self::Globe if place.height < -EQUATORIAL_RADIUS / 2.0 => place.ecef_from_local(),
             Self::Globe => {
                 let up = place.to_ecef() / (RADII * RADII);
                 let latitude = up.z.atan2(up.truncate().length());

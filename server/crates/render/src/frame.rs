@@ -26,6 +26,7 @@ struct Frame {
     globe_color: Vec4,
     size_and_depths: Vec4,
     right_and_pixel_size: Vec4,
+    lens: Vec4,
 }
 
 #[repr(C)]
@@ -116,6 +117,7 @@ impl FrameBuffers {
         let sun = world_from_local * place.ecef_from_local().transpose() * ecef_sun;
         let night_clarity = ((5.0 - earth_distance(view) / EDGE_OF_SPACE) / 4.0).clamp(0.05, 1.0);
         let pack = |vector: DVec3, scalar: f64| vector.extend(scalar).as_vec4();
+        let (corner, span) = (view.frustum.min.with_y(view.frustum.max.y), view.frustum.max - view.frustum.min);
         let frame = Frame {
             clip_from_offset: view.clip_from_offset([near, far]).as_mat4(),
             eye_and_fog_density: pack(view.eye, list.fog_density),
@@ -126,6 +128,8 @@ impl FrameBuffers {
             globe_color: pack(DVec3::from(list.globe.color.map(f64::from)) / 255.0, 0.0),
             size_and_depths: Vec4::new(view.size[0] as f32, view.size[1] as f32, near as f32, far as f32),
             right_and_pixel_size: pack(view.orientation.x_axis, view.pixel_size(1.0)),
+            lens: DVec4::new(corner.x, corner.y, span.x / f64::from(view.size[0]), -span.y / f64::from(view.size[1]))
+                .as_vec4(),
         };
         gpu.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(&frame));
         gpu.queue.write_buffer(&self.numbers, 0, bytemuck::cast_slice(&plan.numbers));

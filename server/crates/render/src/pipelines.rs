@@ -96,6 +96,8 @@ pub(crate) enum Pass {
     Drapes,
     Moon,
     Sky,
+    /// Translucent shapes that lie on the bare ellipsoid, in the scene's order.
+    Surface,
     /// Shapes with a render state of their own come before or after the rest of the objects. Those are drawn among the
     /// tiles, unless something has to come between.
     Early,

@@ -201,7 +201,10 @@ mod tests {
                     .unwrap_or_else(|e| panic!("{}", e.emit_to_string(&source)));
                 Validator::new(
                     ValidationFlags::all(),
-                    Capabilities::default() | Capabilities::SHADER_INT64 | Capabilities::SHADER_INT64_ATOMIC_MIN_MAX,
+                    Capabilities::default()
+                        | Capabilities::LINEAR_INTERPOLATION
+                        | Capabilities::SHADER_INT64
+                        | Capabilities::SHADER_INT64_ATOMIC_MIN_MAX,
                 )
                 .validate(&module)
                 .unwrap();

@@ -54,7 +54,7 @@ fn own_sphere(staging: &mut Staging, item: &Item) -> Option<Sphere> {
     };
     let sphere = if shape.spot.position.is_some() {
         let place = staging.position(&shape.spot)?;
-        let place = staging.grounded(place, shape.spot.height_reference);
+        let place = staging.stood(shape, place);
         let axes = Projection::Globe.world_from_local(place) * staging.attitude(&shape.spot, &shape.turn, place);
         Volume::Sphere(local_sphere(staging, item, shape)?)
             .transformed(&DMat4::from_mat3_translation(axes, place.to_ecef()))

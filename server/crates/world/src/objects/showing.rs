@@ -46,9 +46,7 @@ pub(super) fn open(
     staging: &mut Staging,
 ) -> Option<(Member, ContentAt, Arc<Content>)> {
     let (member, pass) = (item.member("url", &object.url), &mut *staging.pass);
-    // Sessions share it, unless it is an upload.
-    let base = item.base.cloned().unwrap_or_else(|| staging.base.for_template(&object.url));
-    let recipe = ContentAt::new(&base, object.url.as_str());
+    let recipe = ContentAt::new(&item.base_of(&object.url, &staging.base), object.url.as_str());
     let content = pass.need(&member, &recipe, Urgency::MIN).ready()?;
     Some((member, recipe, content))
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use farglobe_content::{Location, Prepared};
 use farglobe_draw::Owner;
 use farglobe_geo::{EarthTurn, Place, Projection};
-use farglobe_protocol::object::{Cluster, Common, HeightReference, Kind, Orientation, Position, Spot, Turn};
+use farglobe_protocol::object::{
+    Cluster, Common, Form, HeightReference, Kind, Orientation, Position, Shape, Spot, Turn,
+};
 use farglobe_protocol::{Entry, Object, Scene};
 use glam::{DMat3, DMat4, DQuat, DVec3};
 use rustc_hash::FxHashMap;
@@ -83,6 +85,11 @@ impl Item<'_> {
     pub(super) fn owner(&self) -> Owner {
         let properties = self.object.common.properties.clone().or_else(|| self.family.properties.clone());
         Owner { object: self.id.clone(), entity: self.entity.cloned(), instance: None, properties }
+    }
+
+    /// What one of its URLs is relative to. Sessions have the same, and so share the file, unless that is an upload.
+    pub(super) fn base_of(&self, url: &str, scenes: &Location) -> Location {
+        self.base.cloned().unwrap_or_else(|| scenes.for_template(url))
     }
 
     /// For errors. `name` is the member at fault, if it is the scene's own object.
@@ -179,6 +186,19 @@ impl<'a, 'b> Staging<'a, 'b> {
             HeightReference::RelativeToGround => place.height,
         };
         Place { height: own + self.heights.under(place, self.pass), ..place }
+    }
+
+    /// Where the middle of a solid or a marker goes. As in CesiumJS, a height from the ground is that of its base.
+    pub(super) fn stood(&mut self, shape: &Shape, place: Place) -> Place {
+        let (reference, place) = (shape.spot.height_reference, self.grounded(place, shape.spot.height_reference));
+        let tallness = match &shape.form {
+            _ if reference == HeightReference::None => 0.0,
+            Form::Box(cuboid) => cuboid.dimensions[2].0,
+            Form::Cylinder(cylinder) => cylinder.length.0,
+            Form::Ellipsoid(ellipsoid) => ellipsoid.radii[2].0,
+            _ => 0.0,
+        };
+        Place { height: place.height + tallness / 2.0, ..place }
     }
 
     /// From its own axes to the east, north and up of its place.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use farglobe_content::{LayerOf, Prepared, Settings, Urgency, VectorLayer};
-use farglobe_memory::Claim;
+use farglobe_content::{LayerOf, Prepared, Settings, Slot, Urgency, VectorLayer};
+use farglobe_memory::{Claim, Full};
 use farglobe_protocol::object::Kind;
 use farglobe_protocol::{Entry, Object, Problem};
 
@@ -19,15 +19,21 @@ pub fn check_inline_data(entry: &Entry, claim: impl FnOnce() -> Claim) -> Result
     if !matches!(&entry.object.kind, Kind::Vector(_, vector, _) if vector.data.is_some()) {
         return Ok(());
     }
-    let checked = settings(&entry.object, prepared(entry)).map_or(Ok(()), |settings| settings.check(&claim()));
-    checked.map_err(|cause| Problem::invalid(&format!("objects.{}.data", entry.id), cause))
+    let claim = claim();
+    let checked = settings(&entry.object, prepared(entry)).map_or(Ok(()), |settings| settings.check(&claim));
+    let status = if claim.refusal() == Some(Full::Busy) { 503 } else { 422 };
+    checked.map_err(|cause| Problem::new(status, format!("objects.{}.data: {cause}", entry.id)))
 }
 
-pub(super) fn open(staging: &mut Staging, item: &Item) -> Option<Arc<VectorLayer>> {
+fn open(staging: &mut Staging, item: &Item) -> Option<Arc<VectorLayer>> {
     let Kind::Vector(_, vector, _) = &item.object.kind else { return None };
-    let recipe = LayerOf { base: staging.base.clone(), settings: settings(item.object, item.prepared)?.clone() };
+    let base = vector.url.as_ref().map_or_else(|| staging.base.clone(), |url| item.base_of(url, &staging.base));
+    let recipe = LayerOf { base, settings: settings(item.object, item.prepared)?.clone() };
     let member = vector.url.as_ref().map_or_else(|| item.member("data", "its data"), |url| item.member("url", url));
-    staging.pass.need(&member, &recipe, Urgency::MIN).ready()
+    let layer = staging.pass.need(&member, &recipe, Urgency::MIN);
+    // A new style or new data makes a new layer, and a live view should not blink meanwhile.
+    staging.pass.report.is_styling |= matches!(layer, Slot::Pending);
+    layer.ready()
 }
 
 pub(super) fn visit(staging: &mut Staging, file: &Item, visitor: Visitor) {

@@ -58,9 +58,7 @@ pub(super) fn calls_of(
         | F::PULLED.when(pull(finish) != 0.0);
     let pattern = (pattern_features(finish.pattern) | F::RIBBON.when(is_line)).when(is_color);
     let is_patterned = pattern.has(F::PATTERNED);
-    let has_gaps = matches!(finish.pattern, Pattern::Dash | Pattern::Arrow)
-        || finish.is_translucent
-        || f32::from_bits(finish.numbers[0][3]) < 1.0;
+    let has_gaps = finish.is_translucent || f32::from_bits(finish.numbers[0][3]) < 1.0;
     let masked = (pattern | F::MASK).when(is_patterned && has_gaps);
     let shaded = form | pattern | masked | (F::LIT | F::OPEN.when(!finish.is_closed)).when(finish.is_lit && is_color);
     let picture = finish.texture.as_ref().filter(|_| is_color).map(|texture| {
@@ -77,6 +75,9 @@ pub(super) fn calls_of(
         }
     };
     match finish.role {
+        Role::Plain if finish.is_translucent && is_color && finish.is_on_surface => {
+            vec![call(&SHAPE, Pass::Surface, shaded | F::BLEND, (State::BLENDED, 0))]
+        }
         Role::Plain if finish.is_translucent && is_color => vec![
             call(&SHAPE, Pass::Fronts, form | masked | F::UNSEEN.when(masked == F::NONE), (State::OPAQUE, 0)),
             call(&SHAPE, Pass::Layers, shaded | F::LAYERED, (State::SUMMED, 0)),

@@ -160,7 +160,11 @@ impl<'a> Planner<'a> {
             let depth = (view.depth_of(center).max(0.0) as f32).to_bits();
             let key = match draw.finish.role {
                 // What lies in one plane shows in the scene's order, which on a map is most things.
-                Role::Plain => (0, 0, if view.frustum.orthographic { 0 } else { depth.into() }),
+                Role::Plain => (
+                    0,
+                    draw.finish.is_on_surface.into(),
+                    if view.frustum.orthographic || draw.finish.is_on_surface { 0 } else { depth.into() },
+                ),
                 Role::DepthFail => (1, 0, u64::from(!depth)),
                 Role::Custom(state) => {
                     (2, state.order.into(), if draw.finish.is_translucent { u64::from(!depth) } else { 0 })
@@ -187,7 +191,9 @@ impl<'a> Planner<'a> {
         }
         let key = (finish, source, if finish.role == Role::Plain { 0 } else { self.run });
         let order = match finish.role {
-            Role::Plain if !self.plan.view.frustum.orthographic => self.plan.view.depth_of(draw.bounds.center),
+            Role::Plain if !self.plan.view.frustum.orthographic && !finish.is_on_surface => {
+                self.plan.view.depth_of(draw.bounds.center)
+            }
             _ => rank,
         };
         let mut open = match self.open.get(&key) {
@@ -213,7 +219,7 @@ impl<'a> Planner<'a> {
         if open.call_count == 0 {
             open.index_count = self.stream.batches[open.first].indices.len();
         }
-        if finish.is_translucent && finish.role == Role::Plain && !is_pick {
+        if finish.is_translucent && finish.role == Role::Plain && !finish.is_on_surface && !is_pick {
             let [left, top, right, bottom] = self.rectangle_of(draw);
             let own = if open.call_count == 0 {
                 &mut self.stream.batches[open.first].calls[1]

@@ -131,8 +131,15 @@ impl Gathering<'_> {
             Some(frame) => **frame,
             None => {
                 let place = staging.position(spot)?;
-                let place = staging.grounded(place, spot.height_reference);
-                let axes = view.projection.world_from_local(place) * staging.attitude(spot, &shape.turn, place);
+                let place = staging.stood(shape, place);
+                // As in CesiumJS, the flat map stretches it as it does the ground.
+                let stretched = || DMat3::from_diagonal(DVec3::new(1.0 / place.latitude.cos().max(0.01), 1.0, 1.0));
+                let level = if view.projection == Projection::Flat {
+                    stretched()
+                } else {
+                    view.projection.world_from_local(place)
+                };
+                let axes = level * staging.attitude(spot, &shape.turn, place);
                 let frame = DAffine3::from_mat3_translation(axes, view.projection.project(place));
                 let stays = matches!(position, Position::Fixed(_)) && spot.height_reference == HeightReference::None;
                 if stays { **kept.get_or_init(|| Box::new(frame)) } else { frame }
@@ -282,6 +289,7 @@ impl Gathering<'_> {
                 is_lit,
                 is_closed,
                 is_translucent,
+                is_on_surface,
                 pull: (pull * vantage.view.pixel_ratio).ceil() as i16,
                 role,
                 ..finish

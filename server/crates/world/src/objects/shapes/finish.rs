@@ -59,7 +59,7 @@ impl Gathering<'_> {
         };
         // What is wholly clear is simply left out, unless lines of a grid have to fade into it.
         let is_translucent = second[3] < 1.0 && (second[3] > 0.0 || pattern == Pattern::Grid)
-            || pattern == Pattern::Glow
+            || matches!(pattern, Pattern::Glow | Pattern::Arrow)
             || texture.as_ref().is_some_and(|texture| !texture.0.is_opaque);
         let numbers = [second, numbers].map(|four| four.map(|number| (number as f32).to_bits()));
         Some((Finish { pattern, numbers, texture, is_translucent, ..Finish::default() }, color))

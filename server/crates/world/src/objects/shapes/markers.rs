@@ -18,6 +18,8 @@ use crate::objects::staging::{Item, Staging};
 
 /// In CSS pixels: how far out of the picture a marker may stand and still be looked at.
 const WIDEST: f64 = 1024.0;
+/// Of the different labels and billboards in one view.
+const MAX_SIGN_BYTES: usize = 256 << 20;
 
 /// A marker's picture, in the picture's pixels from its anchor.
 pub(super) struct Look {
@@ -81,6 +83,11 @@ impl Gathering<'_> {
             )
             .then_some(())?;
         }
+        let clearance = match reference {
+            HeightReference::ClampToGround => 0.0,
+            HeightReference::None if !staging.heights.are_all_zero() => f64::MAX,
+            _ => place.height,
+        };
         let place = staging.grounded(place, reference);
         let anchor = under_ceiling(in_world(place), vantage);
         let (depth, distance) = (view.depth_of(anchor), vantage.distance_to(anchor));
@@ -91,17 +98,9 @@ impl Gathering<'_> {
         let beyond = (-pivot).max(pivot - DVec2::from(view.size.map(f64::from))).max_element();
         (depth > 0.0 && (beyond < WIDEST * ratio || is_in_metres) && item.is_near_enough(|| distance)).then_some(())?;
 
-        // What stands on the ground, or has no depth test, is drawn nearer than it is, so the horizon must hide it here.
-        let is_in_front = marker.disable_depth_test_distance.is_some_and(|limit| distance < limit.0);
-        let is_standing =
-            reference == HeightReference::ClampToGround || place.height.abs() < pixel && staging.heights.are_all_zero();
-        let crowds = marker.declutter || item.family.cluster.is_some();
-        if (is_in_front || is_standing || crowds) && self.is_behind_globe(staging, anchor, place) {
-            return None;
-        }
         let scale = marker.scale.map_or(1.0, |scale| scale.0) * by_distance(&marker.scale_by_distance, distance);
         let opacity = by_distance(&marker.translucency_by_distance, distance).min(1.0);
-        (scale > 0.0 && opacity > 0.0).then_some(())?;
+        (scale > 0.0 && opacity > 0.0 && self.sign_bytes <= MAX_SIGN_BYTES).then_some(())?;
         // A size that changes with distance is drawn in a few steps, not anew in every frame.
         let is_steady = marker.scale_by_distance.is_none() && !is_in_metres;
         let sharpness = |scale: f64| {
@@ -133,8 +132,16 @@ impl Gathering<'_> {
             }
             _ => return None,
         };
-        let look = look.map_err(|cause| LoadError::content("it cannot be drawn", cause));
-        let mut look = look.inspect_err(|error| staging.pass.fail(&item.member("text", ""), error)).ok()?;
+        let look = look
+            .and_then(|look| self.count_sign(&look).map(|()| look))
+            .map_err(|cause| LoadError::content("it cannot be drawn", cause));
+        let mut look = look
+            .inspect_err(|error| {
+                staging
+                    .pass
+                    .fail(&item.member(if matches!(shape.form, Form::Label(..)) { "text" } else { "type" }, ""), error)
+            })
+            .ok()?;
         let reach = look.corner.abs().max((look.corner + look.size).abs()).length();
         (beyond < reach).then_some(())?;
         let fade = |alpha: &mut u8| *alpha = (f64::from(*alpha) * opacity).round() as u8;
@@ -142,15 +149,35 @@ impl Gathering<'_> {
         if let Face::Disc(rim, _) = &mut look.face {
             fade(&mut rim[3]);
         }
-        let pull = if is_standing { (2.0 * (reach + offset.length() * ratio) * pixel).min(depth / 2.0) } else { 0.0 };
+        // The ground would cut into what is near it, so that is drawn nearer than it is. Then the horizon must hide it here.
+        let is_in_front = marker.disable_depth_test_distance.is_some_and(|limit| distance < limit.0);
+        let overlap = if clearance < -pixel { 0.0 } else { (reach + offset.length() * ratio) * pixel - clearance };
+        let crowds = marker.declutter || item.family.cluster.is_some();
+        if (is_in_front || overlap > 0.0 || crowds) && self.is_behind_globe(staging, anchor, place) {
+            return None;
+        }
+        // Of markers at one place, the later is on top.
+        let under = self.last_marker.filter(|(other, _)| *other == anchor).map_or(depth, |(_, depth)| depth);
+        let depth = (depth - (2.0 * overlap).clamp(0.0, depth / 2.0)).min(under);
+        self.last_marker = Some((anchor, depth));
         let owner = self.own(staging, || item.owner());
-        let sprite = look.at(anchor + vantage.shift, pivot, if is_in_front { 0.0 } else { depth - pull }, owner);
+        let sprite = look.at(anchor + vantage.shift, pivot, if is_in_front { 0.0 } else { depth }, owner);
         staging.pass.may_draw(|| item.member("type", "the markers"), [1, 0]).then_some(())?;
         match crowds {
             true => self.candidates.push(Candidate::new(sprite, item, marker)),
             false => self.list.shapes.sprites.push(sprite),
         }
         Some(())
+    }
+
+    fn count_sign(&mut self, look: &Look) -> Result<(), String> {
+        if let Face::Sign(sign) = &look.face
+            && self.signs.insert(Arc::as_ptr(sign).addr(), sign.clone()).is_none()
+        {
+            self.sign_bytes += sign.bitmap.pixels.len();
+        }
+        let refusal = || format!("the view's labels and billboards come to over {} MiB", MAX_SIGN_BYTES >> 20);
+        (self.sign_bytes <= MAX_SIGN_BYTES).then_some(()).ok_or_else(refusal)
     }
 
     /// Its sign, and how `width` and `height` stretch that. `None` until its picture has loaded.

@@ -41,6 +41,11 @@ pub(super) struct Gathering<'a> {
     /// How far the eye is from a horizon that is lower than any, unless nothing is hidden behind it.
     horizon: Option<f64>,
     candidates: Vec<Candidate>,
+    /// By address.
+    signs: FxHashMap<usize, Arc<farglobe_signs::Sign>>,
+    sign_bytes: usize,
+    /// Its anchor and its depth.
+    last_marker: Option<(DVec3, f64)>,
     /// Many objects name the same few pictures.
     loaded: FxHashMap<(std::any::TypeId, ContentAt), Option<Arc<dyn std::any::Any + Send + Sync>>>,
 }
@@ -51,8 +56,19 @@ impl<'a> Gathering<'a> {
         let has_horizon = scene.globe.show && view.projection == Projection::Globe && !view.frustum.orthographic;
         let horizon = (has_horizon && vantage.place.height > UNDERGROUND).then(|| to_horizon(view.eye.length()));
         list.shapes.unclassified = scene.invert_classification.map(|color| color.0);
-        let (grounds, candidates, loaded) = Default::default();
-        Self { vantage, first_draw: list.shapes.draws.len(), list, grounds, horizon, candidates, loaded }
+        let (grounds, candidates, signs, sign_bytes, last_marker, loaded) = Default::default();
+        Self {
+            vantage,
+            first_draw: list.shapes.draws.len(),
+            list,
+            grounds,
+            horizon,
+            candidates,
+            signs,
+            sign_bytes,
+            last_marker,
+            loaded,
+        }
     }
 
     pub(super) fn shape(&mut self, staging: &mut Staging, item: &Item, shape: &Shape) {
@@ -121,7 +137,7 @@ impl<'a> Gathering<'a> {
         url: &Arc<str>,
         recipe: fn(ContentAt) -> R,
     ) -> Option<Arc<R::Output>> {
-        let file = ContentAt::new(item.base.unwrap_or(&staging.base), url.clone());
+        let file = ContentAt::new(&item.base_of(url, &staging.base), url.clone());
         let load = |(_, file): &(_, ContentAt)| {
             Some(staging.pass.need(&item.member(name, url), &recipe(file.clone()), 0.0).ready()? as _)
         };
