@@ -20,7 +20,7 @@ struct Vertex {
 struct Between {
     @builtin(position) clip: vec4f,
     @if(!IDS && !UNSEEN) @location(0) color: vec4f,
-    @if(LIT) @location(1) facing: vec2f,
+    @if(LIT && PATTERNED) @location(1) light: f32,
     @if(PATTERNED && !RIBBON) @location(2) uv: vec3f,
     @if(PATTERNED && RIBBON) @location(2) @interpolate(linear) uv: vec3f,
     @if(PATTERNED) @location(3) @interpolate(flat) second: vec4f,
@@ -56,9 +56,21 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
     // As in CesiumJS the light comes from the camera, and on the globe also from above it.
     @if(LIT) {
         let normal = carry_normal(placement, in.normal.xyz);
-        out.facing = vec2f(-dot(normal, frame.forward), dot(normal, cross(frame.right, frame.forward)));
+        var facing = vec2f(-dot(normal, frame.forward), dot(normal, cross(frame.right, frame.forward)));
         @if(FLAT) {
-            out.facing.y = 0.0;
+            facing.y = 0.0;
+        }
+        @if(OPEN) {
+            facing *= select(1.0, -1.0, facing.x < 0.0);
+        }
+        @if(GRID) let share = 0.25;
+        @if(!GRID) let share = 0.5;
+        let light = 1.0 - share + share * dot(max(facing, vec2f(0.0)), vec2f(1.0));
+        @if(PATTERNED) {
+            out.light = light;
+        }
+        @if(!PATTERNED && !IDS && !UNSEEN) {
+            out.color = vec4f(out.color.rgb * light, out.color.a);
         }
     }
     @if(PATTERNED) {
@@ -98,16 +110,11 @@ fn color_of(in: Between) -> vec4f {
     @if(MASK) if color.a < 0.004 {
         discard;
     }
-    @if(LIT) {
-        var facing = in.facing;
-        @if(OPEN) {
-            facing *= select(1.0, -1.0, facing.x < 0.0);
-        }
-        var light = 0.5 + 0.5 * dot(max(facing, vec2f(0.0)), vec2f(1.0));
-        @if(GRID) {
-            light = 0.5 + 0.5 * light;
-        }
-        color = vec4f(min(color.rgb * light, vec3f(1.0)), color.a);
+    @if(LIT && PATTERNED) {
+        color = vec4f(color.rgb * in.light, color.a);
+    }
+    @if(BLEND || LAYERED) {
+        color = min(color, vec4f(1.0));
     }
     return color;
 }

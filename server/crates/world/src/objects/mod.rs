@@ -9,6 +9,7 @@ mod showing;
 mod staging;
 mod tileset;
 mod vector;
+mod warming;
 
 use farglobe_draw::DrawList;
 use farglobe_protocol::object::Kind;
@@ -28,8 +29,12 @@ pub(crate) fn select(staging: &mut Staging, vantage: &Vantage, list: &mut DrawLi
     let mut gathering = Gathering::new(staging.scene, vantage, list);
     // A still is drawn only once all has loaded, so its shapes need not be listed again and again meanwhile.
     let lists_shapes = staging.pass.aim.stand_ins || staging.pass.report.pending == 0;
-    for entry in staging.scene.objects.iter() {
-        if lists_shapes || !matches!(entry.object.kind, Kind::Shape(_)) {
+    let entries = Vec::from_iter(staging.scene.objects.iter());
+    gathering.list.shapes.draws.reserve(entries.len());
+    for some in entries.chunks(warming::AT_ONCE) {
+        let made = some.iter().map(|entry| (&entry.object, entry.made.get().and_then(|made| made.downcast_ref())));
+        warming::warm(made, vantage.view.projection);
+        for entry in some.iter().filter(|entry| lists_shapes || !matches!(entry.object.kind, Kind::Shape(_))) {
             staging.visit(entry, &mut |staging, item| draw(staging, item, &mut gathering, lists_shapes));
         }
     }

@@ -176,7 +176,7 @@ impl<'a> Planner<'a> {
             };
             keyed.push((key, draw));
         }
-        keyed.sort_by_key(|(key, _)| *key);
+        keyed.sort_unstable_by_key(|&(key, draw)| (key, std::ptr::from_ref(draw)));
         keyed.into_iter().map(|(_, draw)| draw).collect()
     }
 
@@ -186,7 +186,7 @@ impl<'a> Planner<'a> {
         // Volumes that are counted together are coloured together, and where they overlap only once.
         let is_volume = is_classifying && source != Source::Ribbon;
         let is_alone = is_volume && (is_pick || finish.pattern != Pattern::Plain || draw.color != previous.color);
-        if finish.role != Role::Plain && (is_alone || *finish != previous.finish || source != source_of(previous)) {
+        if !matches!(finish.role, Role::Plain) && (is_alone || *finish != previous.finish || source != source_of(previous)) {
             self.run += 1;
         }
         let key = (finish, source, if finish.role == Role::Plain { 0 } else { self.run });
