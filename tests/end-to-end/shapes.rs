@@ -238,3 +238,13 @@ async fn a_bad_shape_is_named_and_changes_nothing() {
     let long = json!({"type": "polyline", "positions": zigzag});
     service.render(staged(&long)).await.assert_problem(422, &["objects.it", "10000"]);
 }
+
+#[tokio::test]
+async fn instances_cannot_multiply_a_mesh_without_end() {
+    let service = Service::start();
+    let vertices = Vec::from_iter((0..90_000).map(|i| i % 7));
+    for kind in ["points", "lines", "triangles"] {
+        let mesh = json!({"type": "mesh", "position": STAGE, "primitiveType": kind, "vertices": vertices, "instances": vec![json!({}); 30_000]});
+        service.render(staged(&mesh)).await.assert_problem(422, &["objects.it", "primitives"]);
+    }
+}

@@ -171,8 +171,9 @@ impl<'a> Pass<'a> {
         let is_within = self.drawn[0] <= most && self.drawn[1] <= most_splats;
         if !is_within && self.report.failures.len() < MAX_FAILURES {
             let member = &member();
-            let cause =
-                format!("the view needs over {most} primitives or {most_splats} splats; raise maximumScreenSpaceError");
+            let cause = format!(
+                "the view needs over {most} primitives or {most_splats} splats; show less, or raise maximumScreenSpaceError"
+            );
             self.fail(member, &LoadError::content(&member.url, cause));
         }
         is_within

@@ -12,7 +12,10 @@ use farglobe_protocol::object::Kind;
 pub(super) const AT_ONCE: usize = 24;
 
 /// Touches what listing these objects will read.
-pub(super) fn warm<'a>(objects: impl Iterator<Item = (&'a Object, Option<&'a Prepared>)> + Clone, projection: Projection) {
+pub(super) fn warm<'a>(
+    objects: impl Iterator<Item = (&'a Object, Option<&'a Prepared>)> + Clone,
+    projection: Projection,
+) {
     let shapes = objects.filter_map(|(object, prepared)| match &object.kind {
         Kind::Shape(shape) => Some((shape, prepared?, object.common.show)),
         _ => None,
@@ -25,9 +28,15 @@ pub(super) fn warm<'a>(objects: impl Iterator<Item = (&'a Object, Option<&'a Pre
         black_box((prepared.figures[0][0].get().is_some(), prepared.frames[0].get().is_some()));
     }
     for (_, prepared, _) in shapes.clone() {
-        black_box(prepared.frames[projection as usize].get().map(|frame| [frame.matrix3.x_axis.x, frame.translation.z]));
+        black_box(
+            prepared.frames[projection as usize].get().map(|frame| [frame.matrix3.x_axis.x, frame.translation.z]),
+        );
         black_box(figure(prepared).map(|figure| {
-            ([figure.origin.x, figure.bounds.center.x, figure.bounds.half_axes.x_axis.x, figure.sag], figure.sections.len(), figure.dots.len())
+            (
+                [figure.origin.x, figure.bounds.center.x, figure.bounds.half_axes.x_axis.x, figure.sag],
+                figure.sections.len(),
+                figure.dots.len(),
+            )
         }));
     }
     for (_, prepared, _) in shapes {

@@ -186,7 +186,9 @@ impl<'a> Planner<'a> {
         // Volumes that are counted together are coloured together, and where they overlap only once.
         let is_volume = is_classifying && source != Source::Ribbon;
         let is_alone = is_volume && (is_pick || finish.pattern != Pattern::Plain || draw.color != previous.color);
-        if !matches!(finish.role, Role::Plain) && (is_alone || *finish != previous.finish || source != source_of(previous)) {
+        if !matches!(finish.role, Role::Plain)
+            && (is_alone || *finish != previous.finish || source != source_of(previous))
+        {
             self.run += 1;
         }
         let key = (finish, source, if finish.role == Role::Plain { 0 } else { self.run });

@@ -10,12 +10,15 @@ use farglobe_protocol::object::{
     ArcType, ClassificationType, Form, HeightReference, Material, Mesh, MeshInstance, Position, Shape,
 };
 use farglobe_protocol::{Color, Mode};
-use farglobe_tessellate::{shared, tessellate};
+use farglobe_tessellate::{Figure, shared, tessellate};
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::{Gathering, MAP_CEILING, TALLEST_GROUND};
 use crate::objects::placement::rotation;
 use crate::objects::staging::{Item, Staging};
+
+/// Towards a view's limit, a large figure counts as several.
+const CORNERS_OF_A_PRIMITIVE: usize = 300;
 
 /// A figure, and where it is.
 #[derive(Clone)]
@@ -243,6 +246,11 @@ impl Gathering<'_> {
         let shows_through = coat.depth_fail_material.is_some() || coat.render_state.is_some();
         self.may_see(Sphere { radius: reach, ..bounds }, 2.0 * width.max(outline_width), shows_through).then_some(())?;
 
+        let Figure { sections, dots, indices, lines, outline, .. } = &*placed.figure;
+        let corners = indices.len() + 6 * (lines.points.len() + outline.points.len());
+        let count = sections.len().max(1) + dots.len() + corners / CORNERS_OF_A_PRIMITIVE;
+        staging.pass.may_draw(|| item.member("type", "the shapes"), [count, 0]).then_some(())?;
+
         let role = match coat.classification_type {
             target if target.is_some() || placed.is_drape => Role::Classifying {
                 target: target.unwrap_or(if placed.is_on_surface {
@@ -308,7 +316,6 @@ impl Gathering<'_> {
                 owner,
             }
         };
-        let before = self.list.shapes.draws.len();
         for (section, index) in figure.sections.iter().zip(0..).filter(|_| faces.fill != Some(false)) {
             let group = mesh.zip(section.group).map(|(mesh, group)| &mesh.groups[group]);
             let (material, color) = match group {
@@ -333,8 +340,7 @@ impl Gathering<'_> {
             let finish = (Finish::default(), faces.outline_color.unwrap_or(Color::BLACK));
             self.list.shapes.draws.push(draw(None, finish, role, outline_width, true));
         }
-        let count = self.list.shapes.draws.len() - before;
-        staging.pass.may_draw(|| item.member("type", "the shapes"), [count + figure.dots.len(), 0]).then_some(())
+        Some(())
     }
 }
 
