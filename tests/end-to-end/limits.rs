@@ -77,6 +77,18 @@ async fn a_reply_that_leaves_the_body_unread_says_that_the_connection_closes() {
 }
 
 #[tokio::test]
+async fn a_caller_that_sends_all_before_it_reads_still_gets_its_refusal() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    let (service, body) = (start("--max-body-mb 1"), vec![b' '; 30 << 20]);
+    let host = service.url.trim_start_matches("http://").trim_end_matches('/');
+    let (mut socket, mut reply) = (tokio::net::TcpStream::connect(host).await.unwrap(), String::new());
+    let head = format!("POST /v1/render HTTP/1.1\r\nHost: {host}\r\nContent-Length: {}\r\n\r\n", body.len());
+    socket.write_all(&[head.as_bytes(), &body].concat()).await.unwrap();
+    socket.read_to_string(&mut reply).await.unwrap();
+    assert!(reply.starts_with("HTTP/1.1 413"), "{reply}");
+}
+
+#[tokio::test]
 async fn a_full_queue_and_a_hasty_caller_are_told_when_to_retry() {
     let (service, mock) = (start("--max-queue 4"), Mock::start(&[]).await);
     mock.set("site.json", Answer::Never);

@@ -5,11 +5,9 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequestParts, Request, State};
-use axum::http::header::CONNECTION;
+use axum::http::Uri;
 use axum::http::request::Parts;
-use axum::http::{HeaderValue, Uri};
 use axum::middleware::Next;
-use axum::response::Response;
 use farglobe_engine::shortage;
 use farglobe_memory::parsed_size;
 use farglobe_protocol::Problem;
@@ -20,6 +18,7 @@ use serde_json::{Map, Value};
 use super::App;
 use super::access::{CREDENTIALS, Caller, session_id};
 use super::problem::{Refusal, Reply};
+use super::unread::BodyWasRead;
 use crate::aside::aside_if_large;
 use crate::sessions::{Arriving, Session, not_found};
 
@@ -89,19 +88,6 @@ async fn pass_on(
     let mut response = next.run(Request::from_parts(parts, axum::body::Body::empty())).await;
     response.extensions_mut().insert(BodyWasRead);
     Ok(response)
-}
-
-#[derive(Clone)]
-struct BodyWasRead;
-
-/// A connection cannot go on past an unread body. A caller that is not told would lose its next request on it.
-pub async fn close_after_unread_body(request: Request, next: Next) -> Response {
-    let has_body = !request.body().is_end_stream();
-    let mut response = next.run(request).await;
-    if has_body && response.extensions().get::<BodyWasRead>().is_none() {
-        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
-    }
-    response
 }
 
 /// A JSON body, whatever its declared type: `curl -d` declares a form.

@@ -16,6 +16,7 @@ mod routing;
 mod sessions;
 mod stills;
 mod streams;
+mod unread;
 mod viewer;
 
 use std::path::PathBuf;
@@ -98,7 +99,7 @@ fn router(app: App) -> Router {
         .route_layer(from_fn_with_state(app.clone(), access::admit));
     let layers = ServiceBuilder::new()
         .layer(from_fn(observe::record))
-        .layer(from_fn(extract::close_after_unread_body))
+        .layer(from_fn(unread::close_after_unread_body))
         .layer(CatchPanicLayer::custom(|_| {
             Refusal(Problem::new(500, "the request failed; see the log")).into_response()
         }))
