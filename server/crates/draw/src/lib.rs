@@ -155,3 +155,9 @@ pub enum Surface {
 pub fn fog_cover(distance: f64, density: f64) -> f64 {
     1.0 - (-(distance * density).powi(2)).exp()
 }
+
+/// Of two colours, channel by channel.
+#[inline]
+pub fn product(a: [u8; 4], b: [u8; 4]) -> [u8; 4] {
+    std::array::from_fn(|i| ((u32::from(a[i]) * u32::from(b[i]) + 127) / 255) as u8)
+}

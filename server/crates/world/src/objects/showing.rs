@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use farglobe_content::{Content, ContentAt, LoadError, Painting, Piece, Slot, Styling, Urgency};
-use farglobe_draw::{Attenuation, Look, MeshDraw};
+use farglobe_draw::{Attenuation, Look, MeshDraw, product};
 use farglobe_formats::{Entity, Model, Pose};
 use farglobe_geo::POLAR_RADIUS;
 use farglobe_protocol::object::{self as protocol, AnimationName, ColorBlendMode};
@@ -227,8 +227,7 @@ impl<'a> Showing<'a> {
         pass.report.is_styling |= matches!(paint, Slot::Pending);
         let paint = paint.ready();
         if let Some(color) = paint.as_ref()?.whole.filter(|&color| color != [u8::MAX; 4]) {
-            let tint = draw.tint.unwrap_or([u8::MAX; 4]);
-            draw.tint = Some([0, 1, 2, 3].map(|i| ((u32::from(tint[i]) * u32::from(color[i]) + 127) / 255) as u8));
+            draw.tint = Some(draw.tint.map_or(color, |tint| product(tint, color)));
         }
         draw.paint = paint;
         Some(())

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use farglobe_draw::ShapeDraw;
+use farglobe_draw::{ShapeDraw, product};
 use farglobe_geo::View;
 use farglobe_tessellate::Strands;
 use glam::{DAffine3, DVec2, DVec3, DVec4, Vec3, Vec4};
 
-use super::stream::{Stream, Vertex, product};
+use super::stream::{Stream, Vertex};
 
 /// Just beyond the near plane.
 const NEAREST: f64 = 0.11;

@@ -1,7 +1,7 @@
 //! Triangles that are made for one frame, and share its two buffers.
 
 use bytemuck::{Pod, Zeroable};
-use farglobe_draw::{Role, ShapeDraw};
+use farglobe_draw::{Role, ShapeDraw, product};
 use farglobe_tessellate::Section;
 use glam::{DMat3, DMat4, DVec3, DVec4, Mat3A, Vec3, Vec3A};
 use wgpu::VertexFormat;
@@ -29,10 +29,6 @@ impl Vertex {
         let (position, uv) = (own.position.into(), Vec3::new(own.uv[0], own.uv[1], 0.0));
         Self { position, uv, normal: bytemuck::cast(own.normal), color: own.color, id: u32::MAX }
     }
-}
-
-pub(super) fn product(a: [u8; 4], b: [u8; 4]) -> [u8; 4] {
-    std::array::from_fn(|i| ((u32::from(a[i]) * u32::from(b[i]) + 127) / 255) as u8)
 }
 
 /// Indices that each of some calls draws.

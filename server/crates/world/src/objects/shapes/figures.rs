@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use farglobe_content::LoadError;
-use farglobe_draw::{FigureRef, Finish, Owner, Role, ShapeDraw};
+use farglobe_draw::{FigureRef, Finish, Owner, Role, ShapeDraw, product};
 use farglobe_geo::{Projection, Sphere, Volume};
 use farglobe_protocol::object::{
     ArcType, ClassificationType, Form, HeightReference, Material, Mesh, MeshInstance, Position, Shape,
@@ -285,7 +285,7 @@ impl Gathering<'_> {
         };
         let is_closed = figure.is_closed;
         let draw = |section: Option<u32>, (finish, color): (Finish, Color), role, width: f64, is_line: bool| {
-            let mut color = [0, 1, 2, 3].map(|i| ((u32::from(color.0[i]) * u32::from(tint.0[i]) + 127) / 255) as u8);
+            let mut color = product(color.0, tint.0);
             if shade != 1.0 && !is_line {
                 color[..3].iter_mut().for_each(|channel| *channel = (f64::from(*channel) * shade) as u8);
             }

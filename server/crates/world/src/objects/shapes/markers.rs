@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use farglobe_content::{LoadError, PictureAt};
-use farglobe_draw::{Face, Sprite};
+use farglobe_draw::{Face, Sprite, product};
 use farglobe_geo::{Place, Projection, Ray, Sphere};
 use farglobe_protocol::object::{
     Anchor, Billboard, Form, HeightReference, HorizontalOrigin, Marker, NearFar, Shape, VerticalOrigin,
@@ -211,7 +211,7 @@ impl Gathering<'_> {
     /// One point of a mesh, in the product of two colours. `anchor` is where it is drawn.
     pub(super) fn dot(&mut self, anchor: DVec3, colors: [[u8; 4]; 2], size: f64, owner: u32) {
         let (view, seen) = (&self.vantage.view, anchor - self.vantage.shift);
-        let color = [0, 1, 2, 3].map(|i| ((u32::from(colors[0][i]) * u32::from(colors[1][i]) + 127) / 255) as u8);
+        let color = product(colors[0], colors[1]);
         if self.may_see(Sphere { center: seen, radius: 0.0 }, size, false) && view.depth_of(seen) > 0.0 {
             let look = disc(size * view.pixel_ratio, (color, 0.0), color);
             self.list.shapes.sprites.push(look.at(anchor, view.pixel_of(seen), view.depth_of(seen), owner));
