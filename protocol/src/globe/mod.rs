@@ -1,7 +1,11 @@
 //! The scene's `globe`: terrain and imagery.
 
+pub mod terrain;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use terrain::Terrain;
 
 use crate::parse::tagged;
 use crate::values::{ranged, whole};
@@ -33,7 +37,7 @@ impl Default for Globe {
             lighting: false,
             base_color: Color([0, 0, 128, 255]),
             maximum_screen_space_error: 2.0,
-            terrain: Terrain::Ellipsoid(Nothing {}),
+            terrain: Terrain::default(),
             imagery: vec![Imagery::Builtin(Builtin { show: true, alpha: opaque() })],
         }
     }
@@ -61,21 +65,6 @@ impl Globe {
         }
         Ok(())
     }
-}
-
-tagged!(described Terrain, default None, {
-    "ellipsoid" => Ellipsoid(Nothing),
-    "quantizedMesh" => QuantizedMesh(Source),
-});
-
-#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Nothing {}
-
-#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Source {
-    pub url: String,
 }
 
 tagged!(described Imagery, default None, {

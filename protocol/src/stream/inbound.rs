@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Offer, StreamSettings};
-use crate::globe::Nothing;
 use crate::parse::tagged;
+use crate::terrain::Nothing;
 use crate::{Bounds, Problem, Size, Within, parse};
 
 tagged!(ClientMessage, default None, {

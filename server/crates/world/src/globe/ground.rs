@@ -2,10 +2,11 @@
 
 use std::f64::consts::{PI, TAU};
 
-use farglobe_content::{Demand, OpenTerrain, Same, Slot, TerrainAt};
+use farglobe_content::{Demand, Same, Slot, TerrainAt};
 use farglobe_geo::{Place, Rectangle, Tiling};
 use farglobe_protocol::{Scene, Terrain};
 
+use super::terrain::recipe_of;
 use super::walk::DEEPEST_LEVEL;
 
 /// Finer tiles are taken to lie within this many geometric errors of a coarse one.
@@ -29,8 +30,8 @@ pub fn ground_under(scene: &Scene, place: Place, demand: &mut Demand) -> Option<
 
 fn descend(terrain: &Terrain, place: Place, demand: &mut Demand) -> Ground {
     let ellipsoid = Ground { height: 0.0, is_loaded: true };
-    let Terrain::QuantizedMesh(source) = terrain else { return ellipsoid };
-    let source = match demand.base().join(&source.url).map(|location| demand.get(&OpenTerrain(location), 0.0)) {
+    let Some((_, recipe)) = recipe_of(&demand.base(), terrain) else { return ellipsoid };
+    let source = match recipe.map(|recipe| demand.get(&recipe, 0.0)) {
         Ok(Slot::Ready(source)) => Some(Same(source)),
         Ok(Slot::Pending) => return Ground { is_loaded: false, ..ellipsoid },
         _ => return ellipsoid,

@@ -2,14 +2,15 @@
 
 mod ground;
 mod heights;
+mod terrain;
 mod walk;
 
 use std::sync::Arc;
 
-use farglobe_content::{Layer, Layers, LoadError, Location, OpenImagery, OpenTerrain, Same, TerrainSource};
+use farglobe_content::{Layer, Layers, LoadError, Location, OpenImagery, Same, TerrainSource};
 use farglobe_draw::Lighting;
 use farglobe_geo::Rectangle;
-use farglobe_protocol::{Bounds, Imagery, Mode, Scene, Terrain};
+use farglobe_protocol::{Bounds, Imagery, Mode, Scene};
 
 pub use ground::{Ground, ground_under};
 pub(crate) use heights::Heights;
@@ -34,18 +35,7 @@ impl<'a> OpenGlobe<'a> {
     /// `None` if it is hidden, or not worth walking until its sources have opened.
     pub(crate) fn new(scene: &'a Scene, pass: &mut Pass) -> Option<Self> {
         let globe = Some(&scene.globe).filter(|globe| globe.show)?;
-        let (terrain, terrain_member) = match &globe.terrain {
-            Terrain::Ellipsoid(_) => (None, Member { field: "globe.terrain".into(), url: "the ellipsoid".into() }),
-            Terrain::QuantizedMesh(source) => {
-                let member = Member { field: "globe.terrain.url".into(), url: source.url.clone() };
-                let location = pass.check(&member, pass.base().join(&source.url));
-                (
-                    location.and_then(|location| pass.need(&member, &OpenTerrain(location), FIRST).ready()).map(Same),
-                    member,
-                )
-            }
-        };
-        terrain.iter().for_each(|source: &Same<TerrainSource>| pass.credit(source.credit()));
+        let (terrain, terrain_member) = terrain::open(&globe.terrain, pass);
         let (mut layers, mut members) = (Vec::new(), Vec::new());
         for (i, imagery) in globe.imagery.iter().enumerate() {
             let alpha = (imagery.alpha() * 255.0).round() as u8;
