@@ -13,7 +13,9 @@ mod terrain;
 mod tiles;
 mod vectors;
 
-pub use farglobe_fetch::{AllowedHost, Fault, Fetcher, LoadError, Location, NamedSource, Policy, is_package_name};
+pub use farglobe_fetch::{
+    AllowedHost, Fault, Fetcher, LoadError, Location, NamedSource, Part, Policy, is_package_name,
+};
 pub use imagery::{ImagerySource, Layer, Layers, OpenImagery, SkinOf, TileSkin};
 pub use painting::{Painting, Styling};
 pub use pictures::{PictureAt, TextureAt};

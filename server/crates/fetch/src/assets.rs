@@ -1,13 +1,15 @@
 //! Reading from the assets folder.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
 use farglobe_memory::Claim;
 
-use crate::{LoadError, Location, Stamp, is_package_name};
+use crate::range::{Edition, within};
+use crate::{LoadError, Location, Part, Ranged, Stamp, is_package_name};
 
 /// A file under the assets folder, to be read in place.
 pub struct AssetFile {
@@ -15,6 +17,18 @@ pub struct AssetFile {
     pub length: u64,
     /// With no link in it, for what can only open a path. That must refuse to follow any.
     pub path: PathBuf,
+}
+
+impl AssetFile {
+    pub(crate) fn read_range(mut self, range: Range<u64>, claim: &Claim) -> io::Result<Ranged> {
+        let Range { start, end } = within(range, self.length);
+        claim.grow((end - start) as usize).map_err(io::Error::other)?;
+        let mut bytes = vec![0; (end - start) as usize];
+        self.file.seek(SeekFrom::Start(start))?;
+        self.file.read_exact(&mut bytes)?;
+        let edition = Edition::of((self.length, self.file.metadata()?.modified().ok()));
+        Ok(Ranged::Part(Part { bytes: bytes.into(), file_length: self.length }, edition))
+    }
 }
 
 pub(crate) struct Assets {

@@ -2,19 +2,23 @@
 
 use std::collections::HashMap;
 use std::error::Error;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use farglobe_memory::Claim;
 use parking_lot::Mutex;
-use reqwest::header::{ACCEPT, ACCEPT_ENCODING, RETRY_AFTER};
+use reqwest::header::{
+    ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_RANGE, ETAG, HeaderMap, LAST_MODIFIED, RANGE, RETRY_AFTER,
+};
 use reqwest::{Response, StatusCode, redirect};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until};
 use url::Url;
 
 use crate::address::{Forbidden, Reach};
-use crate::{Fault, LoadError, Location, NamedSource, Policy};
+use crate::range::{Edition, parse_content_range, within};
+use crate::{Fault, LoadError, Location, NamedSource, Part, Policy, Ranged};
 
 const MAX_REDIRECTS: usize = 5;
 /// The longest waits before each further try, after a fault that often passes.
@@ -44,6 +48,18 @@ struct Origin {
     paused_until: Mutex<HashMap<String, Instant>>,
 }
 
+#[derive(Clone, Copy)]
+enum Wanted<'a> {
+    Whole { accept: &'a str },
+    Part(&'a Range<u64>),
+}
+
+struct Reply {
+    status: StatusCode,
+    headers: HeaderMap,
+    bytes: Vec<u8>,
+}
+
 enum Failure {
     Passing(LoadError, Option<Duration>),
     Lasting(LoadError),
@@ -67,6 +83,47 @@ impl Client {
         accept: &str,
         claim: &Claim,
     ) -> Result<Vec<u8>, LoadError> {
+        Ok(self.ask(location, url, Wanted::Whole { accept }, claim).await?.bytes)
+    }
+
+    pub(crate) async fn get_range(
+        &self,
+        location: &Location,
+        url: &Url,
+        range: Range<u64>,
+        claim: &Claim,
+    ) -> Result<Ranged, LoadError> {
+        // HTTP has no way to ask for no bytes.
+        let mut asked = range.start..range.end.max(range.start.saturating_add(1));
+        loop {
+            let Reply { status, headers, mut bytes } = self.ask(location, url, Wanted::Part(&asked), claim).await?;
+            let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
+            let (start, file_length) = match (status, text(CONTENT_RANGE).and_then(parse_content_range)) {
+                (StatusCode::NOT_FOUND | StatusCode::NO_CONTENT, _) => return Ok(Ranged::Nothing),
+                _ if text(CONTENT_ENCODING).is_some_and(|name| name != "identity") => return Ok(Ranged::OnlyWhole),
+                (StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE, Some(told)) => told,
+                _ => return Ok(Ranged::OnlyWhole),
+            };
+            let due = within(asked.clone(), file_length);
+            if status == StatusCode::RANGE_NOT_SATISFIABLE && !due.is_empty() && due != asked {
+                // Some servers refuse a range that only ends too late.
+                asked = due;
+                continue;
+            }
+            if bytes.len() as u64 != due.end - due.start || start.is_some_and(|start| start != due.start) {
+                return Err(LoadError::new(
+                    Fault::Source,
+                    location,
+                    "the server sent another range than was asked for",
+                ));
+            }
+            bytes.truncate(range.end.saturating_sub(range.start) as usize);
+            let validator = text(ETAG).map(|tag| tag.trim_start_matches("W/")).or(text(LAST_MODIFIED));
+            return Ok(Ranged::Part(Part { bytes: bytes.into(), file_length }, Edition::of((file_length, validator))));
+        }
+    }
+
+    async fn ask(&self, location: &Location, url: &Url, wanted: Wanted<'_>, claim: &Claim) -> Result<Reply, LoadError> {
         let lane = &self.lanes[usize::from(location.is_trusted())];
         lane.reach.check_url(url).map_err(|forbidden| LoadError::content(location, forbidden))?;
         let (origin, key, mut back_off) = (self.origin_of(url), url.query().unwrap_or_default(), BACK_OFF.into_iter());
@@ -85,8 +142,8 @@ impl Client {
                 sleep_until(until).await;
                 continue;
             }
-            let (error, pause) = match self.try_get(lane, location, url, accept, claim).await {
-                Ok(bytes) => return Ok(bytes),
+            let (error, pause) = match self.try_get(lane, location, url, wanted, claim).await {
+                Ok(reply) => return Ok(reply),
                 Err(Failure::Lasting(error)) => return Err(error),
                 Err(Failure::Passing(error, pause)) => (error, pause),
             };
@@ -118,19 +175,26 @@ impl Client {
         lane: &Lane,
         location: &Location,
         url: &Url,
-        accept: &str,
+        wanted: Wanted<'_>,
         claim: &Claim,
-    ) -> Result<Vec<u8>, Failure> {
+    ) -> Result<Reply, Failure> {
         let failed = |error: reqwest::Error| classify(location, &error.without_url());
         let client =
             lane.client.get_or_init(|| build(&lane.reach)).as_ref().map_err(|error| classify(location, error))?;
-        let request = client.get(url.clone()).header(ACCEPT, accept).header(ACCEPT_ENCODING, "gzip");
+        let request = match wanted {
+            Wanted::Whole { accept } => client.get(url.clone()).header(ACCEPT, accept).header(ACCEPT_ENCODING, "gzip"),
+            Wanted::Part(Range { start, end }) => client
+                .get(url.clone())
+                .header(ACCEPT_ENCODING, "identity")
+                .header(RANGE, format!("bytes={start}-{}", end.saturating_sub(1))),
+        };
         let mut response = request.send().await.map_err(failed)?;
         let status = response.status();
         let answered = || LoadError::new(Fault::Source, location, format!("the server answered {status}"));
-        match status {
-            StatusCode::OK | StatusCode::NON_AUTHORITATIVE_INFORMATION => {}
-            StatusCode::NOT_FOUND | StatusCode::NO_CONTENT => return Ok(Vec::new()),
+        let reply = Reply { status, headers: response.headers().clone(), bytes: Vec::new() };
+        match (status.as_u16(), wanted) {
+            (200 | 203, Wanted::Whole { .. }) | (206, Wanted::Part(_)) => {}
+            (204 | 404, _) | (200 | 203 | 416, Wanted::Part(_)) => return Ok(reply),
             _ if matches!(status.as_u16(), 408 | 429 | 500 | 502..=504) => {
                 return Err(Failure::Passing(answered(), retry_after(&response)));
             }
@@ -147,7 +211,7 @@ impl Client {
             make_room(&mut bytes, chunk.len())?;
             bytes.extend_from_slice(&chunk);
         }
-        Ok(bytes)
+        Ok(Reply { bytes, ..reply })
     }
 }
 

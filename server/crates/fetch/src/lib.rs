@@ -5,13 +5,16 @@ mod assets;
 mod body;
 mod http;
 mod location;
+mod range;
 mod sources;
 mod stamp;
 mod uploads;
 
 use std::fmt::Display;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use farglobe_memory::Claim;
 
@@ -19,12 +22,14 @@ pub use address::AllowedHost;
 pub use assets::AssetFile;
 pub use body::Body;
 pub use location::{Location, is_package_name};
+pub use range::{Part, Ranged};
 pub use sources::NamedSource;
 pub use stamp::Stamp;
 pub use uploads::UploadFolders;
 
 use assets::Assets;
 use location::Origin;
+use range::{Edition, Editions};
 
 /// What may be fetched.
 #[derive(Clone)]
@@ -107,6 +112,7 @@ pub struct Fetcher {
     assets: Option<Arc<Assets>>,
     http: http::Client,
     policy: Policy,
+    editions: Editions,
     pub uploads: UploadFolders,
 }
 
@@ -114,7 +120,8 @@ impl Fetcher {
     pub fn new(policy: Policy) -> std::io::Result<Self> {
         let assets =
             policy.assets.as_deref().map(|path| Assets::open(path, policy.max_bytes)).transpose()?.map(Arc::new);
-        Ok(Self { assets, http: http::Client::new(&policy), policy, uploads: UploadFolders::default() })
+        let (editions, uploads) = Default::default();
+        Ok(Self { assets, http: http::Client::new(&policy), policy, editions, uploads })
     }
 
     pub fn max_inflated_bytes(&self) -> usize {
@@ -146,6 +153,43 @@ impl Fetcher {
             Origin::Named { .. } => unreachable!("resolved above"),
         };
         (bytes.map(|bytes| Body::unless_empty(location, bytes, self.policy.max_inflated_bytes)), stamp)
+    }
+
+    /// Part of a file of any size. A request never gets parts of two versions of it.
+    pub async fn get_range(
+        &self,
+        location: &Location,
+        range: Range<u64>,
+        request_start: Instant,
+        claim: &Arc<Claim>,
+    ) -> Result<(Ranged, Stamp), LoadError> {
+        let location = self.resolve(location)?;
+        if range.end.saturating_sub(range.start) > self.policy.max_bytes as u64 {
+            return Err(LoadError::too_large(format!("one part of {location}"), self.policy.max_bytes));
+        }
+        let (ranged, stamp) = match location.origin() {
+            Origin::Remote(url) => (self.http.get_range(&location, url, range, claim).await?, Stamp::remote()),
+            Origin::Inline(_) => (Ranged::OnlyWhole, Stamp::forever()),
+            Origin::Upload(folder, path) => {
+                let (file, stamp) = self.uploads.read(folder, &path);
+                (Ranged::Part(Part::of(&file, range), Edition::of(stamp.identity())), stamp)
+            }
+            Origin::Asset(path) => {
+                let (assets, location, claim) = (self.assets(&location)?, location.clone(), claim.clone());
+                let read = tokio::task::spawn_blocking(move || {
+                    let (file, stamp) = assets.open_file(&location, &path);
+                    let ranged = file?.map_or(Ok(Ranged::Nothing), |file| file.read_range(range, &claim));
+                    Ok((ranged.map_err(|error| LoadError::content(&location, error))?, stamp))
+                });
+                read.await.map_err(|error| LoadError::new(Fault::Internal, "read", error))??
+            }
+            Origin::Named { .. } => unreachable!("resolved above"),
+        };
+        Ok(match ranged {
+            Ranged::Part(Part { file_length: 0, .. }, _) => (Ranged::Nothing, stamp),
+            Ranged::Part(_, edition) => (ranged, self.editions.admit(&location, edition, stamp, request_start)?),
+            _ => (ranged, stamp),
+        })
     }
 
     /// Opens a file of any size. `None` unless `location` is under the assets folder.

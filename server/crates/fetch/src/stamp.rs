@@ -1,8 +1,8 @@
 //! Whether something fetched earlier can serve a request made later.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
@@ -13,6 +13,14 @@ const FILE_CLOCK_TICK: Duration = Duration::from_millis(20);
 
 #[derive(Debug, Clone)]
 pub struct Stamp(Option<Arc<Validity>>);
+
+pub(crate) struct WeakStamp(Weak<Validity>);
+
+impl WeakStamp {
+    pub(crate) fn upgrade(&self) -> Option<Stamp> {
+        self.0.upgrade().map(|validity| Stamp(Some(validity)))
+    }
+}
 
 #[derive(Debug)]
 struct Validity {
@@ -73,6 +81,17 @@ impl Stamp {
             *validity.until.lock() = Instant::now();
             validity.is_revoked.iter().for_each(|flag| flag.store(true, SeqCst));
         }
+    }
+
+    /// Cuts short any time that it has left. Gives the start of the last request that it served.
+    pub(crate) fn expire(&self) -> Option<Instant> {
+        let mut until = self.0.as_ref()?.until.lock();
+        *until = Instant::now().min(*until);
+        Some(*until)
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakStamp {
+        WeakStamp(self.0.as_ref().map_or_else(Weak::new, Arc::downgrade))
     }
 
     /// `None` if it is not of a kind that can be.

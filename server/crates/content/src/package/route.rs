@@ -28,7 +28,7 @@ pub(super) async fn fetch_whole(loader: &Loader, location: &Location) -> Fetched
 
 /// For a URL that ends at what is named like a package.
 async fn root_of(loader: &Loader, location: &Location, outer: &[Location], accept: &'static str) -> Fetched {
-    let lack = match loader.need_package(OpenPackage(location.clone())).await {
+    let lack = match loader.need_held(OpenPackage(location.clone())).await {
         Ok(package) => return package.read(loader, "").await?.map(Some).ok_or_else(|| no_root(location)),
         Err(error) if error.found_nothing => error,
         Err(error) => return Err(error),
@@ -85,5 +85,5 @@ fn through<'a>(
 }
 
 async fn entry(loader: &Loader, package: &Location, location: &Location) -> Fetched {
-    loader.need_package(OpenPackage(package.clone())).await?.read(loader, &location.path_in(package)).await
+    loader.need_held(OpenPackage(package.clone())).await?.read(loader, &location.path_in(package)).await
 }

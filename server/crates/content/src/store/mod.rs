@@ -3,6 +3,7 @@
 mod demand;
 mod recipe;
 mod uploads;
+mod whole;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock, Weak};

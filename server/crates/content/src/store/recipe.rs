@@ -2,19 +2,20 @@
 
 use std::any::{Any, TypeId};
 use std::hash::{Hash, Hasher};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 use std::time::Instant;
 
-use farglobe_fetch::{AssetFile, Body, Fault, LoadError, Location, Stamp};
+use farglobe_fetch::{AssetFile, Body, Fault, LoadError, Location, Part, Ranged, Stamp};
 use farglobe_memory::{Claim, Full, parsed_size};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 
+use super::whole::WholeFile;
 use super::{Load, Store};
 use crate::Result;
-use crate::package::{self, OpenPackage, Package};
+use crate::package;
 
 /// Equal recipes must give equal content: that is what lets views share it.
 pub trait Recipe: Clone + Hash + Eq + Send + Sync + 'static {
@@ -126,6 +127,30 @@ impl Loader {
         self.fetch(location, "*/*").await?.ok_or_else(|| LoadError::content(location, "not found, or empty"))
     }
 
+    /// Part of a file of any size, as it is stored. `None` if the source has nothing there.
+    ///
+    /// All the parts that one request reads are of one version of the file, or this fails. What cannot be read in
+    /// parts, such as a file in a package or on a server that ignores `Range`, is fetched whole, once.
+    pub async fn fetch_range(&self, location: &Location, range: Range<u64>) -> Result<Option<Part>> {
+        let whole = WholeFile(self.store.fetcher.resolve(location)?);
+        let may_be_packed = whole.0.package().is_some() || whole.0.possible_packages().any(|guess| guess != whole.0);
+        if !may_be_packed && !self.is_loaded(&whole) {
+            match self.fetch_range_plain(location, range.clone()).await? {
+                Ranged::Part(part, _) => return Ok(Some(part)),
+                Ranged::Nothing => return Ok(None),
+                Ranged::OnlyWhole => {}
+            }
+        }
+        let file = self.need_held(whole).await?;
+        Ok((!file.is_empty()).then(|| Part::of(&file, range)))
+    }
+
+    pub(crate) async fn fetch_range_plain(&self, location: &Location, range: Range<u64>) -> Result<Ranged> {
+        let (ranged, stamp) = self.store.fetcher.get_range(location, range, self.since, &self.claim).await?;
+        self.stamps.lock().push(stamp);
+        Ok(ranged)
+    }
+
     /// `None` unless `location` is a file under the assets folder.
     pub(crate) async fn open_asset(&self, location: &Location) -> Result<Option<AssetFile>> {
         let Some((opened, stamp)) = self.store.fetcher.open_asset(location).await else { return Ok(None) };
@@ -155,11 +180,11 @@ impl Loader {
         outcome.content::<R>()
     }
 
-    /// It stays open while a view holds what is being loaded. Finding none makes nothing stale.
-    pub(crate) async fn need_package(&self, recipe: OpenPackage) -> Result<Arc<Package>> {
+    /// It stays loaded while a view holds what is being loaded. Finding none makes nothing stale.
+    pub(crate) async fn need_held<R: Recipe>(&self, recipe: R) -> Result<Arc<R::Output>> {
         let load = self.finished(Arc::new(recipe)).await;
         let outcome = load.outcome.wait().await;
-        let package = outcome.content::<OpenPackage>()?;
+        let package = outcome.content::<R>()?;
         let mut packages = self.packages.lock();
         if !packages.iter().any(|held| Arc::ptr_eq(held, &load)) {
             self.stamps.lock().extend_from_slice(&outcome.stamps);

@@ -1,3 +1,5 @@
+mod ranges;
+
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use farglobe_fetch::{Location, Policy};
