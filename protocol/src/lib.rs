@@ -24,7 +24,7 @@ pub use camera::{Camera, Frustum, Orthographic, Perspective, Planes};
 pub use clock::Clock;
 pub use document::Document;
 pub use globe::terrain::{self, Terrain};
-pub use globe::{Builtin, Globe, Imagery, Single, Tms, Xyz};
+pub use globe::{Globe, imagery};
 pub use grant::{SignRequest, SignedUrl, Ticket, TicketRequest};
 pub use limits::Limits;
 pub use object::Object;

@@ -1,25 +1,28 @@
 //! Objects are made of parts that several types share, whose members lie side by side. Serde's own flattening would
 //! lose the path to an error, and could not refuse an unknown member.
 
+use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::de::value::{Error as Probed, MapDeserializer};
 use serde::de::{DeserializeOwned, Error, Visitor};
 use serde::{Deserializer, forward_to_deserialize_any};
 use serde_json::{Map, Value};
 
-use crate::parse::{error_at, nested};
+use crate::parse::{error_at, nested, with_type};
 
-pub(super) struct Members<'a> {
+pub(crate) type Part = fn(&mut SchemaGenerator) -> Schema;
+
+pub(crate) struct Members<'a> {
     all: &'a Map<String, Value>,
     known: Vec<&'static [&'static str]>,
 }
 
 impl<'a> Members<'a> {
-    pub(super) fn new(all: &'a Map<String, Value>) -> Self {
+    pub(crate) fn new(all: &'a Map<String, Value>) -> Self {
         Self { all, known: vec![&["type"]] }
     }
 
     /// Reads the members that the struct `T` has.
-    pub(super) fn part<T: DeserializeOwned, E: Error>(&mut self) -> Result<T, E> {
+    pub(crate) fn part<T: DeserializeOwned, E: Error>(&mut self) -> Result<T, E> {
         let mut names: &[&str] = &[];
         let _ = T::deserialize(Probe(&mut names));
         self.known.push(names);
@@ -29,7 +32,7 @@ impl<'a> Members<'a> {
             .or_else(|_| nested(&own().map(|(name, value)| (name.clone(), value.clone())).collect()))
     }
 
-    pub(super) fn finish<E: Error>(self) -> Result<(), E> {
+    pub(crate) fn finish<E: Error>(self) -> Result<(), E> {
         let known = || self.known.iter().copied().flatten();
         match self.all.keys().find(|name| !known().any(|other| other == name)) {
             None => Ok(()),
@@ -39,6 +42,18 @@ impl<'a> Members<'a> {
             )),
         }
     }
+}
+
+/// The schema of the type `name`, which has the members of all these parts.
+pub(crate) fn schema_of(name: &str, parts: impl Iterator<Item = Part>, generator: &mut SchemaGenerator) -> Schema {
+    let (mut properties, mut required) = (Map::new(), Vec::<Value>::new());
+    for part in parts.map(|part| part(generator).to_value()) {
+        properties.extend(part["properties"].as_object().cloned().unwrap_or_default());
+        required.extend(part["required"].as_array().cloned().unwrap_or_default());
+    }
+    let members =
+        json_schema!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+    with_type(members, name, false)
 }
 
 /// Learns a struct's member names by being asked for it.

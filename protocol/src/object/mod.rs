@@ -25,7 +25,7 @@ mod content;
 mod form;
 mod marker;
 mod material;
-mod members;
+pub(crate) mod members;
 mod render_state;
 mod schema;
 mod shape;

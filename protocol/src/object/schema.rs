@@ -1,12 +1,9 @@
 //! The JSON Schema of an object.
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde_json::{Map, Value};
 
+use super::members::{Part, schema_of};
 use super::*;
-use crate::parse::with_type;
-
-type Part = fn(&mut SchemaGenerator) -> Schema;
 
 macro_rules! types {
     ($($name:literal: $($part:ty),+;)+) => { [$(($name, &[$(<$part>::json_schema as Part),+] as &[Part])),+] };
@@ -43,13 +40,7 @@ impl JsonSchema for Object {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let variant = |(name, parts): (&str, &[Part])| {
-            let (mut properties, mut required) = (Map::new(), Vec::<Value>::new());
-            for part in parts.iter().chain(&[Common::json_schema as Part]).map(|part| part(generator).to_value()) {
-                properties.extend(part["properties"].as_object().cloned().unwrap_or_default());
-                required.extend(part["required"].as_array().cloned().unwrap_or_default());
-            }
-            let members = json_schema!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-            with_type(members, name, false)
+            schema_of(name, parts.iter().copied().chain([Common::json_schema as Part]), generator)
         };
         json_schema!({"oneOf": TYPES.map(variant)})
     }

@@ -3,6 +3,7 @@
 mod bounds;
 mod ellipsoid;
 mod ephemeris;
+mod grid;
 mod lunar_orbit;
 mod motion;
 mod rectangle;
@@ -14,6 +15,7 @@ mod view;
 pub use bounds::{OrientedBox, Sphere, Volume};
 pub use ellipsoid::{EQUATORIAL_RADIUS, POLAR_RADIUS, Place, Ray};
 pub use ephemeris::{Ephemeris, MOON_RADIUS, SUN_RADIUS};
+pub use grid::{Grid, Matrix};
 pub use motion::{EarthTurn, Extrapolation, Interpolation, Leg, Samples, Track};
 pub use rectangle::Rectangle;
 pub use region::{Horizon, Region};

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use crate::{EQUATORIAL_RADIUS, Rectangle};
+use crate::{EQUATORIAL_RADIUS, Matrix, Rectangle};
 
 /// `y` counts from the north.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -86,15 +86,7 @@ impl Tiling {
 
     /// The tiles that overlap `area`, which lies within ±π. An area with no width or height gets one column or row.
     pub fn covering(self, area: &Rectangle, level: u32) -> impl Iterator<Item = TileId> + use<> {
-        let span = |from: f64, to: f64, count: u32| {
-            // Rounding must not bring in a neighbour that only touches the area.
-            const SLACK: f64 = 1e-6;
-            let first = ((from * f64::from(count) + SLACK) as u32).min(count - 1);
-            first..=((to * f64::from(count) - SLACK) as u32).clamp(first, count - 1)
-        };
-        let columns = span(area.west / TAU + 0.5, area.east / TAU + 0.5, self.columns(level));
-        let rows = span(self.down(area.north), self.down(area.south), 1 << level);
-        rows.flat_map(move |y| columns.clone().map(move |x| TileId { level, x, y }))
+        Matrix::of_quadtree(self, level, 1).covering(self, area, level)
     }
 }
 

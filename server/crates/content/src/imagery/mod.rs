@@ -1,8 +1,12 @@
 //! Imagery. All the layers over a globe tile become one picture, its skin, so that drawing takes one sample a pixel.
 
 mod canvas;
+mod kinds;
+mod layer;
 mod skin;
 mod source;
 
-pub use skin::{Layer, Layers, SkinOf, TileSkin};
-pub use source::{ImagerySource, OpenImagery};
+pub use kinds::OpenImagery;
+pub use layer::Layer;
+pub use skin::{Layers, SkinOf, TileSkin};
+pub use source::ImagerySource;

@@ -1,6 +1,5 @@
 //! Deciding what goes into a globe tile's skin, and whether it needs one of its own.
 
-use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
 use farglobe_draw::Skin;
@@ -9,10 +8,9 @@ use farglobe_geo::{Rectangle, TileId};
 use farglobe_memory::Claim;
 use futures_util::future::try_join_all;
 
-use super::ImagerySource;
 use super::canvas::{Canvas, Stroke};
-use super::source::Piece;
-use crate::{Loader, Recipe, Result, Same};
+use super::layer::{Layer, Piece};
+use crate::{Loader, Recipe, Result};
 
 const MAX_SKIN_SIDE: f64 = 1024.0;
 /// Enough to draw the edge of a layer within the tile's geometric error.
@@ -23,14 +21,6 @@ pub struct Layers {
     pub base_color: [u8; 3],
     /// Bottom first.
     pub layers: Vec<Layer>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-pub struct Layer {
-    pub source: Same<ImagerySource>,
-    pub alpha: u8,
-    /// As in CesiumJS, the bottom layer's edges are drawn out over the rest of the globe, poles included.
-    pub stretched: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -50,56 +40,6 @@ pub enum TileSkin {
     Inherited(TileId),
 }
 
-impl Layer {
-    /// The places where the layer is painted, each with the turn that brought it there.
-    fn reaches(&self) -> impl Iterator<Item = (Rectangle, f64)> {
-        let area = self.source.area;
-        let wraps = area.east > PI + 1e-12;
-        let reach = match (self.stretched, wraps) {
-            (false, _) => area,
-            (true, true) => Rectangle { west: area.west, east: area.east, ..Rectangle::WORLD },
-            (true, false) => Rectangle::WORLD,
-        };
-        [0.0, -TAU].into_iter().take(1 + usize::from(wraps)).map(move |shift| (reach.shifted(shift), shift))
-    }
-
-    fn has_edge_in(&self, tile: TileId) -> bool {
-        let area = tile.rectangle();
-        self.reaches().any(|(reach, _)| reach.intersection(&area).is_some_and(|common| common != area))
-    }
-
-    fn level(&self, tile: TileId) -> u32 {
-        self.source.ideal_level(tile).clamp(*self.source.levels.start(), *self.source.levels.end())
-    }
-
-    /// Whether a piece has detail that the skin of `parent` could not hold.
-    fn adds_to(&self, parent: TileId, piece: &Piece) -> bool {
-        piece.level > self.source.ideal_level(parent)
-    }
-
-    /// The pieces for a tile, each with the area to paint from it.
-    async fn pieces(&self, loader: &Loader, tile: TileId, tolerant: bool) -> Result<Vec<(Piece, Rectangle)>> {
-        let mut found = Vec::new();
-        let wanted: Vec<_> =
-            self.reaches().filter_map(|(r, shift)| Some((r.intersection(&tile.rectangle())?, shift))).collect();
-        for (target, shift) in wanted {
-            // Beyond a stretched layer's area, this is the nearest stretch of its edge.
-            let part = target.clamp(&self.source.area.shifted(shift));
-            for piece in ImagerySource::pieces(&self.source, loader, part, shift, self.level(tile), tolerant).await? {
-                let extend = |own: f64, whole: f64, limit: f64| if (own - whole).abs() < 1e-12 { limit } else { own };
-                let painted = Rectangle {
-                    west: extend(piece.part.west, part.west, target.west),
-                    south: extend(piece.part.south, part.south, target.south),
-                    east: extend(piece.part.east, part.east, target.east),
-                    north: extend(piece.part.north, part.north, target.north),
-                };
-                found.push((piece, painted));
-            }
-        }
-        Ok(found)
-    }
-}
-
 impl SkinOf {
     /// An edge is resolved afresh at every level, and so is the tile beside it, which its blur would reach.
     fn is_near_edge(&self) -> bool {
@@ -117,7 +57,7 @@ impl SkinOf {
         let mut strokes = Vec::new();
         for (layer, pieces) in self.layers.layers.iter().zip(pieces) {
             for (Piece { picture, extent, valid, .. }, painted) in pieces {
-                let (tiling, alpha) = (layer.source.tiling, f32::from(layer.alpha) / 255.0);
+                let (tiling, alpha) = (layer.source.grid.tiling, f32::from(layer.alpha) / 255.0);
                 strokes.push(Stroke { picture: picture.decode(claim)?, tiling, extent, valid, painted, alpha });
             }
         }

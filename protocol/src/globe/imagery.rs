@@ -1,0 +1,147 @@
+//! The globe's `imagery`: layers, each a source and the settings that all layers have.
+
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+
+use super::terrain::Nothing;
+use crate::object::members::{Members, Part, schema_of};
+use crate::parse::{error_at, object};
+use crate::values::whole;
+use crate::{Bounds, Within};
+
+pub const MAX_LEVEL: u32 = 30;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Imagery {
+    pub kind: Arc<Kind>,
+    pub settings: Settings,
+}
+
+/// Declares each `type`, with the members that only it has.
+macro_rules! kinds {
+    ($($name:literal => $variant:ident($members:ty)),+ $(,)?) => {
+        /// Where a layer's pictures come from.
+        #[derive(Debug, Clone, PartialEq, Eq, Hash)]
+        pub enum Kind {
+            $($variant($members)),+
+        }
+
+        const TYPES: &[(&str, Part)] = &[$(($name, <$members>::json_schema)),+];
+
+        impl Kind {
+            fn read<E: Error>(name: &str, members: &mut Members) -> Result<Option<Self>, E> {
+                Ok(match name {
+                    $($name => Some(Self::$variant(members.part()?)),)+
+                    _ => None,
+                })
+            }
+        }
+    };
+}
+
+kinds! {
+    "builtin" => Builtin(Nothing),
+    "tms" => Tms(At),
+    "xyz" => Xyz(Xyz),
+    "single" => Single(At),
+}
+
+impl Kind {
+    pub fn url(&self) -> Option<&str> {
+        match self {
+            Self::Builtin(_) => None,
+            Self::Tms(at) | Self::Single(at) => Some(&at.url),
+            Self::Xyz(xyz) => Some(&xyz.url),
+        }
+    }
+}
+
+/// A source that describes itself.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+pub struct At {
+    pub url: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Xyz {
+    pub url: String,
+}
+
+impl Xyz {
+    fn check<E: Error>(&self) -> Result<(), E> {
+        let placeholders = ["{z}", "{x}", "{y}"];
+        let rest = placeholders.iter().fold(self.url.clone(), |url, name| url.replace(name, ""));
+        if rest.contains(['{', '}']) || !placeholders.iter().all(|name| self.url.contains(name)) {
+            return Err(error_at("url", "must hold {z}, {x} and {y}, and no other placeholder"));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Settings {
+    pub show: bool,
+    pub alpha: Within<0, 1>,
+    /// Where the layer is drawn. A single picture spans it.
+    pub rectangle: Option<Bounds>,
+    /// The coarsest of the source's levels to read.
+    #[serde(deserialize_with = "whole::<0, MAX_LEVEL, _>")]
+    #[schemars(range(min = 0, max = MAX_LEVEL))]
+    pub minimum_level: u32,
+    /// The finest of the source's levels to read.
+    #[serde(deserialize_with = "whole::<0, MAX_LEVEL, _>")]
+    #[schemars(range(min = 0, max = MAX_LEVEL))]
+    pub maximum_level: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { show: true, alpha: Within(1.0), rectangle: None, minimum_level: 0, maximum_level: MAX_LEVEL }
+    }
+}
+
+impl Imagery {
+    pub(super) fn builtin() -> Self {
+        Self { kind: Arc::new(Kind::Builtin(Nothing {})), settings: Settings::default() }
+    }
+}
+
+impl<'de> Deserialize<'de> for Imagery {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let all: Map<String, Value> = object(deserializer)?;
+        let name = all.get("type").ok_or_else(|| error_at("type", "is required"))?;
+        let name = name.as_str().ok_or_else(|| error_at("type", "must be a string"))?;
+        let mut members = Members::new(&all);
+        let kind = Kind::read(name, &mut members)?.ok_or_else(|| {
+            let known = Vec::from_iter(TYPES.iter().map(|entry| entry.0)).join(", ");
+            error_at("type", format!("{name:?} is not supported; this version has {known}"))
+        })?;
+        let settings: Settings = members.part()?;
+        members.finish()?;
+        if let Kind::Xyz(xyz) = &kind {
+            xyz.check()?;
+        }
+        if settings.minimum_level > settings.maximum_level {
+            return Err(error_at("minimumLevel", "must not exceed maximumLevel"));
+        }
+        Ok(Self { kind: Arc::new(kind), settings })
+    }
+}
+
+impl JsonSchema for Imagery {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Imagery".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let variant =
+            |&(name, own): &(&str, Part)| schema_of(name, [own, Settings::json_schema].into_iter(), generator);
+        json_schema!({"oneOf": Vec::from_iter(TYPES.iter().map(variant))})
+    }
+}

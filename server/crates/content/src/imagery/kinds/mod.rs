@@ -1,0 +1,53 @@
+//! The kinds of source, a file for each.
+
+mod builtin;
+mod single;
+mod tms;
+mod xyz;
+
+use std::sync::Arc;
+
+use farglobe_fetch::Location;
+use farglobe_geo::Rectangle;
+use farglobe_protocol::imagery::{Imagery, Kind};
+
+use super::ImagerySource;
+use crate::{Loader, Recipe, Result};
+
+/// Holds none of a layer's settings, so that changing those fetches nothing again.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct OpenImagery {
+    base: Location,
+    kind: Arc<Kind>,
+    /// Of a picture that does not say where it lies.
+    placement: Rectangle,
+}
+
+impl OpenImagery {
+    pub fn new(base: &Location, Imagery { kind, settings }: &Imagery) -> Self {
+        let bounds = settings.rectangle.filter(|_| matches!(**kind, Kind::Single(_)));
+        Self {
+            base: base.for_template(kind.url().unwrap_or_default()),
+            kind: kind.clone(),
+            placement: bounds.map_or(Rectangle::WORLD, |bounds| Rectangle::from_degrees(bounds.0)),
+        }
+    }
+}
+
+impl Recipe for OpenImagery {
+    type Output = ImagerySource;
+
+    async fn load(&self, loader: &Loader) -> Result<ImagerySource> {
+        let base = &self.base;
+        match &*self.kind {
+            Kind::Builtin(_) => Ok(builtin::open()),
+            Kind::Tms(at) => tms::open(loader, &base.join(&at.url)?).await,
+            Kind::Xyz(members) => xyz::open(loader, base, members),
+            Kind::Single(at) => single::open(loader, &base.join(&at.url)?, self.placement).await,
+        }
+    }
+
+    fn byte_size(source: &ImagerySource) -> usize {
+        source.pictures.byte_size()
+    }
+}

@@ -1,0 +1,174 @@
+//! Which of a source's pictures go where on a globe tile.
+
+use std::f64::consts::{PI, TAU};
+use std::ops::RangeInclusive;
+
+use farglobe_fetch::LoadError;
+use farglobe_geo::{EQUATORIAL_RADIUS, Rectangle, TileId, Tiling};
+use farglobe_protocol::imagery::Settings;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, try_join_all};
+
+use super::ImagerySource;
+use super::source::Picture;
+use crate::{Loader, Result, Same};
+
+/// Seen from so far that a globe tile would need more than this many of its coarsest tiles, a layer is left out.
+const MAX_TILES_PER_SKIN: usize = 256;
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct Layer {
+    pub(super) source: Same<ImagerySource>,
+    area: Rectangle,
+    levels: RangeInclusive<u32>,
+    pub(super) alpha: u8,
+    /// As in CesiumJS, the bottom layer's edges are drawn out over the rest of the globe, poles included.
+    stretched: bool,
+}
+
+/// A source's picture, and the part of it that a skin needs.
+pub(super) struct Piece {
+    pub(super) picture: Picture,
+    level: u32,
+    /// What the whole picture spans.
+    pub(super) extent: Rectangle,
+    /// The part of that which lies in the layer's area.
+    pub(super) valid: Rectangle,
+    /// What it is to supply.
+    part: Rectangle,
+}
+
+fn alpha_of(settings: &Settings) -> u8 {
+    if settings.show { (settings.alpha.0 * 255.0).round() as u8 } else { 0 }
+}
+
+/// The larger part, if they meet on both sides of the Earth.
+fn overlap(one: Rectangle, other: Rectangle) -> Option<Rectangle> {
+    let [narrow, wide] = if one.width() < other.width() { [one, other] } else { [other, one] };
+    if wide.width() > TAU - 1e-9 {
+        return narrow.intersection(&Rectangle { west: narrow.west, east: narrow.east, ..wide });
+    }
+    let parts = [0.0, -TAU, TAU].into_iter().filter_map(|turn| narrow.intersection(&wide.shifted(turn)));
+    let common = parts.max_by(|a, b| a.width().total_cmp(&b.width()))?;
+    Some(if common.west >= PI { common.shifted(-TAU) } else { common })
+}
+
+impl Layer {
+    pub fn is_seen(settings: &Settings) -> bool {
+        alpha_of(settings) > 0
+    }
+
+    pub fn new(source: Same<ImagerySource>, settings: &Settings, is_bottom: bool) -> Result<Self> {
+        let wanted = settings.rectangle.map_or(Rectangle::WORLD, |bounds| Rectangle::from_degrees(bounds.0));
+        let area = overlap(source.area, wanted).ok_or_else(|| {
+            let cause = match overlap(source.grid.tiling.extent(), wanted) {
+                None => "lies beyond the 85.05° at which Web Mercator ends",
+                Some(_) => "lies outside the source",
+            };
+            LoadError::content("rectangle", cause)
+        })?;
+        let (&first, &last) = (source.levels.start(), source.levels.end());
+        let levels = first.max(settings.minimum_level)..=last.min(settings.maximum_level);
+        if levels.is_empty() {
+            let member = if settings.minimum_level > last { "minimumLevel" } else { "maximumLevel" };
+            return Err(LoadError::content(member, format!("the source has levels {first} to {last}")));
+        }
+        Ok(Self { source, area, levels, alpha: alpha_of(settings), stretched: is_bottom })
+    }
+
+    /// The places where the layer is painted, each with the turn that brought it there.
+    fn reaches(&self) -> impl Iterator<Item = (Rectangle, f64)> {
+        let area = self.area;
+        let wraps = area.east > PI + 1e-12;
+        let reach = match (self.stretched, wraps) {
+            (false, _) => area,
+            (true, true) => Rectangle { west: area.west, east: area.east, ..Rectangle::WORLD },
+            (true, false) => Rectangle::WORLD,
+        };
+        [0.0, -TAU].into_iter().take(1 + usize::from(wraps)).map(move |shift| (reach.shifted(shift), shift))
+    }
+
+    pub(super) fn has_edge_in(&self, tile: TileId) -> bool {
+        let area = tile.rectangle();
+        self.reaches().any(|(reach, _)| reach.intersection(&area).is_some_and(|common| common != area))
+    }
+
+    /// How many times finer, in powers of two, a level's texels are than a globe tile's geometric error.
+    fn surplus(&self, level: u32, tile: TileId) -> f64 {
+        let grid = &self.source.grid;
+        let nearest = tile.rectangle().latitude_nearest_equator();
+        let narrowing = if grid.tiling == Tiling::WebMercator { nearest.cos() } else { 1.0 };
+        (tile.geometric_error() / (grid.levels[level as usize].texel * narrowing * EQUATORIAL_RADIUS)).log2()
+    }
+
+    fn level(&self, tile: TileId) -> u32 {
+        let misfit = |level: &u32| self.surplus(*level, tile).abs();
+        self.levels.clone().min_by(|a, b| misfit(a).total_cmp(&misfit(b))).expect("a layer has a level")
+    }
+
+    /// Whether a piece has detail that the skin of `parent` could not hold.
+    pub(super) fn adds_to(&self, parent: TileId, piece: &Piece) -> bool {
+        self.surplus(piece.level, parent) > 0.5
+    }
+
+    /// The pieces for a tile, each with the area to paint from it.
+    pub(super) async fn pieces(
+        &self,
+        loader: &Loader,
+        tile: TileId,
+        tolerant: bool,
+    ) -> Result<Vec<(Piece, Rectangle)>> {
+        let mut found = Vec::new();
+        let wanted: Vec<_> =
+            self.reaches().filter_map(|(r, shift)| Some((r.intersection(&tile.rectangle())?, shift))).collect();
+        for (target, shift) in wanted {
+            // Beyond a stretched layer's area, this is the nearest stretch of its edge.
+            let part = target.clamp(&self.area.shifted(shift));
+            for piece in self.covering(loader, part, shift, self.level(tile), tolerant).await? {
+                let extend = |own: f64, whole: f64, limit: f64| if (own - whole).abs() < 1e-12 { limit } else { own };
+                let painted = Rectangle {
+                    west: extend(piece.part.west, part.west, target.west),
+                    south: extend(piece.part.south, part.south, target.south),
+                    east: extend(piece.part.east, part.east, target.east),
+                    north: extend(piece.part.north, part.north, target.north),
+                };
+                found.push((piece, painted));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Pictures that cover `part`: at `level` where they exist, and otherwise from the nearest level above.
+    /// `shift` is the turn that brings the layer's area to `part`.
+    fn covering<'a>(
+        &'a self,
+        loader: &'a Loader,
+        part: Rectangle,
+        shift: f64,
+        level: u32,
+        tolerant: bool,
+    ) -> BoxFuture<'a, Result<Vec<Piece>>> {
+        let grid = &self.source.grid;
+        let turn = if grid.runs_on_to(&part, level) { TAU } else { 0.0 };
+        let pieces = move |tile: TileId| async move {
+            let extent = grid.rectangle(tile).shifted(-turn);
+            let part = extent.clamp(&part);
+            let picture = match ImagerySource::picture(&self.source, loader, tile).await {
+                Err(_) if tolerant => None,
+                picture => picture?,
+            };
+            match picture {
+                Some(picture) => {
+                    Ok(vec![Piece { picture, level, extent, valid: extent.clamp(&self.area.shifted(shift)), part }])
+                }
+                None if level > *self.levels.start() => self.covering(loader, part, shift, level - 1, tolerant).await,
+                None => Ok(Vec::new()),
+            }
+        };
+        let mut tiles: Vec<_> = grid.covering(&part.shifted(turn), level).take(MAX_TILES_PER_SKIN + 1).collect();
+        if tiles.len() > MAX_TILES_PER_SKIN {
+            tiles.clear();
+        }
+        async move { Ok(try_join_all(tiles.into_iter().map(pieces)).await?.into_iter().flatten().collect()) }.boxed()
+    }
+}
