@@ -1,15 +1,16 @@
 // A tile of the globe.
-// Its placement: `a` scales and moves its uv into its skin; `b` is its centre in ECEF.
+// Its placement: `a` scales and moves its uv into its skin; `b` is its centre in ECEF, and where `bent` reads.
 
 import package::common::frame::{frame, Placement, to_offset, touch};
 import package::common::air::{fog, haze};
+import package::common::bend::bent;
 
 @if(TEXTURED) @group(1) @binding(0) var skin: texture_2d<f32>;
 @if(TEXTURED) @group(1) @binding(1) var skin_sampler: sampler;
 
 struct Vertex {
     @if(!FLAT || DAY_AND_NIGHT) @location(0) offset: vec3f,
-    @if(FLAT || TEXTURED) @location(1) uvh: vec3f,
+    @if(FLAT || MERCATOR || ROLLED || TEXTURED) @location(1) uvh: vec3f,
     @if(SLOPES) @location(2) normal: vec4f,
 }
 
@@ -24,8 +25,9 @@ struct Between {
 
 @vertex
 fn vertex(in: Vertex, placement: Placement) -> Between {
-    @if(FLAT) let local = in.uvh;
-    @if(!FLAT) let local = in.offset;
+    @if(MERCATOR || ROLLED) let local = bent(in.uvh, u32(placement.b.w));
+    @if(FLAT && !MERCATOR && !ROLLED) let local = in.uvh;
+    @if(!FLAT && !MERCATOR && !ROLLED) let local = in.offset;
     let offset = to_offset(placement, vec4f(local, 1.0));
     var out: Between;
     out.clip = frame.clip_from_offset * vec4f(offset, 1.0);

@@ -7,6 +7,7 @@ mod globe;
 mod grant;
 mod limits;
 mod merge;
+mod mode;
 pub mod object;
 mod objects;
 mod openapi;
@@ -27,6 +28,7 @@ pub use globe::terrain::{self, Terrain};
 pub use globe::{Globe, imagery};
 pub use grant::{SignRequest, SignedUrl, Ticket, TicketRequest};
 pub use limits::Limits;
+pub use mode::{MapProjection, Mode, Morph};
 pub use object::Object;
 pub use objects::{Entry, Objects};
 pub use openapi::{openapi, scene_schema};
@@ -37,6 +39,6 @@ pub use reply::{Hit, Picks, SessionDescription};
 pub use request::{
     Encoding, Format, OnError, Patience, PickRequest, RenderRequest, SessionRequest, Size, StreamRequest, Subject,
 };
-pub use scene::{Antialias, Environment, Fog, Mode, Scene};
+pub use scene::{Antialias, Environment, Fog, Scene};
 pub use upload::{UploadedFile, UploadedFiles, check_upload_path};
 pub use values::{Bounds, Color, Place, Time, Within};

@@ -9,12 +9,17 @@ use serde_json::Value;
 
 use crate::parse::{nested, object, optional_object};
 use crate::values::described;
-use crate::{Camera, Clock, Color, Document, Frustum, Globe, Object, Objects, Problem, Time, Within, parse};
+use crate::{
+    Camera, Clock, Color, Document, Globe, MapProjection, Mode, Morph, Object, Objects, Problem, Time, Within, parse,
+};
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Scene {
     pub mode: Mode,
+    pub projection: MapProjection,
+    #[serde(deserialize_with = "optional_object")]
+    pub morph: Option<Morph>,
     pub time: Time,
     #[serde(deserialize_with = "optional_object")]
     pub clock: Option<Clock>,
@@ -39,6 +44,8 @@ impl Default for Scene {
     fn default() -> Self {
         Self {
             mode: Mode::Globe,
+            projection: MapProjection::Geographic,
+            morph: None,
             time: Time::default(),
             clock: None,
             background: Color([0, 0, 0, 255]),
@@ -65,7 +72,7 @@ impl Scene {
     }
 
     pub(crate) fn read(settings: &Value, objects: Objects) -> Result<Self, Problem> {
-        let scene = Self { objects, ..parse("scene", settings)? };
+        let mut scene = Self { objects, ..parse("scene", settings)? };
         scene.camera.check()?;
         scene.globe.check()?;
         scene.clock.iter().try_for_each(Clock::check)?;
@@ -77,21 +84,9 @@ impl Scene {
         if scene.invert_classification.is_some_and(|color| color.0[3] != u8::MAX) {
             return Err(Problem::invalid("invertClassification", "must be opaque"));
         }
-        if scene.mode == Mode::Map && matches!(scene.camera.frustum, Frustum::PerspectiveOffCenter(_)) {
-            return Err(Problem::invalid("camera.frustum.type", "mode 2d has no perspective"));
-        }
+        scene.settle_mode()?;
         Ok(scene)
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-pub enum Mode {
-    #[serde(rename = "3d")]
-    Globe,
-    #[serde(rename = "columbus")]
-    Columbus,
-    #[serde(rename = "2d")]
-    Map,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -21,6 +21,7 @@ mod materials;
 mod meshes;
 mod metadata;
 mod models;
+mod modes;
 mod motion;
 mod operations;
 mod packages;

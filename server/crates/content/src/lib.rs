@@ -23,6 +23,6 @@ pub use pool::Pool;
 pub use store::{Demand, Loader, Recipe, Same, Slot, Store, StoreCounts, StoreLimits, UploadFolder, Urgency};
 pub use terrain::{MeshOf, OpenTerrain, Relief, ReliefOf, TerrainAt, TerrainSource, TerrainTile};
 pub use tiles::{Content, ContentAt, LinkedTileset, Piece, SubtreeAt};
-pub use vectors::{LayerOf, Prepared, Settings, VectorLayer};
+pub use vectors::{LayerOf, Prepared, Projected, Settings, VectorLayer};
 
 type Result<T> = std::result::Result<T, LoadError>;

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use farglobe_draw::FigureRef;
 use farglobe_fetch::{LoadError, Location};
+use farglobe_geo::{Map, Projection};
 use farglobe_memory::Claim;
 use farglobe_protocol::object::{FeatureStyle, Vector, VectorFormat};
 use farglobe_vector::{Document, Entity};
@@ -21,11 +22,40 @@ const MAX_DOCUMENTS: usize = 1000;
 /// What is worked out for an object when a view first needs it, and lasts as long as the object does.
 #[derive(Default)]
 pub struct Prepared {
-    /// For each projection: as it is, and as a drape.
-    pub figures: [[OnceLock<FigureRef>; 2]; 2],
-    /// From its own axes to the world, for each projection.
-    pub frames: [OnceLock<Box<DAffine3>>; 2],
+    /// On the globe, and on the geographic map.
+    usual: [Projected; 2],
+    /// On Web Mercator, and for rolling. Few scenes need the room.
+    rare: OnceLock<Box<[Projected; 2]>>,
     pub layer: OnceLock<Settings>,
+}
+
+#[derive(Default)]
+pub struct Projected {
+    /// As it is, and as a drape. Those for a rolled map have yet to be bent.
+    pub figures: [OnceLock<FigureRef>; 2],
+    /// From its own axes to the world. None lasts on a rolled map.
+    pub frame: OnceLock<Box<DAffine3>>,
+}
+
+impl Prepared {
+    #[inline]
+    pub fn on(&self, projection: Projection) -> &Projected {
+        self.already_on(projection).unwrap_or_else(|| {
+            self.rare.get_or_init(Box::default);
+            self.on(projection)
+        })
+    }
+
+    /// As `on`, but it makes no room.
+    #[inline]
+    pub fn already_on(&self, projection: Projection) -> Option<&Projected> {
+        Some(match projection {
+            Projection::Globe => &self.usual[0],
+            Projection::Flat(Map::Geographic) => &self.usual[1],
+            Projection::Flat(Map::WebMercator) => &self.rare.get()?[0],
+            Projection::Rolled(_) => &self.rare.get()?[1],
+        })
+    }
 }
 
 /// A vector object's members, with a digest to know them by.

@@ -84,7 +84,8 @@ pub enum Lighting {
 
 pub struct GlobeDraw {
     pub mesh: Arc<GlobeMesh>,
-    /// From the mesh's `offset` on the globe, and from its `uvh` on the flat map.
+    /// From the mesh's `offset` on the globe, from its `uvh` on the geographic map, and otherwise from what
+    /// `shaders/common/bend.wgsl` makes of that.
     pub world_from_mesh: DMat4,
     pub skin: Option<SkinWindow>,
     pub bounds: OrientedBox,

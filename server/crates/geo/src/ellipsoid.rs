@@ -6,7 +6,7 @@ pub const EQUATORIAL_RADIUS: f64 = 6_378_137.0;
 pub const POLAR_RADIUS: f64 = 6_356_752.314_245_179;
 pub(crate) const RADII: DVec3 = DVec3::new(EQUATORIAL_RADIUS, EQUATORIAL_RADIUS, POLAR_RADIUS);
 const AXIS_RATIO: f64 = POLAR_RADIUS / EQUATORIAL_RADIUS;
-const ECCENTRICITY_SQUARED: f64 = 1.0 - AXIS_RATIO * AXIS_RATIO;
+pub(crate) const ECCENTRICITY_SQUARED: f64 = 1.0 - AXIS_RATIO * AXIS_RATIO;
 
 /// Geodetic coordinates.
 #[derive(Debug, Clone, Copy, PartialEq)]

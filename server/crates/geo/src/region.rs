@@ -2,10 +2,10 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use glam::DVec3;
+use glam::{DMat4, DVec3};
 
 use crate::ellipsoid::RADII;
-use crate::{OrientedBox, POLAR_RADIUS, Place, Projection, Rectangle, View};
+use crate::{OrientedBox, POLAR_RADIUS, Place, Projection, Rectangle, Roll, View};
 
 /// An area no wider than a hemisphere, between two heights.
 #[derive(Debug, Clone)]
@@ -40,10 +40,18 @@ impl Region {
         }
     }
 
+    /// What it would be on the Earth, if a rolled map shrank to that.
+    fn shrunk(&self, roll: Roll) -> Self {
+        Self::new(roll.shrunk_area(&self.area), self.heights.map(|height| height * roll.roundness))
+    }
+
     pub fn bounds(&self, projection: Projection) -> OrientedBox {
         match projection {
             Projection::Globe => self.ecef,
-            Projection::Flat => {
+            Projection::Rolled(roll) => {
+                self.shrunk(roll).ecef.transformed(&DMat4::from_scale(DVec3::splat(1.0 / roll.roundness)))
+            }
+            Projection::Flat(_) => {
                 let corner = |i: usize| projection.project(self.area.place(i as f64, i as f64, self.heights[i]));
                 OrientedBox::from_corners(corner(0), corner(1))
             }
@@ -52,17 +60,23 @@ impl Region {
 
     /// A lower bound of the distance from a view's eye, which is at `place`.
     pub fn distance(&self, view: &View, place: Place) -> f64 {
-        let to_box = self.bounds(view.projection).distance(view.eye);
-        if view.projection == Projection::Flat {
-            return to_box;
+        match view.projection {
+            Projection::Globe => self.distance_on_globe(view.eye, place),
+            Projection::Flat(_) => self.bounds(view.projection).distance(view.eye),
+            Projection::Rolled(roll) => {
+                self.shrunk(roll).distance_on_globe(view.eye * roll.roundness, roll.shrunk(place)) / roll.roundness
+            }
         }
+    }
+
+    fn distance_on_globe(&self, eye: DVec3, place: Place) -> f64 {
         // A large tile's box is mostly empty, so measure to the walls and the top as well.
-        let beyond = |i: usize| (self.walls[i].0.dot(view.eye) - self.walls[i].1).max(0.0);
+        let beyond = |i: usize| (self.walls[i].0.dot(eye) - self.walls[i].1).max(0.0);
         let vertical = place.height - place.height.clamp(self.heights[0], self.heights[1]);
         let outside = f64::from(!self.area.contains(place));
         DVec3::new(outside * beyond(0).max(beyond(1)), outside * beyond(2).max(beyond(3)), vertical)
             .length()
-            .max(to_box)
+            .max(self.ecef.distance(eye))
     }
 }
 
@@ -72,17 +86,22 @@ pub struct Horizon {
     direction: DVec3,
     /// Infinite for an orthographic view.
     distance: f64,
+    roll: Option<Roll>,
 }
 
 impl Horizon {
     pub fn of(view: &View) -> Option<Self> {
-        (view.projection == Projection::Globe).then(|| match view.frustum.orthographic {
-            true => Self { direction: -view.forward() / RADII, distance: f64::INFINITY },
-            false => Self { direction: view.eye / RADII, distance: (view.eye / RADII).length() },
+        let roll = if let Projection::Rolled(roll) = view.projection { Some(roll) } else { None };
+        let eye = view.eye * view.projection.roundness() / RADII;
+        (!view.projection.is_flat()).then(|| match view.frustum.orthographic {
+            true => Self { direction: -view.forward() / RADII, distance: f64::INFINITY, roll },
+            false => Self { direction: eye, distance: eye.length(), roll },
         })
     }
 
     pub fn hides(&self, region: &Region) -> bool {
+        let shrunk = self.roll.map(|roll| region.shrunk(roll));
+        let region = shrunk.as_ref().unwrap_or(region);
         // Ground below the ellipsoid is hidden only by what is at least as low.
         let floor = 1.0 + region.heights[0].min(0.0) / POLAR_RADIUS;
         let top = (1.0 + region.heights[1] / POLAR_RADIUS).max(floor);

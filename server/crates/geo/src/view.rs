@@ -1,76 +1,13 @@
-//! A camera in world space, which is ECEF on the globe and (east, north, up) on the flat map.
+//! A camera in world space.
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4};
 
-use crate::ellipsoid::RADII;
-use crate::{EQUATORIAL_RADIUS, Place, Ray, Volume};
-
-pub const MAP_WIDTH: f64 = TAU * EQUATORIAL_RADIUS;
+use crate::{Place, Projection, Ray, Volume};
 
 /// Nothing nearer than this is drawn in perspective. There is no far plane.
 const NEAR: f64 = 0.05;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Projection {
-    Globe,
-    /// Equirectangular, true to scale at the equator.
-    Flat,
-}
-
-impl Projection {
-    pub fn project(self, place: Place) -> DVec3 {
-        match self {
-            Self::Globe => place.to_ecef(),
-            Self::Flat => (DVec2::new(place.longitude, place.latitude) * EQUATORIAL_RADIUS).extend(place.height),
-        }
-    }
-
-    /// On the flat map the result may lie beyond ±180° and ±90°.
-    pub fn unproject(self, point: DVec3) -> Place {
-        match self {
-            Self::Globe => Place::from_ecef(point),
-            Self::Flat => Place::new(point.x / EQUATORIAL_RADIUS, point.y / EQUATORIAL_RADIUS, point.z),
-        }
-    }
-
-    /// The east, north and up that a camera's angles are measured in. As in CesiumJS, up is square to the scaled
-    /// ellipsoid through the place: true at the ground, and at most 0.2° nearer the pole from far away.
-    pub fn world_from_local(self, place: Place) -> DMat3 {
-        match self {
-            // Near the centre only the place's own latitude says which way is up.
-            Self::Globe if place.height < -EQUATORIAL_RADIUS / 2.0 => place.ecef_from_local(),
-            Self::Globe => {
-                let up = place.to_ecef() / (RADII * RADII);
-                let latitude = up.z.atan2(up.truncate().length());
-                Place { latitude, ..place }.ecef_from_local()
-            }
-            Self::Flat => DMat3::IDENTITY,
-        }
-    }
-
-    /// Carries things near `pivot` (ECEF) into world space without stretching them.
-    pub fn world_from_ecef(self, pivot: DVec3) -> DMat4 {
-        if self == Self::Globe {
-            return DMat4::IDENTITY;
-        }
-        let place = Place::from_ecef(pivot);
-        DMat4::from_translation(self.project(place))
-            * DMat4::from_mat3(place.ecef_from_local().transpose())
-            * DMat4::from_translation(-pivot)
-    }
-
-    /// Where a ray comes down to `height`, in multiples of its direction.
-    pub fn descends_to(self, ray: &Ray, height: f64) -> Option<f64> {
-        match self {
-            Self::Globe => ray.enters_ellipsoid(height),
-            Self::Flat => {
-                Some((height - ray.origin.z) / ray.direction.z).filter(|&t| t >= 0.0 && ray.direction.z < 0.0)
-            }
-        }
-    }
-}
 
 /// A camera's right, up and back as columns in east, north and up.
 pub fn rotation_of(heading: f64, pitch: f64, roll: f64) -> DMat3 {
@@ -107,6 +44,8 @@ pub struct View {
     /// Of the picture, in its own pixels.
     pub size: [u32; 2],
     pub pixel_ratio: f64,
+    /// How far a morph's dolly zoom has drawn the eye back from where it counts as being.
+    pub setback: f64,
 }
 
 impl View {
@@ -116,6 +55,11 @@ impl View {
 
     pub fn place(&self) -> Place {
         self.projection.unproject(self.eye)
+    }
+
+    /// The eye, but for its `setback`.
+    pub fn standpoint(&self) -> DVec3 {
+        self.eye + self.forward() * self.setback
     }
 
     /// The height in metres of one of the picture's pixels at a distance.
@@ -231,6 +175,7 @@ pub(crate) mod tests {
             frustum: Frustum { orthographic: false, min: DVec2::new(-0.2, -0.3), max: DVec2::new(0.6, 0.1) },
             size: [200, 100],
             pixel_ratio: 1.0,
+            setback: 0.0,
         }
     }
 

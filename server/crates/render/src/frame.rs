@@ -57,8 +57,9 @@ impl Placement {
 fn earth_distance(view: &View) -> f64 {
     match (view.projection, view.frustum.orthographic) {
         (Projection::Globe, _) => view.eye.length(),
-        (Projection::Flat, true) => EQUATORIAL_RADIUS + (view.frustum.max - view.frustum.min).max_element() / 2.0,
-        (Projection::Flat, false) => EQUATORIAL_RADIUS - view.forward().dot(view.eye),
+        (Projection::Flat(_), true) => EQUATORIAL_RADIUS + (view.frustum.max - view.frustum.min).max_element() / 2.0,
+        (Projection::Flat(_), false) => EQUATORIAL_RADIUS - view.forward().dot(view.standpoint()),
+        (Projection::Rolled(_), _) => EQUATORIAL_RADIUS + view.projection.unproject(view.standpoint()).height,
     }
 }
 

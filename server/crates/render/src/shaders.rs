@@ -11,7 +11,7 @@ macro_rules! sources {
     };
 }
 
-const SOURCES: [(&str, &str); 25] = sources![
+const SOURCES: &[(&str, &str)] = &sources![
     "atmosphere",
     "fxaa",
     "gather",
@@ -26,6 +26,7 @@ const SOURCES: [(&str, &str); 25] = sources![
     "stars",
     "sun",
     "common/air",
+    "common/bend",
     "common/clipping",
     "common/color",
     "common/depth",
@@ -72,6 +73,10 @@ features! {
     IN_AIR,
     /// The globe is the flat map.
     FLAT,
+    /// Its map is Web Mercator.
+    MERCATOR,
+    /// Its map is part of the way to being round.
+    ROLLED,
     DAY_AND_NIGHT,
     SLOPES,
 

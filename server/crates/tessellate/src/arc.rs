@@ -95,8 +95,8 @@ pub fn short_way(degrees: f64) -> f64 {
 /// The vertical at a point on the ellipsoid or near it.
 pub fn up_at(projection: Projection, point: DVec3) -> DVec3 {
     match projection {
-        Projection::Globe => point.with_z(point.z / AXIS_RATIO_SQUARED).normalize_or(DVec3::Z),
-        Projection::Flat => DVec3::Z,
+        Projection::Flat(_) => DVec3::Z,
+        _ => point.with_z(point.z / AXIS_RATIO_SQUARED).normalize_or(DVec3::Z),
     }
 }
 

@@ -10,7 +10,10 @@ use crate::figure::extremes;
 use crate::{Budget, Figure, Outcome, Vertex, seam};
 
 pub struct Draft<'a> {
+    /// The globe or the geographic map.
     pub projection: Projection,
+    /// Its triangles are small enough to follow a curve.
+    pub is_divided: bool,
     pub is_outlined: bool,
     pub budget: &'a Budget<'a>,
     /// One for each vertex.
@@ -20,9 +23,15 @@ pub struct Draft<'a> {
     pub is_drape: bool,
 }
 
+/// The middle of a triangle dips a third more than the middles of its edges.
+pub fn sag_of(angle_squared: f64, radius: f64) -> f64 {
+    radius * angle_squared / 6.0
+}
+
 impl<'a> Draft<'a> {
     pub fn new(projection: Projection, is_outlined: bool, budget: &'a Budget<'a>) -> Self {
-        Self { projection, is_outlined, budget, positions: Vec::new(), figure: Figure::default(), is_drape: false }
+        let (is_divided, positions, figure) = (!projection.is_flat(), Vec::new(), Figure::default());
+        Self { projection, is_divided, is_outlined, budget, positions, figure, is_drape: false }
     }
 
     /// Makes room for vertices that are about to be added, and gives the index of the first.
@@ -60,16 +69,15 @@ impl<'a> Draft<'a> {
     /// Notes a chord that stands for a curve, by the square of the angle that it spans.
     pub fn bend(&mut self, angle_squared: f64, height: f64) {
         if self.projection == Projection::Globe {
-            // The middle of a triangle dips a third more than the middles of its edges.
-            self.figure.sag = self.figure.sag.max((EQUATORIAL_RADIUS + height) * angle_squared / 6.0);
+            self.figure.sag = self.figure.sag.max(sag_of(angle_squared, EQUATORIAL_RADIUS + height));
         }
     }
 
     /// An ECEF direction at a node, in world space.
     pub fn direction(&self, node: &Node, ecef: DVec3) -> DVec3 {
         match self.projection {
-            Projection::Globe => ecef,
-            Projection::Flat => node.place().ecef_from_local().transpose() * ecef,
+            Projection::Flat(_) => node.place().ecef_from_local().transpose() * ecef,
+            _ => ecef,
         }
     }
 
@@ -89,8 +97,8 @@ impl<'a> Draft<'a> {
         let Some(area) = self.figure.area.filter(|_| !self.figure.is_empty()) else { return Figure::default() };
         let (min, max) = extremes(self.points());
         let (axes, (min, max)) = match self.projection {
-            Projection::Flat => (DMat3::IDENTITY, (min, max)),
-            Projection::Globe => {
+            Projection::Flat(_) => (DMat3::IDENTITY, (min, max)),
+            _ => {
                 let up = up_at(self.projection, min.midpoint(max));
                 let [east, north] = level_axes(up);
                 let axes = DMat3::from_cols(east, north, up);
@@ -100,11 +108,11 @@ impl<'a> Draft<'a> {
         let (center, mut figure) = (axes * min.midpoint(max), self.figure);
         figure.origin = center;
         let longitude = area.place(0.5, 0.5, 0.0).longitude;
-        if self.projection == Projection::Flat {
+        if self.projection.is_flat() {
             figure.origin.x = longitude * EQUATORIAL_RADIUS;
         }
         figure.uv_rows.iter_mut().for_each(|row| row.w += row.truncate().dot(figure.origin));
-        if self.projection == Projection::Flat && longitude > PI {
+        if self.projection.is_flat() && longitude > PI {
             figure.origin.x -= MAP_WIDTH;
         }
         let reach = (max - min) / 2.0 + if self.is_drape { figure.sag } else { 0.0 };

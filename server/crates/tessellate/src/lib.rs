@@ -2,6 +2,7 @@
 
 mod arc;
 mod area;
+mod bend;
 mod budget;
 mod draft;
 mod figure;
@@ -19,6 +20,7 @@ use farglobe_geo::Projection;
 use farglobe_memory::Claim;
 use farglobe_protocol::object::{Form, Shape};
 
+pub use bend::{bend, bent_sphere};
 use budget::Budget;
 use draft::Draft;
 pub use figure::{Figure, Section, Strands, Vertex};
@@ -38,13 +40,27 @@ pub fn tessellate(
     max_vertices: usize,
     claim: &Claim,
 ) -> Result<Figure, String> {
+    if projection != Projection::Globe && projection != Projection::GEOGRAPHIC {
+        return pliable(shape, as_drape, max_vertices, claim).map(|figure| bend(&figure, projection));
+    }
+    build(shape, Draft::new(projection, shape.faces.outline, &Budget::new(max_vertices, claim)), as_drape)
+}
+
+/// As `tessellate` on the geographic map, but divided as finely as on the globe, so that `bend` can shape it.
+pub fn pliable(shape: &Shape, as_drape: bool, max_vertices: usize, claim: &Claim) -> Result<Figure, String> {
     let budget = Budget::new(max_vertices, claim);
-    let mut draft = Draft::new(projection, shape.faces.outline, &budget);
+    let mut draft = Draft::new(Projection::GEOGRAPHIC, shape.faces.outline, &budget);
+    draft.is_divided = true;
+    build(shape, draft, as_drape)
+}
+
+fn build(shape: &Shape, mut draft: Draft, as_drape: bool) -> Outcome<Figure> {
+    let budget = draft.budget;
     let anchors = match &shape.form {
         Form::Point(..) | Form::Billboard(..) | Form::Label(..) => return Ok(Figure::default()),
-        Form::Mesh(mesh) => return budget.settle(mesh::build(mesh, shape.faces.outline, &budget)?),
+        Form::Mesh(mesh) => return budget.settle(mesh::build(mesh, shape.faces.outline, budget)?),
         Form::Box(_) | Form::Ellipsoid(_) | Form::Cylinder(_) | Form::Plane(_) => {
-            return budget.settle(solid::build(&shape.form, shape.faces.outline, &budget)?);
+            return budget.settle(solid::build(&shape.form, shape.faces.outline, budget)?);
         }
         Form::Polygon(polygon, extent) => {
             area::polygon(&mut draft, polygon, extent, as_drape)?;

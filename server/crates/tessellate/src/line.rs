@@ -65,8 +65,8 @@ pub fn wall(draft: &mut Draft, wall: &Wall) -> Outcome {
         }
         let ground = high.at_height(0.0).project(projection);
         let ahead = match projection {
-            Projection::Globe => next_high.at_height(0.0).project(projection) - ground,
-            Projection::Flat => (next_high.at - high.at).extend(0.0),
+            Projection::Flat(_) => (next_high.at - high.at).extend(0.0),
+            _ => next_high.at_height(0.0).project(projection) - ground,
         };
         let normal = ahead.cross(up_at(projection, ground));
         draft.reserve(4, 2)?;

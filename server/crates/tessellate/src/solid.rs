@@ -76,7 +76,7 @@ impl Solid {
     }
 
     fn build(self, sides: usize, is_outlined: bool, budget: &Budget) -> Outcome<Figure> {
-        let mut draft = Draft::new(Projection::Flat, is_outlined, budget);
+        let mut draft = Draft::new(Projection::GEOGRAPHIC, is_outlined, budget);
         match self {
             Self::Box(size) => cuboid(&mut draft, size / 2.0)?,
             Self::Plane(size) => {

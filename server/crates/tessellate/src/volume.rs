@@ -43,7 +43,7 @@ pub fn build(draft: &mut Draft, volume: &PolylineVolume) -> Outcome {
             return draft.vertex(point, normal, uv);
         }
         let node = Node::from_ecef(point);
-        draft.vertex(node.project(Projection::Flat), draft.direction(&node, normal), uv)
+        draft.vertex(node.project(draft.projection), draft.direction(&node, normal), uv)
     };
     let count = profile.len();
     draft.reserve(2 * count * (ribs.len() + 1), 2 * count * ribs.len())?;

@@ -20,10 +20,15 @@ const LEAST_FIT_RANGE: f64 = 1.0;
 const HOME: [f64; 4] = [-95.0, -20.0, -70.0, 90.0];
 /// Halfway along the meridian between the home view's edges.
 const HOME_LATITUDE: f64 = 35.182;
+const COLUMBUS_HOME: DVec3 = DVec3::new(0.0, -COLUMBUS_HOME_HEIGHT, COLUMBUS_HOME_HEIGHT);
+const COLUMBUS_HOME_HEIGHT: f64 = 5.0 * FRAC_1_SQRT_2 * EQUATORIAL_RADIUS;
 
 /// `fitted` is the ECEF sphere of the object that the camera fits or tracks.
 pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View {
-    let camera = &scene.camera;
+    if let Some(morph) = scene.morph {
+        return crate::morph::view_between(scene, morph, size, fitted);
+    }
+    let (camera, projection) = (&scene.camera, scene.world());
     let pixels = size.pixels();
     let shape = DVec2::from(pixels.map(f64::from));
     let place = |p: protocol::Place| Place::from_degrees(p.longitude, p.latitude, p.height);
@@ -32,19 +37,18 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
         .or(camera.target.map(|p| (place(p), 0.0)));
     let position = camera.position.map(place);
     let frustum = frustum_of(&camera.frustum, shape);
-    let (projection, eye, orientation, frustum) = if scene.mode == Mode::Map {
+    let (eye, orientation, frustum) = if scene.mode == Mode::Map {
         let elongation = shape.max_element() / shape.min_element();
         let (center, width) = match (position, target) {
             (Some(position), _) => (position, position.height.max(0.001)),
             (_, Some((target, radius))) => (target, range(camera, radius, 1.5 * elongation)),
-            _ => map_home(shape),
+            _ => map_home(shape, projection),
         };
-        let mut eye = Projection::Flat.project(Place { height: MAP_EYE_HEIGHT, ..center });
+        let mut eye = projection.project(Place { height: MAP_EYE_HEIGHT, ..center });
         eye.x -= (eye.x / MAP_WIDTH).round() * MAP_WIDTH;
         let frustum = if frustum.orthographic { frustum } else { centered(true, shape / shape.x * width / 2.0) };
-        (Projection::Flat, eye, DMat3::IDENTITY, frustum)
+        (eye, DMat3::IDENTITY, frustum)
     } else {
-        let projection = if scene.mode == Mode::Globe { Projection::Globe } else { Projection::Flat };
         // An orthographic camera stands where the default one would.
         let lens = if frustum.orthographic { frustum_of(&protocol::Camera::default().frustum, shape) } else { frustum };
         let tangents = (lens.max - lens.min) / 2.0;
@@ -52,17 +56,18 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
             (Some(position), _) => (position, 0.0, -FRAC_PI_2),
             (_, Some((target, radius))) => (target, range(camera, radius, 1.0 / tangents.min_element()), -FRAC_PI_2),
             _ if projection == Projection::Globe => (globe_home(tangents), 0.0, -FRAC_PI_2),
-            _ => (Place::new(0.0, -5.0 * FRAC_1_SQRT_2, 5.0 * FRAC_1_SQRT_2 * EQUATORIAL_RADIUS), 0.0, -FRAC_PI_4),
+            _ => (projection.unproject(COLUMBUS_HOME), 0.0, -FRAC_PI_4),
         };
         let pitch = camera.pitch.map_or(usual_pitch, |pitch| pitch.0.to_radians());
         let rotation = rotation_of(camera.heading.0.to_radians(), pitch, camera.roll.0.to_radians());
         let orientation = projection.world_from_local(anchor) * rotation;
-        (projection, projection.project(anchor) + orientation.z_axis * distance, orientation, frustum)
+        (projection.project(anchor) + orientation.z_axis * distance, orientation, frustum)
     };
-    View { projection, eye, orientation, frustum, size: pixels, pixel_ratio: size.pixel_ratio }
+    View { projection, eye, orientation, frustum, size: pixels, pixel_ratio: size.pixel_ratio, setback: 0.0 }
 }
 
 pub fn pose_of(mode: Mode, view: &View) -> Pose {
+    let view = &View { eye: view.standpoint(), ..*view };
     let mut place = view.place();
     if mode == Mode::Map {
         place.longitude = (place.longitude + PI).rem_euclid(TAU) - PI;
@@ -118,6 +123,9 @@ pub(crate) fn focus_of(view: &View) -> Option<DVec3> {
 pub fn framing(scene: &Scene, size: Size, bounds: Bounds, ground: f64) -> Map<String, Value> {
     let area = Rectangle::from_degrees(bounds.0);
     let (view, mut center) = (view_of(scene, size, None), area.place(0.5, 0.5, ground));
+    if let Projection::Flat(map) = view.projection {
+        center.latitude = map.latitude(f64::midpoint(map.northing(area.south), map.northing(area.north)));
+    }
     center.longitude = (center.longitude + PI).rem_euclid(TAU) - PI;
     let area = area.shifted(center.longitude - f64::midpoint(area.west, area.east));
     let (projection, half) = (view.projection, (view.frustum.max - view.frustum.min) / 2.0);
@@ -170,10 +178,10 @@ fn globe_home(tangents: DVec2) -> Place {
     Place::from_ecef(Place { height, ..center }.to_ecef() * 1.5)
 }
 
-fn map_home(shape: DVec2) -> (Place, f64) {
-    let area = Rectangle::from_degrees(HOME);
-    let radians_per_pixel = (DVec2::new(area.width(), area.height()) / shape).max_element();
-    (area.place(0.5, 0.5, 0.0), radians_per_pixel * shape.max_element() * EQUATORIAL_RADIUS)
+fn map_home(shape: DVec2, projection: Projection) -> (Place, f64) {
+    let [min, max] =
+        [0.0, 1.0].map(|corner| projection.project(Rectangle::from_degrees(HOME).place(corner, corner, 0.0)));
+    (projection.unproject(min.midpoint(max)), ((max - min).truncate() / shape).max_element() * shape.max_element())
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod camera;
 mod controls;
 mod globe;
+mod morph;
 mod objects;
 mod pass;
 mod pick;

@@ -1,10 +1,9 @@
 //! From what the id pass touched to places and features.
 
-use std::f64::consts::{FRAC_PI_2, PI, TAU};
+use std::f64::consts::{PI, TAU};
 
 use farglobe_content::Styling;
 use farglobe_draw::{DrawList, MeshDraw, Owner, Surface, Touch};
-use farglobe_geo::Projection;
 use farglobe_protocol::object::FeatureName;
 use farglobe_protocol::{Hit, Mode, Scene, Terrain};
 use glam::{DVec2, DVec3};
@@ -38,10 +37,8 @@ pub fn point_touched(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Opt
         _ if is_bare(scene) && scene.globe.show => {
             let projection = list.view.projection;
             let point = ray.at(projection.descends_to(&ray, 0.0)?);
-            let place = projection.unproject(point);
-            let is_on_map =
-                place.latitude.abs() <= FRAC_PI_2 && (scene.mode == Mode::Map || place.longitude.abs() <= PI);
-            (projection == Projection::Globe || is_on_map).then_some(point)
+            // The 2D map repeats.
+            projection.covers(if scene.mode == Mode::Map { point.with_x(0.0) } else { point }).then_some(point)
         }
         _ => None,
     }

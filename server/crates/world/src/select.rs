@@ -57,12 +57,16 @@ impl Vantage {
     /// As in CesiumJS, in 2D everything is half the picture's width away.
     pub(crate) fn distance_to(&self, point: DVec3) -> f64 {
         let frustum = &self.view.frustum;
-        if self.mode == Mode::Map { (frustum.max.x - frustum.min.x) / 2.0 } else { point.distance(self.view.eye) }
+        if self.mode == Mode::Map {
+            (frustum.max.x - frustum.min.x) / 2.0
+        } else {
+            point.distance(self.view.standpoint())
+        }
     }
 
     /// What `shaders/shape.wgsl` makes of a face that looks up at `point`.
     pub(crate) fn shade_of_level_ground(&self, point: DVec3) -> f64 {
-        let (View { projection, orientation, .. }, is_globe) = (self.view, self.mode == Mode::Globe);
+        let (View { projection, orientation, .. }, is_globe) = (self.view, !self.view.projection.is_flat());
         let up = orientation.transpose() * projection.world_from_local(projection.unproject(point)).z_axis;
         let up = up * up.z.signum();
         0.5 + 0.5 * (up.z + if is_globe { up.y.max(0.0) } else { 0.0 })

@@ -1,11 +1,10 @@
 //! The globe's tiles.
 
 use farglobe_draw::{DrawList, GlobeDraw, Lighting, SkinWindow, Surface};
-use farglobe_geo::Projection;
 use glam::DVec4;
 use wgpu::VertexFormat::{Float32x3, Snorm8x4};
 
-use super::{Drawable, Geometry, Resources};
+use super::{Drawable, Geometry, Resources, bend};
 use crate::frame::remoteness;
 use crate::pipelines::{Bindings, Pass, Program};
 use crate::plan::{Call, Output, Plan};
@@ -34,14 +33,15 @@ impl Drawable for Globe {
                 call = call.binding(Bindings::Picture, skin.uploaded(|mipmaps| resources.upload_picture(&mipmaps)));
                 window = DVec4::new(*side, -side, corner[0], 1.0 - corner[1]);
             }
-            plan.push(call, tile.world_from_mesh, [window, tile.mesh.center.extend(0.0), DVec4::ZERO]);
+            let bend = bend::add_numbers(plan, &tile.area);
+            plan.push(call, tile.world_from_mesh, [window, tile.mesh.center.extend(bend), DVec4::ZERO]);
             plan.surfaces.push(Surface::Globe);
         }
     }
 }
 
 fn features(list: &DrawList, tile: &GlobeDraw, plan: &Plan) -> Features {
-    let form = plan.ground | Features::FLAT.when(list.view.projection == Projection::Flat);
+    let form = plan.ground | bend::features(list.view.projection);
     if plan.output == Output::Ids {
         return form | Features::IDS;
     }

@@ -1,5 +1,6 @@
 //! The kinds of thing that can be drawn. Each turns its part of a draw list into calls, for colour or for ids.
 
+mod bend;
 mod clipping;
 mod globe;
 mod mesh;

@@ -2,7 +2,6 @@
 
 use std::f64::consts::SQRT_2;
 
-use farglobe_geo::Projection;
 use farglobe_protocol::object::Extent;
 use glam::{DVec3, Vec2};
 
@@ -46,11 +45,11 @@ impl Body {
         }
     }
 
-    pub fn sheet(&self, projection: Projection) -> Sheet {
+    pub fn sheet(&self, draft: &Draft) -> Sheet {
         // The diagonal of a cell of the granularity.
         let longest = if self.is_drape { LONGEST_DRAPED_EDGE } else { SQRT_2 * GRANULARITY + 1e-6 };
         Sheet {
-            longest: (projection == Projection::Globe).then_some(longest),
+            longest: draft.is_divided.then_some(longest),
             keeps_all: self.height.is_none() || self.mapping == Mapping::Carried,
             ..Sheet::default()
         }

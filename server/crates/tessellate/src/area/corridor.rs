@@ -39,7 +39,7 @@ pub fn corridor(draft: &mut Draft, corridor: &Corridor, extent: &Extent, as_drap
     };
     let (tail, head) = (round_end(first, -1.0), round_end(last, 1.0));
 
-    let mut sheet = body.sheet(draft.projection);
+    let mut sheet = body.sheet(draft);
     let mut fill =
         |corners: &[Node]| sheet.fill(&Rings::around(corners.iter().copied(), Course::Geodesic, budget)?, budget);
     for (rib, pair) in ribs[1..].iter().zip(ends.windows(2)) {

@@ -64,7 +64,7 @@ pub fn polygon(draft: &mut Draft, polygon: &Polygon, extent: &Extent, as_drape: 
 }
 
 fn fill(draft: &mut Draft, rings: &Rings, body: &Body, follows_globe: bool) -> Outcome {
-    let mut sheet = body.sheet(draft.projection);
+    let mut sheet = body.sheet(draft);
     sheet.longest = sheet.longest.filter(|_| follows_globe);
     sheet.fill(rings, draft.budget)?;
     body.build(draft, sheet)?;

@@ -44,15 +44,15 @@ pub fn lay(
     let on_map = |node: &Node| {
         let mut place = node.place();
         place.longitude += if place.longitude < area.west - 1e-9 { TAU } else { 0.0 };
-        Projection::Flat.project(place)
+        Projection::GEOGRAPHIC.project(place)
     };
     let map_rows = || {
         let squeeze = if mapping == Mapping::Geographic { 1.0 } else { area.place(0.5, 0.5, 0.0).latitude.cos() };
         fit([DVec3::X * squeeze, DVec3::Y], turn, nodes.iter().map(on_map))
     };
     let rows = match projection {
-        Projection::Flat => map_rows(),
-        Projection::Globe => {
+        Projection::Flat(_) => map_rows(),
+        _ => {
             let (min, max) = extremes(ground.iter().copied());
             fit(level_axes(up_at(projection, min.midpoint(max))), turn, ground.iter().copied())
         }
@@ -67,7 +67,7 @@ pub fn lay(
             ground.iter().map(|&point| apply(&rows, point)).collect()
         }
         _ => {
-            let rows = if projection == Projection::Flat { rows } else { map_rows() };
+            let rows = if projection.is_flat() { rows } else { map_rows() };
             nodes.iter().map(|node| apply(&rows, on_map(node))).collect()
         }
     };

@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use farglobe_geo::Projection::{Flat, Globe};
+use farglobe_geo::Projection::Globe;
 use farglobe_geo::{MAP_WIDTH, Place};
 use farglobe_memory::{Claim, Ledger};
 use farglobe_tessellate::{sphere, tessellate};
@@ -18,7 +18,7 @@ fn rhumb(positions: Value, holes: Value) -> Value {
 }
 
 fn square_degrees(json: &Value) -> f64 {
-    area(&figure(json, Flat)) / (DEGREE * DEGREE)
+    area(&figure(json, FLAT)) / (DEGREE * DEGREE)
 }
 
 fn circling(latitude: f64) -> Value {
@@ -62,7 +62,7 @@ fn a_ring_round_a_pole_reaches_the_edge_of_the_map() {
 fn an_area_across_180_is_cut_on_the_map_and_whole_on_the_globe() {
     let across = rhumb(boxed([170.0, 0.0, -170.0, 10.0]), json!([boxed([-175.0, 2.0, -173.0, 4.0])]));
     assert_near(square_degrees(&across), 196.0, 1e-5);
-    assert_near(figure(&across, Flat).area.unwrap().width().to_degrees(), 20.0, 1e-9);
+    assert_near(figure(&across, FLAT).area.unwrap().width().to_degrees(), 20.0, 1e-9);
     let block = |edges| json!({"type": "rectangle", "coordinates": edges, "extrudedHeight": 1e6});
     let [there, here] = [[175, 0, -175, 10], [-5, 0, 5, 10]].map(|edges| figure(&block(edges), Globe));
     assert!(is_watertight(&there));
@@ -71,7 +71,7 @@ fn an_area_across_180_is_cut_on_the_map_and_whole_on_the_globe() {
 
 #[test]
 fn a_drapes_rows_give_its_texture_coordinates() {
-    for (projection, west) in [(Globe, 20.0), (Flat, 20.0), (Globe, 179.5), (Flat, 179.5), (Flat, 178.5)] {
+    for (projection, west) in [(Globe, 20.0), (FLAT, 20.0), (Globe, 179.5), (FLAT, 179.5), (FLAT, 178.5)] {
         let json = json!({"type": "polygon", "positions": boxed([west, 40.0, west + 2.0, 41.0]), "stRotation": 30});
         let drape = figure(&json, projection);
         for vertex in &drape.vertices {
@@ -92,7 +92,7 @@ fn st_rotation_turns_as_in_cesium() {
         (json!({"type": "rectangle", "coordinates": edges, "height": 0, "stRotation": 90}), [0.0, 1.0]),
     ];
     for (json, expected) in forms {
-        let flat = figure(&json, Flat);
+        let flat = figure(&json, FLAT);
         let south_west = flat.vertices.iter().find(|vertex| vertex.position[0] < 0.0 && vertex.position[1] < 0.0);
         assert!(glam::Vec2::from(south_west.unwrap().uv).abs_diff_eq(expected.into(), 1e-5));
         assert_eq!(flat.indices.len(), 6);
@@ -133,7 +133,7 @@ fn positions_keep_their_heights() {
 #[test]
 fn an_extruded_outline_has_two_rings_and_uprights() {
     let json = json!({"type": "rectangle", "coordinates": [0, 0, 3, 2], "extrudedHeight": 1000, "outline": true});
-    assert_near(length(&figure(&json, Flat).outline), 20.0 * DEGREE + 4000.0, 1e-9);
+    assert_near(length(&figure(&json, FLAT).outline), 20.0 * DEGREE + 4000.0, 1e-9);
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn limits_are_kept() {
     assert!(refusal(usize::MAX, &Ledger::new(1 << 20).claim()).contains("memory"));
     let ledger = Ledger::new(1 << 20);
     let claim = ledger.claim();
-    assert_eq!(tessellate(&world, Flat, false, 4, &claim).unwrap().byte_size(), ledger.used());
+    assert_eq!(tessellate(&world, FLAT, false, 4, &claim).unwrap().byte_size(), ledger.used());
 }
 
 #[test]

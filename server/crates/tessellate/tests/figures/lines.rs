@@ -1,5 +1,5 @@
 use farglobe_geo::Place;
-use farglobe_geo::Projection::{Flat, Globe};
+use farglobe_geo::Projection::Globe;
 use serde_json::json;
 
 use crate::measure::*;
@@ -41,21 +41,21 @@ fn a_rhumb_line_keeps_its_bearing_and_climbs_evenly() {
 fn nothing_streaks_across_the_map() {
     let across = json!([[170, 0, 1000], [-170, 0, 1000]]);
     for arc in ["geodesic", "rhumb", "straight"] {
-        let line = figure(&json!({"type": "polyline", "positions": across, "arcType": arc}), Flat);
+        let line = figure(&json!({"type": "polyline", "positions": across, "arcType": arc}), FLAT);
         assert_eq!(line.lines.ends.len(), 2);
         assert_near(length(&line.lines), 20.0 * DEGREE, 1e-9);
     }
-    let over_pole = figure(&json!({"type": "polyline", "positions": [[0, 80], [180, 80]]}), Flat);
+    let over_pole = figure(&json!({"type": "polyline", "positions": [[0, 80], [180, 80]]}), FLAT);
     assert_near(length(&over_pole.lines), 20.0 * DEGREE, 1e-9);
     for positions in [across, json!([[170.5, 0, 1000], [-169.5, 0, 1000]])] {
-        assert_near(area(&figure(&json!({"type": "wall", "positions": positions}), Flat)), 20_000.0 * DEGREE, 1e-5);
+        assert_near(area(&figure(&json!({"type": "wall", "positions": positions}), FLAT)), 20_000.0 * DEGREE, 1e-5);
     }
 }
 
 #[test]
 fn a_wall_faces_right_and_carries_its_picture_upright() {
     let json = json!({"type": "wall", "positions": [[0, 0], [0.5, 0]], "minimumHeights": [10, 10], "maximumHeights": [30, 30]});
-    let wall = figure(&json, Flat);
+    let wall = figure(&json, FLAT);
     assert!(normals_face_outward(&wall));
     for vertex in &wall.vertices {
         assert_eq!(vertex.normal, [0, -127, 0, 0]);
@@ -65,7 +65,7 @@ fn a_wall_faces_right_and_carries_its_picture_upright() {
 
 #[test]
 fn a_volume_is_its_section_times_its_length() {
-    for (projection, north) in [(Globe, 110_574.3), (Flat, DEGREE)] {
+    for (projection, north) in [(Globe, 110_574.3), (FLAT, DEGREE)] {
         for corner in ["rounded", "mitered", "beveled"] {
             let (positions, section) = (json!([[0, 0, 50], [0.1, 0, 50], [0.1, 0.1, 50]]), [[0, 0], [0, 30], [20, 0]]);
             let json =

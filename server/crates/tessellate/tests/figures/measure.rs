@@ -9,7 +9,8 @@ use farglobe_tessellate::{Figure, Strands, tessellate};
 use glam::{DVec3, Vec3};
 use serde_json::Value;
 
-pub const BOTH: [Projection; 2] = [Projection::Globe, Projection::Flat];
+pub const FLAT: Projection = Projection::GEOGRAPHIC;
+pub const BOTH: [Projection; 2] = [Projection::Globe, FLAT];
 /// Metres, along the equator or on the flat map.
 pub const DEGREE: f64 = EQUATORIAL_RADIUS * std::f64::consts::PI / 180.0;
 pub const EARTH_AREA: f64 = 5.100_656_217e14;

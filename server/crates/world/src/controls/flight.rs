@@ -35,8 +35,10 @@ impl Flight {
         }
         let [a, b] = places;
         let radians = match from.projection {
-            Projection::Globe => a.up().cross(b.up()).length().atan2(a.up().dot(b.up())),
-            Projection::Flat => (a.longitude - b.longitude).hypot(a.latitude - b.latitude),
+            Projection::Flat(map) => {
+                (a.longitude - b.longitude).hypot(map.northing(a.latitude) - map.northing(b.latitude))
+            }
+            _ => a.up().cross(b.up()).length().atan2(a.up().dot(b.up())),
         };
         let floor = a.height.min(b.height).min(LEAST_SPAN) - LEAST_SPAN;
         let spans = match (from.frustum.orthographic, to.frustum.orthographic) {
@@ -67,12 +69,15 @@ impl Flight {
         let [a, b] = self.places;
         let between = |from: f64, to: f64, part: f64| from + (to - from) * part;
         let (longitude, latitude) = match view.projection {
-            Projection::Globe => {
+            Projection::Flat(map) => {
+                let northing = between(map.northing(a.latitude), map.northing(b.latitude), along);
+                (between(a.longitude, b.longitude, along), map.latitude(northing))
+            }
+            _ => {
                 let axis = a.up().cross(b.up()).normalize_or(a.ecef_from_local().y_axis);
                 let up = DQuat::from_axis_angle(axis, along * self.distance / EQUATORIAL_RADIUS) * a.up();
                 (up.y.atan2(up.x), up.z.atan2(up.truncate().length()))
             }
-            Projection::Flat => (between(a.longitude, b.longitude, along), between(a.latitude, b.latitude, along)),
         };
         let mut view = *view;
         let height = if view.frustum.orthographic {

@@ -105,6 +105,9 @@ impl Grip {
         for _ in 0..40 {
             let ray = view.ray(self.pixel);
             let depth = projection.descends_to(&ray, goal.height).filter(|&depth| depth < self.reach)?;
+            if projection.is_flat() {
+                return Some(View { eye: view.eye + (self.anchor - ray.at(depth)).with_z(0.0), ..view });
+            }
             // The ellipsoid grown by a height is not quite that high everywhere, so only the places are compared.
             let reached = Place { height: goal.height, ..projection.unproject(ray.at(depth)) };
             if projection.project(reached).distance(self.anchor) < 0.002 * view.pixel_size(depth) {
@@ -113,7 +116,7 @@ impl Grip {
             place.longitude += goal.longitude - reached.longitude;
             place.latitude += goal.latitude - reached.latitude;
             view = view.placed(place, rotation);
-            if projection == Projection::Globe && place.latitude.abs() > FRAC_PI_2 {
+            if place.latitude.abs() > FRAC_PI_2 {
                 break;
             }
         }
@@ -171,14 +174,12 @@ pub(super) fn travel(view: &View, by: DVec2) -> View {
     let (mut place, rotation) = (view.place(), view.local_rotation());
     let [heading, _, roll] = angles_of(rotation);
     // Looking down, a roll is a change of heading.
-    let step = DVec2::from_angle(-heading - roll * rotation.z_axis.z).rotate(by) / EQUATORIAL_RADIUS;
-    place.latitude += step.y;
-    if view.projection == Projection::Globe {
-        place.latitude = place.latitude.clamp(-FRAC_PI_2 + 1e-9, FRAC_PI_2 - 1e-9);
-        place.longitude += step.x / place.latitude.cos().max(0.02);
-    } else {
-        place.longitude += step.x;
+    let step = DVec2::from_angle(-heading - roll * rotation.z_axis.z).rotate(by);
+    if view.projection.is_flat() {
+        return View { eye: view.eye + step.extend(0.0), ..*view };
     }
+    place.latitude = (place.latitude + step.y / EQUATORIAL_RADIUS).clamp(-FRAC_PI_2 + 1e-9, FRAC_PI_2 - 1e-9);
+    place.longitude += step.x / EQUATORIAL_RADIUS / place.latitude.cos().max(0.02);
     view.placed(place, rotation)
 }
 

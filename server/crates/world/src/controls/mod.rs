@@ -313,9 +313,9 @@ impl Pilot {
 
     /// Keeps the flat map in sight, and refuses a view that has strayed too far.
     fn show(&mut self, mut view: View) {
-        if view.projection == Projection::Flat {
+        if let Projection::Flat(map) = view.projection {
             let half_width = if self.mode == Mode::Map { f64::MAX } else { PI * EQUATORIAL_RADIUS };
-            let corner = DVec3::new(half_width, FRAC_PI_2 * EQUATORIAL_RADIUS, f64::MAX);
+            let corner = DVec3::new(half_width, map.northing(FRAC_PI_2) * EQUATORIAL_RADIUS, f64::MAX);
             let way_back = |point: DVec3| point.clamp(-corner, corner) - point;
             let by_eye = way_back(view.eye);
             view.eye +=

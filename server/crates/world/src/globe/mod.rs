@@ -3,6 +3,7 @@
 mod ground;
 mod heights;
 mod imagery;
+mod placing;
 mod terrain;
 mod walk;
 

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use farglobe_content::{MeshOf, Same, SkinOf, Slot, TerrainAt, TerrainSource, TileSkin, Urgency};
 use farglobe_draw::{GlobeDraw, Skin, SkinWindow, fog_cover};
-use farglobe_geo::{EQUATORIAL_RADIUS, Horizon, Projection, Region, TileId, Volume};
+use farglobe_geo::{Horizon, Region, TileId, Volume};
 use farglobe_protocol::{Mode, Scene};
 use glam::{DMat4, DVec3};
 
 use super::OpenGlobe;
+use super::placing::placing;
 use crate::pass::Pass;
 use crate::select::Vantage;
 
@@ -58,7 +59,9 @@ fn polar_weight(tile: TileId) -> f64 {
 
 pub(super) fn is_too_coarse(scene: &Scene, vantage: &Vantage, tile: TileId, distance: f64) -> bool {
     let relief = scene.environment.fog.as_ref().map_or(0.0, |fog| fog.screen_space_error_factor.0);
-    let weight = if scene.mode == Mode::Globe { polar_weight(tile) } else { 1.0 };
+    let projection = vantage.view.projection;
+    let weight =
+        if projection.is_flat() { 1.0 } else { polar_weight(tile) } * projection.lengthening(&tile.rectangle());
     let error = vantage.screen_error(tile.geometric_error() * weight, distance, vantage.fog_density, relief);
     tile.level < DEEPEST_LEVEL && error >= scene.globe.maximum_screen_space_error
 }
@@ -118,14 +121,7 @@ impl Walk<'_, '_> {
         let lowered = DVec3::Z * if self.vantage.mode == Mode::Map { -MAP_GROUND_DEPTH } else { 0.0 };
         let moved = DMat4::from_translation(self.vantage.shift + lowered);
         let projection = self.vantage.view.projection;
-        let placed = match projection {
-            Projection::Globe => DMat4::from_translation(mesh.center),
-            Projection::Flat => {
-                let size =
-                    DVec3::new(region.area.width() * EQUATORIAL_RADIUS, region.area.height() * EQUATORIAL_RADIUS, 1.0);
-                DMat4::from_translation(projection.project(region.area.place(0.0, 0.0, 0.0))) * DMat4::from_scale(size)
-            }
-        };
+        let placed = placing(projection, &region.area, mesh.center);
         self.draws.push(GlobeDraw {
             mesh,
             world_from_mesh: moved * placed,

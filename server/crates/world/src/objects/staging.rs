@@ -34,7 +34,7 @@ pub(crate) struct Staging<'a, 'b> {
 /// What an object's groups do to it.
 #[derive(Clone, Default)]
 pub(super) struct Family {
-    /// In ECEF, and on the flat map.
+    /// In ECEF, and in the scene's world space.
     pub(super) moved: Option<[DMat4; 2]>,
     /// The id of the object that clusters its markers.
     pub(super) cluster: Option<(Arc<str>, Cluster)>,
@@ -73,7 +73,7 @@ impl Family {
     }
 
     pub(super) fn moved(&self, projection: Projection) -> Option<&DMat4> {
-        self.moved.as_ref().map(|both| &both[projection as usize])
+        self.moved.as_ref().map(|both| &both[usize::from(projection != Projection::Globe)])
     }
 }
 
@@ -156,7 +156,7 @@ impl<'a, 'b> Staging<'a, 'b> {
             if let Some(origin) = group.origin.filter(|_| group.is_moved()).map(|place| place.on_earth().to_ecef()) {
                 let ecef = Placing::of_group(group).at(Some(origin), group.scale.map_or(1.0, |scale| scale.0));
                 let [from, to] =
-                    [origin, ecef.transform_point3(origin)].map(|pivot| Projection::Flat.world_from_ecef(pivot));
+                    [origin, ecef.transform_point3(origin)].map(|pivot| self.scene.world().world_from_ecef(pivot));
                 let ([globe, flat], own_flat) =
                     (outer.moved.unwrap_or([DMat4::IDENTITY; 2]), to * ecef * from.inverse());
                 family.moved = Some([globe * ecef, flat * own_flat]);

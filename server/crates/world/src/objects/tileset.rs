@@ -1,5 +1,6 @@
 //! Descending a 3D Tiles tileset to the content that a view draws.
 
+use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
 use farglobe_content::{Content, ContentAt, LinkedTileset, Location, SubtreeAt, Urgency};
@@ -317,19 +318,20 @@ impl Walk<'_, '_> {
     }
 
     fn in_world(&self, volume: Volume, transform: &DMat4) -> Volume {
-        if self.vantage.view.projection == Projection::Globe {
+        let projection = self.vantage.view.projection;
+        if projection == Projection::Globe {
             return volume;
         }
         // The map stretches the distances between models but not the models, so allow for either place.
         let Sphere { center, radius } = volume.sphere();
         let place = Place::from_ecef(center);
-        let projected = Projection::Flat.project(place);
-        let carried = Projection::Flat.world_from_ecef(pivot(transform, center)).transform_point3(center);
-        let stretch = 1.0 / place.latitude.cos().max(0.01);
-        let wraps = place.longitude.abs() + radius * stretch / POLAR_RADIUS > std::f64::consts::PI;
-        let radius = radius * (2.0 + stretch * stretch).sqrt() + carried.distance(projected);
+        let projected = projection.project(place);
+        let carried = projection.world_from_ecef(pivot(transform, center)).transform_point3(center);
+        let wraps = place.longitude.abs() + radius / place.latitude.cos().max(0.01) / POLAR_RADIUS > PI;
+        let radius = radius * projection.stretch(place).length() + carried.distance(projected);
         // Content may lie on the other side of the antimeridian, a whole map away.
-        let opposite = projected - DVec3::X * farglobe_geo::MAP_WIDTH.copysign(projected.x);
+        let opposite =
+            projection.project(Place { longitude: place.longitude - TAU.copysign(place.longitude), ..place });
         let eye = self.vantage.view.eye;
         let center = if wraps && opposite.distance(eye) < projected.distance(eye) { opposite } else { projected };
         Volume::Sphere(Sphere { center, radius })
@@ -349,7 +351,7 @@ fn transform_of(tile: &Tile, parent: &DMat4) -> DMat4 {
 /// Greatest for a level camera in the lowest quarter of the tileset, and nothing from its top upwards.
 fn horizon_density(root: &Tile, placement: &DMat4, vantage: &Vantage) -> f64 {
     let Vantage { view, place, .. } = vantage;
-    if view.frustum.orthographic || view.projection == Projection::Flat {
+    if view.frustum.orthographic || view.projection != Projection::Globe {
         return 0.0;
     }
     let transform = transform_of(root, placement);

@@ -3,7 +3,7 @@
 
 use std::hint::black_box;
 
-use farglobe_content::Prepared;
+use farglobe_content::{Prepared, Projected};
 use farglobe_geo::Projection;
 use farglobe_protocol::Object;
 use farglobe_protocol::object::Kind;
@@ -17,20 +17,18 @@ pub(super) fn warm<'a>(
     projection: Projection,
 ) {
     let shapes = objects.filter_map(|(object, prepared)| match &object.kind {
-        Kind::Shape(shape) => Some((shape, prepared?, object.common.show)),
+        Kind::Shape(shape) => Some((shape, prepared?.already_on(projection)?, object.common.show)),
         _ => None,
     });
-    let figure = |prepared: &'a Prepared| prepared.figures[projection as usize].iter().find_map(|figure| figure.get());
+    let figure = |prepared: &'a Projected| prepared.figures.iter().find_map(|figure| figure.get());
     for (shape, prepared, is_shown) in shapes.clone() {
         let (spot, coat) = (&shape.spot, &shape.coat);
         black_box((is_shown, std::mem::discriminant(&shape.form), spot.position.is_some(), spot.trail.is_some()));
         black_box((coat.color, coat.material.is_some(), shape.faces.flat));
-        black_box((prepared.figures[0][0].get().is_some(), prepared.frames[0].get().is_some()));
+        black_box((prepared.figures[0].get().is_some(), prepared.frame.get().is_some()));
     }
     for (_, prepared, _) in shapes.clone() {
-        black_box(
-            prepared.frames[projection as usize].get().map(|frame| [frame.matrix3.x_axis.x, frame.translation.z]),
-        );
+        black_box(prepared.frame.get().map(|frame| [frame.matrix3.x_axis.x, frame.translation.z]));
         black_box(figure(prepared).map(|figure| {
             (
                 [figure.origin.x, figure.bounds.center.x, figure.bounds.half_axes.x_axis.x, figure.sag],

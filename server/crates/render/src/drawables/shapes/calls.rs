@@ -2,7 +2,6 @@
 
 use farglobe_draw::{DrawList, Finish, Pattern, Role};
 use farglobe_formats::{Sampler, Wrap};
-use farglobe_geo::Projection;
 use farglobe_protocol::object::Winding;
 use glam::DVec2;
 use wgpu::VertexFormat::Snorm8x4;
@@ -53,9 +52,8 @@ pub(super) fn calls_of(
     plan: &Plan,
 ) -> Vec<Call> {
     let is_color = plan.output == Output::Color;
-    let form = F::IDS.when(!is_color)
-        | F::FLAT.when(plan.view.projection == Projection::Flat)
-        | F::PULLED.when(pull(finish) != 0.0);
+    let form =
+        F::IDS.when(!is_color) | F::FLAT.when(plan.view.projection.is_flat()) | F::PULLED.when(pull(finish) != 0.0);
     let pattern = (pattern_features(finish.pattern) | F::RIBBON.when(is_line)).when(is_color);
     let is_patterned = pattern.has(F::PATTERNED);
     let has_gaps = finish.is_translucent || f32::from_bits(finish.numbers[0][3]) < 1.0;

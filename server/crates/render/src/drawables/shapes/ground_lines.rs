@@ -1,7 +1,7 @@
 //! Lines on the ground, as one box for each stretch.
 
 use farglobe_draw::ShapeDraw;
-use farglobe_geo::{EQUATORIAL_RADIUS, OrientedBox, POLAR_RADIUS, Projection, View};
+use farglobe_geo::{EQUATORIAL_RADIUS, OrientedBox, POLAR_RADIUS, View};
 use glam::{DMat3, DMat4, DVec3, DVec4};
 
 use super::ribbons::strands_of;
@@ -19,7 +19,7 @@ const MAX_HALVINGS: u32 = 12;
 
 pub(super) fn up_at(view: &View, point: DVec3) -> DVec3 {
     let oblateness = (EQUATORIAL_RADIUS / POLAR_RADIUS).powi(2);
-    if view.projection == Projection::Flat { DVec3::Z } else { point.with_z(point.z * oblateness).normalize() }
+    if view.projection.is_flat() { DVec3::Z } else { point.with_z(point.z * oblateness).normalize() }
 }
 
 struct Curtain {
@@ -52,7 +52,7 @@ pub(super) fn add(plan: &mut Plan, call: u32, order: f64, draw: &ShapeDraw, patt
     let (view, heights @ [low, high]) = (plan.view, draw.heights.map(f64::from));
     let curtain = Curtain { view, heights };
     let half_width = f64::from(draw.width) * view.pixel_ratio / 2.0;
-    let curvature = if view.projection == Projection::Globe { 1.0 / EQUATORIAL_RADIUS } else { 0.0 };
+    let curvature = view.projection.roundness() / EQUATORIAL_RADIUS;
     let (strands, ranges) = strands_of(draw);
     for range in ranges {
         let mut points = strands.points[range].iter().map(|&point| draw.world_from_figure.transform_point3(point));

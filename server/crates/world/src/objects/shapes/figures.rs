@@ -6,11 +6,12 @@ use std::sync::Arc;
 use farglobe_content::LoadError;
 use farglobe_draw::{FigureRef, Finish, Owner, Role, ShapeDraw, product};
 use farglobe_geo::{Projection, Sphere, Volume};
+use farglobe_memory::Claim;
 use farglobe_protocol::object::{
     ArcType, ClassificationType, Form, HeightReference, Material, Mesh, MeshInstance, Position, Shape,
 };
 use farglobe_protocol::{Color, Mode};
-use farglobe_tessellate::{Figure, shared, tessellate};
+use farglobe_tessellate::{Figure, bend, bent_sphere, pliable, shared, tessellate};
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::{Gathering, MAP_CEILING, TALLEST_GROUND};
@@ -38,16 +39,29 @@ fn figure_of(
     projection: Projection,
     as_drape: bool,
 ) -> Option<FigureRef> {
-    let kept = &item.prepared.figures[projection as usize][usize::from(as_drape)];
+    let kept = &item.prepared.on(projection).figures[usize::from(as_drape)];
     if let Some(figure) = kept.get() {
         return Some(figure.clone());
     }
+    let made = claimed(staging, item, |claim, most| match projection {
+        Projection::Rolled(_) => pliable(shape, as_drape, most, claim),
+        _ => tessellate(shape, projection, as_drape, most, claim),
+    })?;
+    Some(kept.get_or_init(|| made).clone())
+}
+
+/// `make` is given a claim, and the most vertices that it may use.
+fn claimed(
+    staging: &mut Staging,
+    item: &Item,
+    make: impl FnOnce(&Claim, usize) -> Result<Figure, String>,
+) -> Option<FigureRef> {
     let (claim, most) = staging.pass.allowance();
     // As much again is for the GPU's copy.
-    let made = tessellate(shape, projection, as_drape, most, &claim)
+    let made = make(&claim, most)
         .and_then(|figure| claim.resize(2 * figure.byte_size()).map(|()| figure).map_err(|full| full.to_string()));
     match made {
-        Ok(figure) => Some(kept.get_or_init(|| FigureRef::Own(Arc::new((figure, claim)))).clone()),
+        Ok(figure) => Some(FigureRef::Own(Arc::new((figure, claim)))),
         Err(cause) => {
             staging.pass.check(&item.member("type", ""), Err(LoadError::claiming(&claim, "the shape", cause)))
         }
@@ -129,22 +143,20 @@ impl Gathering<'_> {
         position: &Position,
     ) -> Option<Placed> {
         let (view, spot) = (&self.vantage.view, &shape.spot);
-        let kept = &item.prepared.frames[view.projection as usize];
+        let kept = &item.prepared.on(view.projection).frame;
         let frame = match kept.get() {
             Some(frame) => **frame,
             None => {
                 let place = staging.position(spot)?;
                 let place = staging.stood(shape, place);
                 // As in CesiumJS, the flat map stretches it as it does the ground.
-                let stretched = || DMat3::from_diagonal(DVec3::new(1.0 / place.latitude.cos().max(0.01), 1.0, 1.0));
-                let level = if view.projection == Projection::Flat {
-                    stretched()
-                } else {
-                    view.projection.world_from_local(place)
-                };
+                let level =
+                    view.projection.world_from_local(place) * DMat3::from_diagonal(view.projection.stretch(place));
                 let axes = level * staging.attitude(spot, &shape.turn, place);
                 let frame = DAffine3::from_mat3_translation(axes, view.projection.project(place));
-                let stays = matches!(position, Position::Fixed(_)) && spot.height_reference == HeightReference::None;
+                let stays = matches!(position, Position::Fixed(_))
+                    && spot.height_reference == HeightReference::None
+                    && !matches!(view.projection, Projection::Rolled(_));
                 if stays { **kept.get_or_init(|| Box::new(frame)) } else { frame }
             }
         };
@@ -170,9 +182,21 @@ impl Gathering<'_> {
         Some(Placed { figure, world_from_figure: frame, is_drape: false, is_on_surface: false })
     }
 
+    /// On a rolled map it is bent anew for each frame, if it is anywhere near the view.
+    fn figure_on_earth(&self, staging: &mut Staging, item: &Item, shape: &Shape, as_drape: bool) -> Option<FigureRef> {
+        let projection = self.vantage.view.projection;
+        let figure = figure_of(staging, item, shape, projection, as_drape)?;
+        let Projection::Rolled(_) = projection else { return Some(figure) };
+        let sphere = Volume::Sphere(bent_sphere(&figure, projection));
+        let sphere = sphere.transformed(&self.moved(item, DAffine3::IDENTITY).into()).sphere();
+        let lift = if staging.heights.are_all_zero() && !as_drape { 0.0 } else { 2.0 * TALLEST_GROUND };
+        self.may_see(Sphere { radius: sphere.radius + lift, ..sphere }, 1000.0, true).then_some(())?;
+        claimed(staging, item, |_, _| Ok(bend(&figure, projection)))
+    }
+
     fn place_on_earth(&mut self, staging: &mut Staging, item: &Item, shape: &Shape) -> Option<Placed> {
         let (view, reference, is_drape) = (&self.vantage.view, shape.spot.height_reference, shape.form.is_draped());
-        let mut figure = figure_of(staging, item, shape, view.projection, is_drape)?;
+        let mut figure = self.figure_on_earth(staging, item, shape, is_drape)?;
         let mut placement = DAffine3::IDENTITY;
         if reference != HeightReference::None && !is_drape {
             let sphere = sphere_of(&figure, &self.moved(item, DAffine3::from_translation(figure.origin)));
@@ -180,11 +204,10 @@ impl Gathering<'_> {
                 .then_some(())?;
             match (on_ground(staging, shape), shape.form.extent()) {
                 (Cow::Owned(lifted), _) => {
-                    figure = figure_of(
+                    figure = self.figure_on_earth(
                         staging,
                         &Item { prepared: &Default::default(), ..*item },
                         &lifted,
-                        view.projection,
                         false,
                     )?;
                 }
@@ -209,11 +232,11 @@ impl Gathering<'_> {
             let nearest = (sphere.center.distance(view.eye) - sphere.radius).max(self.vantage.place.height);
             let is_plain = shape.coat.render_state.is_none() && shape.coat.depth_fail_material.is_none();
             if is_plain && figure.sag > view.pixel_size(nearest) / 2.0 && self.may_see(sphere, 1000.0, false) {
-                let figure = figure_of(staging, item, shape, view.projection, true)?;
+                let figure = self.figure_on_earth(staging, item, shape, true)?;
                 let world_from_figure = DAffine3::from_translation(figure.origin);
                 return Some(Placed { figure, world_from_figure, is_drape: true, is_on_surface });
             }
-            placement.matrix3 *= 1.0 + figure.sag / farglobe_geo::POLAR_RADIUS;
+            placement.matrix3 *= 1.0 + figure.sag * view.projection.roundness() / farglobe_geo::POLAR_RADIUS;
         }
         let world_from_figure = self.moved(item, placement * DAffine3::from_translation(figure.origin));
         Some(Placed { figure, world_from_figure, is_drape, is_on_surface })

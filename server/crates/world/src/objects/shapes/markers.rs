@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use farglobe_content::{LoadError, PictureAt};
 use farglobe_draw::{Face, Sprite, product};
-use farglobe_geo::{Place, Projection, Ray, Sphere};
+use farglobe_geo::{Place, Ray, Sphere};
 use farglobe_protocol::object::{
     Anchor, Billboard, Form, HeightReference, HorizontalOrigin, Marker, NearFar, Shape, VerticalOrigin,
 };
@@ -222,12 +222,10 @@ impl Gathering<'_> {
         let view = &self.vantage.view;
         let origin = if view.frustum.orthographic { anchor - view.forward() * view.depth_of(anchor) } else { view.eye };
         let floor = place.height.min(self.vantage.place.height).min(0.0) - 1.0;
+        let (projection, ray) = (view.projection, Ray { origin, direction: anchor - origin });
         staging.scene.globe.show
-            && view.projection == Projection::Globe
-            && view
-                .projection
-                .descends_to(&Ray { origin, direction: anchor - origin }, floor)
-                .is_some_and(|along| along < 1.0)
+            && !projection.is_flat()
+            && projection.descends_to(&ray, floor).is_some_and(|along| along < 1.0 && projection.covers(ray.at(along)))
     }
 }
 
