@@ -251,7 +251,7 @@ mod tests {
             (city(json!({"type": "model", "url": "a"})), "objects.city.position"),
             (city(json!({"type": "torus"})), "objects.city.type"),
             (city(json!({"url": "a"})), "objects.city.type"),
-            (layer(json!({"type": "xyz", "url": "{s}/{z}/{x}/{y}"})), "globe.imagery[1].url"),
+            (layer(json!({"type": "xyz", "url": "{w}/{z}/{x}/{y}"})), "globe.imagery[1].url"),
             (layer(json!({"type": "tms", "url": "a", "alpha": 2})), "globe.imagery[1].alpha"),
             (layer(json!({"type": "single", "url": "a", "rectangle": [0, 9, 1, 8]})), "globe.imagery[1].rectangle"),
         ] {

@@ -6,6 +6,7 @@ use crate::support::earth::A;
 use crate::support::fixtures::*;
 use crate::support::mock::{Answer, Mock};
 use crate::support::service::{MIDDLE, Service};
+use crate::support::socket::Client;
 use crate::support::*;
 
 /// The colour at a place, from close enough for level 5.
@@ -115,11 +116,95 @@ async fn broken_imagery_is_an_error() {
 
     let jpeg = service.post("v1/render", &json!({"width": 256, "height": 256, "format": "jpeg"})).await.body;
     for (bytes, cause) in [
-        (&b"<html>Quota exceeded</html>"[..], "not a PNG"),
+        (&b"<html>Quota exceeded</html>"[..], "HTML page, which says: Quota exceeded"),
+        (b"GIF89a", "not a PNG"),
         (&jpeg[..jpeg.len() / 2], "cut short"),
         (&solid(RED)[..90], "bad image"),
     ] {
         service.write("t/0/0/0", bytes);
         render(json!({"type": "xyz", "url": "t/{z}/{x}/{y}"})).await.assert_problem(422, &["t/0/0/0", cause]);
     }
+}
+
+#[tokio::test]
+async fn colours_are_adjusted_in_cesiums_order() {
+    let service = Service::start();
+    service.write_all(&[file("blue.png", solid(BLUE)), file("rust.png", solid([200, 100, 50, 255]))]);
+    service.write("thin.png", solid([200, 100, 50, 128]));
+    for (members, color) in [
+        (json!({"brightness": 0.5}), [100, 50, 25]),
+        (json!({"contrast": 2}), [255, 73, 0]),
+        (json!({"gamma": 2}), [226, 160, 113]),
+        (json!({"saturation": 0}), [118, 118, 118]),
+        // Half a turn mirrors each channel about the luma, which is 124.2.
+        (json!({"hue": 180}), [48, 148, 198]),
+        (json!({"gamma": 2, "brightness": 0.5, "contrast": 0.5}), [120, 104, 92]),
+        (json!({"url": "thin.png", "gamma": 2}), [113, 80, 184]),
+        (json!({"colorToAlpha": "#c86433"}), [0, 0, 255]),
+        (json!({"colorToAlpha": "#c86434"}), [200, 100, 50]),
+        (json!({"colorToAlpha": "#c8644b", "colorToAlphaThreshold": 0.1, "brightness": 2}), [0, 0, 255]),
+    ] {
+        let imagery = json!([{"type": "single", "url": "blue.png"}, merged(json!({"type": "single", "url": "rust.png"}), members)]);
+        let found = color_at(&service, "3d", &imagery, [5.0, 5.0]).await;
+        assert!(is_near(found, [color[0], color[1], color[2], 255], 2), "{imagery}: {found:?}");
+    }
+    let [red, green, blue, _] =
+        color_at(&service, "3d", &json!([{"type": "single", "url": "blue.png", "hue": 120}]), [5.0; 2]).await;
+    assert!(red > green && red > blue, "hues turn as in CSS");
+}
+
+#[tokio::test]
+async fn a_colour_made_transparent_leaves_no_fringe() {
+    let service = Service::start();
+    service.write_all(&[
+        file("blue.png", solid(BLUE)),
+        file("halves.png", png(8, |x, _| if x < 4 { GREEN } else { RED })),
+    ]);
+    let upper = json!({"type": "single", "url": "halves.png", "rectangle": [-1, -1, 1, 1], "colorToAlpha": "lime"});
+    let scene = json!({"globe": {"imagery": [{"type": "single", "url": "blue.png"}, upper]}, "camera": {"position": [0, 0, 1e5]}});
+    let picture = service.picture(plain(scene)).await;
+    assert!(count(&picture, RED) > 0 && count(&picture, BLUE) > 0 && picture.pixels().all(|pixel| pixel[1] < 3));
+}
+
+#[tokio::test]
+async fn gcj02_imagery_is_moved_back_in_china_alone() {
+    let service = Service::start();
+    service.write("q.png", quadrants());
+    // Shanghai's and Beijing's pairs are eviltransform's test vectors.
+    for (true_place, [x, y]) in [
+        ([121.527_210_6, 31.177_427_6], [121.531_541_859_215, 31.175_303_983_645_97]),
+        ([116.377_817, 39.911_954], [116.384_047_224_556_57, 39.913_345_455_360_69]),
+        ([8.54, 47.37], [8.54, 47.37]),
+    ] {
+        let layer = json!({"type": "single", "url": "q.png", "rectangle": [x - 0.001, y - 0.001, x + 0.001, y + 0.001], "gcj02": true});
+        let camera = json!({"position": [true_place[0], true_place[1], 140]});
+        let picture = service.picture(plain(json!({"globe": {"imagery": [layer]}, "camera": camera}))).await;
+        // A pixel is a metre.
+        for (pixel, color) in [([75, 55], RED), ([85, 55], GREEN), ([75, 65], BLUE), ([85, 65], BLACK)] {
+            assert_color(&picture, pixel, color);
+        }
+    }
+}
+
+#[tokio::test]
+async fn any_source_takes_a_rectangle_levels_and_a_credit() {
+    let service = Service::start();
+    service.write_all(&[file("t/0/0/0.png", solid(RED)), file("t/1/1/0.png", solid(GREEN))]);
+    service.write(
+        "t.json",
+        json!({"tiles": ["t/{z}/{x}/{y}.png"], "maxzoom": 1, "attribution": "&copy; <a href='x'>Ann</a>"}).to_string(),
+    );
+    let layer = |members| json!([merged(json!({"type": "tilejson", "url": "t.json"}), members)]);
+    for (members, color) in [
+        (json!({}), GREEN),
+        (json!({"maximumLevel": 0}), RED),
+        (json!({"rectangle": [170, 0, 45, 50]}), GREEN),
+        (json!({"rectangle": [45, 0, 170, 50]}), WHITE),
+    ] {
+        assert_eq!(color_at(&service, "3d", &layer(members), [40.0, 40.0]).await, color);
+    }
+    let scene = |members| plain(json!({"globe": {"imagery": layer(members)}}));
+    service.render(scene(json!({"minimumLevel": 2}))).await.assert_problem(422, &["minimumLevel", "levels 0 to 1"]);
+    let session = service.session(scene(json!({"credit": "Bo"}))).await;
+    Client::join(&service, &session, "").await.event(json!({"type": "credits", "credits": ["Bo", "© Ann"]})).await;
 }

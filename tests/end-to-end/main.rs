@@ -16,6 +16,7 @@ mod imagery;
 mod implicit;
 mod large_scenes;
 mod limits;
+mod map_services;
 mod markers;
 mod materials;
 mod meshes;

@@ -1,5 +1,8 @@
 //! The globe's `imagery`: layers, each a source and the settings that all layers have.
 
+mod services;
+mod template;
+
 use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -7,13 +10,18 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
+pub use services::{ArcGis, SCENE_TIME, Wms, WmsVersion, Wmts};
+pub use template::{Placeholder, Template, TileScheme, Xyz};
+
 use super::terrain::Nothing;
 use crate::object::members::{Members, Part, schema_of};
 use crate::parse::{error_at, object};
-use crate::values::whole;
-use crate::{Bounds, Within};
+use crate::values::{ranged, whole};
+use crate::{Bounds, Color, Within};
 
 pub const MAX_LEVEL: u32 = 30;
+
+ranged!(gamma, 0.01, 100.0);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Imagery {
@@ -48,14 +56,36 @@ kinds! {
     "tms" => Tms(At),
     "xyz" => Xyz(Xyz),
     "single" => Single(At),
+    "tilejson" => TileJson(At),
+    "wms" => Wms(Wms),
+    "wmts" => Wmts(Wmts),
+    "arcgis" => ArcGis(ArcGis),
 }
 
 impl Kind {
     pub fn url(&self) -> Option<&str> {
         match self {
             Self::Builtin(_) => None,
-            Self::Tms(at) | Self::Single(at) => Some(&at.url),
-            Self::Xyz(xyz) => Some(&xyz.url),
+            Self::Tms(at) | Self::Single(at) | Self::TileJson(at) => Some(&at.url),
+            Self::Xyz(Xyz { url, .. })
+            | Self::Wms(Wms { url, .. })
+            | Self::Wmts(Wmts { url, .. })
+            | Self::ArcGis(ArcGis { url, .. }) => Some(url),
+        }
+    }
+
+    /// Whether its `time` is `"scene"`.
+    pub fn follows_the_clock(&self) -> bool {
+        matches!(self, Self::Wms(Wms { time, .. }) | Self::Wmts(Wmts { time, .. }) if time.as_deref() == Some(SCENE_TIME))
+    }
+
+    fn check<E: Error>(&self) -> Result<(), E> {
+        match self {
+            Self::Xyz(xyz) => xyz.check(),
+            Self::Wmts(wmts) if wmts.url.contains('{') => {
+                Err(error_at("url", "must name the capabilities; a template of tiles has the type xyz"))
+            }
+            _ => Ok(()),
         }
     }
 }
@@ -64,23 +94,6 @@ impl Kind {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 pub struct At {
     pub url: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Xyz {
-    pub url: String,
-}
-
-impl Xyz {
-    fn check<E: Error>(&self) -> Result<(), E> {
-        let placeholders = ["{z}", "{x}", "{y}"];
-        let rest = placeholders.iter().fold(self.url.clone(), |url, name| url.replace(name, ""));
-        if rest.contains(['{', '}']) || !placeholders.iter().all(|name| self.url.contains(name)) {
-            return Err(error_at("url", "must hold {z}, {x} and {y}, and no other placeholder"));
-        }
-        Ok(())
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
@@ -98,11 +111,42 @@ pub struct Settings {
     #[serde(deserialize_with = "whole::<0, MAX_LEVEL, _>")]
     #[schemars(range(min = 0, max = MAX_LEVEL))]
     pub maximum_level: u32,
+    pub brightness: Within<0, 100>,
+    pub contrast: Within<0, 100>,
+    /// Degrees by which hues turn.
+    pub hue: Within<-360, 360>,
+    pub saturation: Within<0, 100>,
+    #[serde(deserialize_with = "gamma")]
+    #[schemars(range(min = 0.01, max = 100))]
+    pub gamma: f64,
+    /// Made transparent.
+    pub color_to_alpha: Option<Color>,
+    /// Each channel must be nearer than this to that of `colorToAlpha`.
+    pub color_to_alpha_threshold: Within<0, 1>,
+    /// The source is in China's displaced coordinates, and is moved back to WGS84.
+    pub gcj02: bool,
+    /// Plain text, shown beside the source's own.
+    pub credit: String,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { show: true, alpha: Within(1.0), rectangle: None, minimum_level: 0, maximum_level: MAX_LEVEL }
+        Self {
+            show: true,
+            alpha: Within(1.0),
+            rectangle: None,
+            minimum_level: 0,
+            maximum_level: MAX_LEVEL,
+            brightness: Within(1.0),
+            contrast: Within(1.0),
+            hue: Within(0.0),
+            saturation: Within(1.0),
+            gamma: 1.0,
+            color_to_alpha: None,
+            color_to_alpha_threshold: Within(0.004),
+            gcj02: false,
+            credit: String::new(),
+        }
     }
 }
 
@@ -124,9 +168,7 @@ impl<'de> Deserialize<'de> for Imagery {
         })?;
         let settings: Settings = members.part()?;
         members.finish()?;
-        if let Kind::Xyz(xyz) = &kind {
-            xyz.check()?;
-        }
+        kind.check()?;
         if settings.minimum_level > settings.maximum_level {
             return Err(error_at("minimumLevel", "must not exceed maximumLevel"));
         }

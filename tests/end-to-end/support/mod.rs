@@ -6,6 +6,7 @@ pub mod cluster;
 pub mod earth;
 pub mod fixtures;
 pub mod ktx;
+pub mod maps;
 pub mod mock;
 pub mod packages;
 pub mod proxy;

@@ -6,6 +6,7 @@ mod body;
 mod http;
 mod location;
 mod range;
+mod secrets;
 mod sources;
 mod stamp;
 mod uploads;

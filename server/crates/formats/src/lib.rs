@@ -9,10 +9,12 @@ mod metadata;
 mod model;
 mod quantized_mesh;
 mod reader;
+pub mod service;
 mod staged;
 mod tile_content;
 mod tile_map;
 mod tileset;
+pub mod xml;
 
 pub use bitmap::{Bitmap, Channels};
 pub use gltf::Gltf;

@@ -68,6 +68,13 @@ impl Grid {
         }
     }
 
+    /// What the tiles of a level span together. It may reach past the poles and the antimeridian.
+    pub fn extent(&self, level: u32) -> Rectangle {
+        let [x, y] = self.levels[level as usize].counts.map(|count| count - 1);
+        let [first, last] = [(0, 0), (x, y)].map(|(x, y)| self.rectangle(TileId { level, x, y }));
+        Rectangle { south: last.south, east: last.east, ..first }
+    }
+
     /// Whether its columns go on past the antimeridian to `area`, where others would start again.
     pub fn runs_on_to(&self, area: &Rectangle, level: u32) -> bool {
         area.west < self.levels[level as usize].corner[0] - 1e-6

@@ -3,6 +3,7 @@
 mod bounds;
 mod ellipsoid;
 mod ephemeris;
+mod gcj02;
 mod grid;
 mod lunar_orbit;
 mod motion;
@@ -16,6 +17,7 @@ mod view;
 pub use bounds::{OrientedBox, Sphere, Volume};
 pub use ellipsoid::{EQUATORIAL_RADIUS, POLAR_RADIUS, Place, Ray};
 pub use ephemeris::{Ephemeris, MOON_RADIUS, SUN_RADIUS};
+pub use gcj02::gcj02_offset;
 pub use grid::{Grid, Matrix};
 pub use motion::{EarthTurn, Extrapolation, Interpolation, Leg, Samples, Track};
 pub use projection::{MAP_WIDTH, MERCATOR_EDGE, Map, Projection, Roll};

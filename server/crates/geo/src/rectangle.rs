@@ -81,6 +81,26 @@ impl Rectangle {
         Self { west: self.west + longitude, east: self.east + longitude, ..*self }
     }
 
+    pub fn moved(&self, [east, north]: [f64; 2]) -> Self {
+        Self { south: self.south + north, north: self.north + north, ..self.shifted(east) }
+    }
+
+    pub fn to_degrees(&self) -> [f64; 4] {
+        let east = if self.east > PI + 1e-9 { self.east - TAU } else { self.east };
+        [self.west, self.south, east, self.north].map(f64::to_degrees)
+    }
+
+    /// The common part, where longitudes wrap: the larger, if they meet on both sides of the Earth.
+    pub fn overlap(&self, other: &Self) -> Option<Self> {
+        let [narrow, wide] = if self.width() < other.width() { [self, other] } else { [other, self] };
+        if wide.width() > TAU - 1e-9 {
+            return narrow.intersection(&Self { west: narrow.west, east: narrow.east, ..*wide });
+        }
+        let parts = [0.0, -TAU, TAU].into_iter().filter_map(|turn| narrow.intersection(&wide.shifted(turn)));
+        let common = parts.max_by(|a, b| a.width().total_cmp(&b.width()))?;
+        Some(common.shifted(-TAU * ((common.west + PI + 1e-9) / TAU).floor()))
+    }
+
     /// Each edge moved into `bounds`. The result may have no area.
     pub fn clamp(&self, bounds: &Self) -> Self {
         let [west, east] = [self.west, self.east].map(|edge| edge.max(bounds.west).min(bounds.east));

@@ -38,9 +38,9 @@ impl Document {
     pub fn parse(format: VectorFormat, bytes: &[u8], claim: &Claim) -> Result<Self> {
         let meter = Meter::new(claim);
         let document = match format {
-            VectorFormat::Geojson => geojson::read(&meter.decode(bytes, encoding_rs::UTF_8)?, &meter),
+            VectorFormat::Geojson => geojson::read(&meter.decode(bytes)?, &meter),
             VectorFormat::Kml => kml::read(bytes, &meter),
-            VectorFormat::Czml => czml::read(&meter.decode(bytes, encoding_rs::UTF_8)?, &meter),
+            VectorFormat::Czml => czml::read(&meter.decode(bytes)?, &meter),
         }?;
         Ok(Self { byte_size: size_of::<Self>() + meter.kept(), ..document })
     }

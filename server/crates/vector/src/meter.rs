@@ -9,7 +9,7 @@ use farglobe_memory::Claim;
 use crate::Result;
 
 pub struct Meter<'a> {
-    claim: &'a Claim,
+    pub claim: &'a Claim,
     kept: Cell<usize>,
     most_scratch: Cell<usize>,
 }
@@ -40,11 +40,11 @@ impl<'a> Meter<'a> {
         Ok(())
     }
 
-    /// A byte order mark overrules `encoding`.
-    pub fn decode<'b>(&self, bytes: &'b [u8], encoding: &'static Encoding) -> Result<Cow<'b, str>> {
-        if encoding != encoding_rs::UTF_8 || Encoding::utf8_valid_up_to(bytes) < bytes.len() {
+    /// UTF-8, or what a byte order mark says.
+    pub fn decode<'b>(&self, bytes: &'b [u8]) -> Result<Cow<'b, str>> {
+        if Encoding::utf8_valid_up_to(bytes) < bytes.len() {
             self.hold(3 * bytes.len())?;
         }
-        Ok(encoding.decode(bytes).0)
+        Ok(encoding_rs::UTF_8.decode(bytes).0)
     }
 }

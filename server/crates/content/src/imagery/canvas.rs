@@ -1,11 +1,14 @@
 //! Resampling and blending pictures into a skin.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use farglobe_formats::{Bitmap, Channels};
 use farglobe_geo::{Rectangle, Tiling};
 use glam::Vec4;
+
+use super::tone::Tone;
 
 /// One picture to be laid over the canvas.
 pub(super) struct Stroke {
@@ -17,6 +20,7 @@ pub(super) struct Stroke {
     pub(super) valid: Rectangle,
     pub(super) painted: Rectangle,
     pub(super) alpha: f32,
+    pub(super) tone: Option<Tone>,
 }
 
 impl Stroke {
@@ -80,12 +84,21 @@ impl Canvas {
         };
 
         let (source, _) = stroke.picture.pixels.as_chunks::<4>();
-        let source_row = |row: usize| &source[row * stroke.picture.width as usize..][read.clone()];
+        let plain_row = |row: usize| &source[row * stroke.picture.width as usize..][read.clone()];
         let is_plain_copy =
             across.iter().enumerate().all(|(i, taps)| taps.span() == (read.start + i..read.start + i + 1));
         let mut blended = vec![Vec4::ZERO; read.len()];
+        let (toner, mut toned) = (stroke.tone.map(Tone::toner), BTreeMap::<usize, Vec<_>>::new());
         for y in rows {
             let down = Taps::new(|y| stroke.row(area.north - y * step_y), y, &readable_y);
+            if let Some(toner) = &toner {
+                // Before filtering, which would leave a fringe around a colour that is made transparent.
+                toned.retain(|&row, _| row >= down.first);
+                for row in down.span() {
+                    toned.entry(row).or_insert_with(|| plain_row(row).iter().map(|&pixel| toner(pixel)).collect());
+                }
+            }
+            let source_row = |row: usize| toned.get(&row).map_or(plain_row(row), Vec::as_slice);
             let target = &mut self.pixels[y * width as usize..][columns.clone()];
             let nearest = source_row(down.first);
             if is_plain_copy
@@ -186,7 +199,7 @@ mod tests {
     fn stroke(tiling: Tiling, extent: Rectangle, alpha: f32, pixel: impl Fn(u32, u32) -> [u8; 4]) -> Stroke {
         let pixels = (0..256 * 256).flat_map(|i| pixel(i % 256, i / 256)).collect();
         let picture = Arc::new(Bitmap { width: 256, height: 256, channels: Channels::Rgba, pixels });
-        Stroke { picture, tiling, extent, valid: extent, painted: extent, alpha }
+        Stroke { picture, tiling, extent, valid: extent, painted: extent, alpha, tone: None }
     }
 
     #[test]

@@ -4,17 +4,20 @@ use std::f64::consts::{PI, TAU};
 use std::ops::RangeInclusive;
 
 use farglobe_fetch::LoadError;
-use farglobe_geo::{EQUATORIAL_RADIUS, Rectangle, TileId, Tiling};
+use farglobe_geo::{EQUATORIAL_RADIUS, Rectangle, TileId, Tiling, gcj02_offset};
 use farglobe_protocol::imagery::Settings;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, try_join_all};
 
 use super::ImagerySource;
 use super::source::Picture;
+use super::tone::Tone;
 use crate::{Loader, Result, Same};
 
 /// Seen from so far that a globe tile would need more than this many of its coarsest tiles, a layer is left out.
 const MAX_TILES_PER_SKIN: usize = 256;
+/// Above it, the displacement is a small part of a texel.
+const FIRST_GCJ02_LEVEL: u32 = 4;
 
 #[derive(PartialEq, Eq, Hash)]
 pub struct Layer {
@@ -24,6 +27,8 @@ pub struct Layer {
     pub(super) alpha: u8,
     /// As in CesiumJS, the bottom layer's edges are drawn out over the rest of the globe, poles included.
     stretched: bool,
+    is_gcj02: bool,
+    pub(super) tone: Option<Tone>,
 }
 
 /// A source's picture, and the part of it that a skin needs.
@@ -42,17 +47,6 @@ fn alpha_of(settings: &Settings) -> u8 {
     if settings.show { (settings.alpha.0 * 255.0).round() as u8 } else { 0 }
 }
 
-/// The larger part, if they meet on both sides of the Earth.
-fn overlap(one: Rectangle, other: Rectangle) -> Option<Rectangle> {
-    let [narrow, wide] = if one.width() < other.width() { [one, other] } else { [other, one] };
-    if wide.width() > TAU - 1e-9 {
-        return narrow.intersection(&Rectangle { west: narrow.west, east: narrow.east, ..wide });
-    }
-    let parts = [0.0, -TAU, TAU].into_iter().filter_map(|turn| narrow.intersection(&wide.shifted(turn)));
-    let common = parts.max_by(|a, b| a.width().total_cmp(&b.width()))?;
-    Some(if common.west >= PI { common.shifted(-TAU) } else { common })
-}
-
 impl Layer {
     pub fn is_seen(settings: &Settings) -> bool {
         alpha_of(settings) > 0
@@ -60,8 +54,8 @@ impl Layer {
 
     pub fn new(source: Same<ImagerySource>, settings: &Settings, is_bottom: bool) -> Result<Self> {
         let wanted = settings.rectangle.map_or(Rectangle::WORLD, |bounds| Rectangle::from_degrees(bounds.0));
-        let area = overlap(source.area, wanted).ok_or_else(|| {
-            let cause = match overlap(source.grid.tiling.extent(), wanted) {
+        let area = source.area.overlap(&wanted).ok_or_else(|| {
+            let cause = match source.grid.tiling.extent().overlap(&wanted) {
                 None => "lies beyond the 85.05° at which Web Mercator ends",
                 Some(_) => "lies outside the source",
             };
@@ -73,7 +67,16 @@ impl Layer {
             let member = if settings.minimum_level > last { "minimumLevel" } else { "maximumLevel" };
             return Err(LoadError::content(member, format!("the source has levels {first} to {last}")));
         }
-        Ok(Self { source, area, levels, alpha: alpha_of(settings), stretched: is_bottom })
+        let is_worldwide = area.width() > 0.99 * TAU && area.height() > 0.9 * PI;
+        Ok(Self {
+            stretched: is_bottom && (is_worldwide || source.pictures.may_be_stretched()),
+            source,
+            area,
+            levels,
+            alpha: alpha_of(settings),
+            is_gcj02: settings.gcj02,
+            tone: Tone::of(settings),
+        })
     }
 
     /// The places where the layer is painted, each with the turn that brought it there.
@@ -88,8 +91,15 @@ impl Layer {
         [0.0, -TAU].into_iter().take(1 + usize::from(wraps)).map(move |shift| (reach.shifted(shift), shift))
     }
 
+    /// How far the source has moved a tile's ground. Across one tile that changes by less than a texel.
+    fn offset(&self, tile: TileId) -> [f64; 2] {
+        let middle = tile.rectangle().place(0.5, 0.5, 0.0);
+        let is_seen = self.is_gcj02 && tile.level >= FIRST_GCJ02_LEVEL;
+        if is_seen { gcj02_offset(middle.longitude, middle.latitude) } else { [0.0; 2] }
+    }
+
     pub(super) fn has_edge_in(&self, tile: TileId) -> bool {
-        let area = tile.rectangle();
+        let area = tile.rectangle().moved(self.offset(tile));
         self.reaches().any(|(reach, _)| reach.intersection(&area).is_some_and(|common| common != area))
     }
 
@@ -119,8 +129,9 @@ impl Layer {
         tolerant: bool,
     ) -> Result<Vec<(Piece, Rectangle)>> {
         let mut found = Vec::new();
-        let wanted: Vec<_> =
-            self.reaches().filter_map(|(r, shift)| Some((r.intersection(&tile.rectangle())?, shift))).collect();
+        let offset = self.offset(tile);
+        let (ground, back) = (tile.rectangle().moved(offset), offset.map(|angle| -angle));
+        let wanted: Vec<_> = self.reaches().filter_map(|(r, shift)| Some((r.intersection(&ground)?, shift))).collect();
         for (target, shift) in wanted {
             // Beyond a stretched layer's area, this is the nearest stretch of its edge.
             let part = target.clamp(&self.area.shifted(shift));
@@ -132,7 +143,8 @@ impl Layer {
                     east: extend(piece.part.east, part.east, target.east),
                     north: extend(piece.part.north, part.north, target.north),
                 };
-                found.push((piece, painted));
+                let piece = Piece { extent: piece.extent.moved(back), valid: piece.valid.moved(back), ..piece };
+                found.push((piece, painted.moved(back)));
             }
         }
         Ok(found)
@@ -150,9 +162,32 @@ impl Layer {
     ) -> BoxFuture<'a, Result<Vec<Piece>>> {
         let grid = &self.source.grid;
         let turn = if grid.runs_on_to(&part, level) { TAU } else { 0.0 };
+        let (wanted, reach) = (part.shifted(turn), grid.extent(level));
+        let beyond = [
+            reach.west - wanted.west,
+            reach.south - wanted.south,
+            wanted.east - reach.east,
+            wanted.north - reach.north,
+        ];
+        if level > *self.levels.start()
+            && beyond.iter().any(|&angle| angle > grid.levels[level as usize].texel.max(1e-6))
+        {
+            return self.covering(loader, part, shift, level - 1, tolerant);
+        }
+        let tiles: Vec<_> = grid.covering(&wanted, level).take(MAX_TILES_PER_SKIN + 1).collect();
+        let Some((&first, &last)) = tiles.first().zip(tiles.last()).filter(|_| tiles.len() <= MAX_TILES_PER_SKIN)
+        else {
+            return std::future::ready(Ok(Vec::new())).boxed();
+        };
         let pieces = move |tile: TileId| async move {
             let extent = grid.rectangle(tile).shifted(-turn);
-            let part = extent.clamp(&part);
+            // The outer tiles take all that is left, however the grid's edges were rounded.
+            let part = Rectangle {
+                west: if tile.x == first.x { part.west } else { extent.west },
+                south: if tile.y == last.y { part.south } else { extent.south },
+                east: if tile.x == last.x { part.east } else { extent.east },
+                north: if tile.y == first.y { part.north } else { extent.north },
+            };
             let picture = match ImagerySource::picture(&self.source, loader, tile).await {
                 Err(_) if tolerant => None,
                 picture => picture?,
@@ -165,10 +200,6 @@ impl Layer {
                 None => Ok(Vec::new()),
             }
         };
-        let mut tiles: Vec<_> = grid.covering(&part.shifted(turn), level).take(MAX_TILES_PER_SKIN + 1).collect();
-        if tiles.len() > MAX_TILES_PER_SKIN {
-            tiles.clear();
-        }
         async move { Ok(try_join_all(tiles.into_iter().map(pieces)).await?.into_iter().flatten().collect()) }.boxed()
     }
 }

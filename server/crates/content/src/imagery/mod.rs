@@ -3,8 +3,10 @@
 mod canvas;
 mod kinds;
 mod layer;
+mod service;
 mod skin;
 mod source;
+mod tone;
 
 pub use kinds::OpenImagery;
 pub use layer::Layer;

@@ -58,7 +58,15 @@ impl SkinOf {
         for (layer, pieces) in self.layers.layers.iter().zip(pieces) {
             for (Piece { picture, extent, valid, .. }, painted) in pieces {
                 let (tiling, alpha) = (layer.source.grid.tiling, f32::from(layer.alpha) / 255.0);
-                strokes.push(Stroke { picture: picture.decode(claim)?, tiling, extent, valid, painted, alpha });
+                strokes.push(Stroke {
+                    picture: picture.decode(claim)?,
+                    tiling,
+                    extent,
+                    valid,
+                    painted,
+                    alpha,
+                    tone: layer.tone,
+                });
             }
         }
         let area = self.tile.rectangle();

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use farglobe_fetch::{Body, Location};
 use farglobe_formats::Bitmap;
+use farglobe_formats::service::Times;
 use farglobe_geo::{Grid, Rectangle, TileId};
 use farglobe_memory::Claim;
 use futures_util::future::BoxFuture;
 
+use super::service::explained;
 use crate::store::decode;
 use crate::{Loader, Recipe, Result, Same};
 
@@ -32,6 +34,15 @@ pub(super) trait Pictures: Send + Sync {
     /// True if the pictures are in memory already, so the store need not keep them.
     fn are_at_hand(&self) -> bool {
         false
+    }
+
+    /// False if its edges are where its data happens to end, so that they would make streaks around the globe.
+    fn may_be_stretched(&self) -> bool {
+        true
+    }
+
+    fn times(&self) -> Option<&Times> {
+        None
     }
 
     fn byte_size(&self) -> usize {
@@ -58,7 +69,7 @@ impl Picture {
 
     /// An error page sent with status 200 must fail here, where it is not kept.
     pub(super) async fn checked(loader: &Loader, body: Body) -> Result<Self> {
-        loader.decode(body.clone(), |bytes| Bitmap::check(&bytes)).await?;
+        explained(loader, body.clone(), |bytes, _| Bitmap::check(bytes)).await?;
         Ok(Self::Encoded(body))
     }
 
@@ -76,6 +87,11 @@ impl Picture {
 impl ImagerySource {
     pub fn credit(&self) -> &str {
         &self.credit
+    }
+
+    /// The latest of its times that is not after this one, as the service writes it.
+    pub fn time_at(&self, unix_seconds: f64) -> Option<String> {
+        self.pictures.times()?.at(unix_seconds)
     }
 
     pub(super) async fn picture(source: &Same<Self>, loader: &Loader, tile: TileId) -> Result<Option<Picture>> {

@@ -158,6 +158,11 @@ impl Loader {
         opened
     }
 
+    /// Looks up a named source.
+    pub(crate) fn resolve(&self, location: &Location) -> Result<Location> {
+        self.store.fetcher.resolve(location)
+    }
+
     pub(crate) fn check_folder(&self, folder: &Location) -> Result<()> {
         let (result, stamp) = self.store.fetcher.check_folder(folder);
         self.stamps.lock().push(stamp);

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use farglobe_formats::xml::Element;
 use farglobe_protocol::object::*;
 use farglobe_protocol::{Color, Place, Within};
 
 use super::style::Style;
 use super::track::Tether;
 use super::unsupported;
-use super::xml::Element;
 use crate::entity::object_size;
 use crate::meter::Meter;
 use crate::places::{self, at_height};

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use farglobe_formats::xml::Element;
 use farglobe_protocol::object::*;
 use farglobe_protocol::{Color, Within};
 
 use super::style::Style;
-use super::xml::Element;
 use crate::shapes::{anchor, within};
 
 /// Pixels across, whatever the size of its image.

@@ -5,16 +5,15 @@ mod icon;
 mod overlay;
 mod style;
 mod track;
-mod xml;
 
 use std::sync::Arc;
 
+use farglobe_formats::xml::{self, Element};
 use farglobe_protocol::object::Common;
 use serde_json::{Map, Value};
 
 use self::geometry::Drawing;
 use self::style::Styles;
-use self::xml::Element;
 use crate::entity::{Entity, map_size};
 use crate::meter::Meter;
 use crate::time::{self, EVER, Interval};
@@ -25,7 +24,7 @@ const CONTAINERS: [&str; 3] = ["kml", "Document", "Folder"];
 const LEAVES: [&str; 5] = ["Placemark", "GroundOverlay", "NetworkLink", "ScreenOverlay", "PhotoOverlay"];
 
 pub fn read(bytes: &[u8], meter: &Meter) -> Result<Document> {
-    let root = xml::parse(bytes, meter)?;
+    let root = xml::parse(bytes, meter.claim).map_err(|error| error.to_string())?;
     if !is_feature(&root) {
         return Err(format!("its root element is {}, so this is not KML", excerpt(&root.name)));
     }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use farglobe_formats::xml::Element;
 use farglobe_protocol::Color;
 use farglobe_protocol::object::*;
 
 use super::geometry::{Drawing, altitude_mode};
 use super::style::color;
-use super::xml::Element;
 use crate::shapes::{self, within};
 use crate::{Result, places};
 

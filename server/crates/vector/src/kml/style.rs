@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use farglobe_formats::xml::Element;
 use farglobe_protocol::Color;
 
 use super::icon::{Icon, hot_spot};
-use super::xml::Element;
 use crate::Result;
 use crate::meter::Meter;
 

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use farglobe_formats::xml::Element;
 use farglobe_geo::{EarthTurn, Leg, Samples, Track};
 use farglobe_protocol::object::*;
 use farglobe_protocol::{Color, Within};
 
 use super::geometry::{Drawing, altitude_mode, is_extruded, tuple};
-use super::xml::Element;
 use crate::entity::{Changing, object_size, track_size};
 use crate::places::{at_height, from_ecef};
 use crate::shapes::{self, within};

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use farglobe_content::{Layer, Layers, OpenImagery, Same};
-use farglobe_protocol::Globe;
+use farglobe_content::{ImagerySource, Layer, Layers, LoadError, OpenImagery, Same};
+use farglobe_protocol::imagery::Imagery;
+use farglobe_protocol::{Scene, Time};
 
 use super::FIRST;
 use crate::pass::{Member, Pass};
 
 /// The layers that have opened, if any, and the member that their tiles are loaded for.
-pub(super) fn open(globe: &Globe, pass: &mut Pass) -> (Option<Arc<Layers>>, Member) {
+pub(super) fn open(scene: &Scene, pass: &mut Pass) -> (Option<Arc<Layers>>, Member) {
+    let globe = &scene.globe;
     let (mut layers, mut members) = (Vec::new(), Vec::new());
     for (i, imagery) in globe.imagery.iter().enumerate() {
         if !Layer::is_seen(&imagery.settings) || pass.aim.picked.is_some() {
@@ -17,10 +19,9 @@ pub(super) fn open(globe: &Globe, pass: &mut Pass) -> (Option<Arc<Layers>>, Memb
         }
         let url = imagery.kind.url().unwrap_or("the built-in map");
         let member = Member { field: format!("globe.imagery[{i}].url"), url: url.into() };
-        let Some(source) = pass.need(&member, &OpenImagery::new(&pass.base(), imagery), FIRST).ready() else {
-            continue;
-        };
+        let Some(source) = source_of(imagery, scene.time, &member, pass) else { continue };
         pass.credit(source.credit());
+        pass.credit(&imagery.settings.credit);
         if let Some(layer) = pass.check(&member, Layer::new(Same(source), &imagery.settings, i == 0)) {
             layers.push(layer);
             members.push(member);
@@ -32,4 +33,16 @@ pub(super) fn open(globe: &Globe, pass: &mut Pass) -> (Option<Arc<Layers>>, Memb
         .unwrap_or(Member { field: String::new(), url: String::new() });
     let [r, g, b, _] = globe.base_color.0;
     ((!layers.is_empty()).then(|| Arc::new(Layers { base_color: [r, g, b], layers })), member)
+}
+
+fn source_of(imagery: &Imagery, now: Time, member: &Member, pass: &mut Pass) -> Option<Arc<ImagerySource>> {
+    let recipe = OpenImagery::new(&pass.base(), imagery);
+    let source = pass.need(member, &recipe, FIRST).ready()?;
+    if !imagery.kind.follows_the_clock() {
+        return Some(source);
+    }
+    pass.report.is_timed = true;
+    let timeless = || LoadError::content(&member.url, "lists no times for this layer to follow");
+    let time = pass.check(&member.sibling("time"), source.time_at(now.unix_seconds).ok_or_else(timeless))?;
+    pass.need(member, &recipe.at(time), FIRST).ready()
 }

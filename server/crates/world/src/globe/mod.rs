@@ -37,7 +37,7 @@ impl<'a> OpenGlobe<'a> {
     pub(crate) fn new(scene: &'a Scene, pass: &mut Pass) -> Option<Self> {
         let globe = Some(&scene.globe).filter(|globe| globe.show)?;
         let (terrain, terrain_member) = terrain::open(&globe.terrain, pass);
-        let (layers, imagery_member) = imagery::open(globe, pass);
+        let (layers, imagery_member) = imagery::open(scene, pass);
         (pass.aim.stand_ins || pass.report.is_complete()).then_some(Self {
             scene,
             terrain,

@@ -1,8 +1,11 @@
 //! The kinds of source, a file for each.
 
+mod arcgis;
 mod builtin;
 mod single;
 mod tms;
+mod wms;
+mod wmts;
 mod xyz;
 
 use std::sync::Arc;
@@ -21,6 +24,8 @@ pub struct OpenImagery {
     kind: Arc<Kind>,
     /// Of a picture that does not say where it lies.
     placement: Rectangle,
+    /// Of a source that follows the clock.
+    time: Option<String>,
 }
 
 impl OpenImagery {
@@ -30,7 +35,12 @@ impl OpenImagery {
             base: base.for_template(kind.url().unwrap_or_default()),
             kind: kind.clone(),
             placement: bounds.map_or(Rectangle::WORLD, |bounds| Rectangle::from_degrees(bounds.0)),
+            time: None,
         }
+    }
+
+    pub fn at(self, time: String) -> Self {
+        Self { time: Some(time), ..self }
     }
 }
 
@@ -44,6 +54,10 @@ impl Recipe for OpenImagery {
             Kind::Tms(at) => tms::open(loader, &base.join(&at.url)?).await,
             Kind::Xyz(members) => xyz::open(loader, base, members),
             Kind::Single(at) => single::open(loader, &base.join(&at.url)?, self.placement).await,
+            Kind::TileJson(at) => xyz::open_described(loader, &base.join(&at.url)?).await,
+            Kind::Wms(members) => wms::open(loader, base, members, self.time.as_deref()).await,
+            Kind::Wmts(members) => wmts::open(loader, base, members, self.time.as_deref()).await,
+            Kind::ArcGis(members) => arcgis::open(loader, base, members).await,
         }
     }
 

@@ -1,11 +1,11 @@
 //! XML as people save it. Namespaces are dropped unread, a stray `&` is text, and no DTD's entity is expanded.
 
 use encoding_rs::Encoding;
+use farglobe_memory::Claim;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::meter::Meter;
-use crate::{Result, excerpt};
+use crate::{Result, invalid};
 
 const MAX_NESTING: usize = 100;
 
@@ -25,6 +25,21 @@ impl Element {
 
     pub fn child(&self, name: &str) -> Option<&Self> {
         self.all(name).next()
+    }
+
+    /// The first element along a path of names with slashes between them.
+    pub fn at(&self, path: &str) -> Option<&Self> {
+        path.split('/').try_fold(self, Self::child)
+    }
+
+    /// The texts of the children of a name, apart from empty ones.
+    pub fn texts_of<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
+        self.all(name).map(Self::text).filter(|text| !text.is_empty())
+    }
+
+    /// Its XLink, whatever the prefix.
+    pub fn link(&self) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| key.ends_with("href")).map(|(_, value)| value.trim())
     }
 
     pub fn attribute(&self, name: &str) -> Option<&str> {
@@ -78,8 +93,12 @@ fn encoding_of(bytes: &[u8]) -> &'static Encoding {
 }
 
 /// The root element.
-pub fn parse(bytes: &[u8], meter: &Meter) -> Result<Element> {
-    let text = meter.decode(bytes, encoding_of(bytes))?;
+pub fn parse(bytes: &[u8], claim: &Claim) -> Result<Element> {
+    let encoding = encoding_of(bytes);
+    if encoding != encoding_rs::UTF_8 {
+        claim.grow(3 * bytes.len())?;
+    }
+    let text = encoding.decode(bytes).0;
     let text = text.trim_start_matches('\u{feff}');
     let mut reader = quick_xml::Reader::from_str(text);
     reader.config_mut().allow_dangling_amp = true;
@@ -87,22 +106,22 @@ pub fn parse(bytes: &[u8], meter: &Meter) -> Result<Element> {
     let (mut open, mut line) = (Vec::<Element>::new(), 1);
     loop {
         let start = reader.buffer_position() as usize;
-        let event = reader.read_event().map_err(|error| format!("line {line}: bad XML: {error}"))?;
+        let event = reader.read_event().map_err(|error| invalid!("line {line}: bad XML: {error}"))?;
         let source = text.get(start..reader.buffer_position() as usize).unwrap_or_default();
-        meter.hold(2 * source.len())?;
+        claim.grow(2 * source.len())?;
         match (event, open.last_mut()) {
             (Event::Start(tag), _) => {
                 if open.len() == MAX_NESTING {
-                    return Err(format!("line {line}: elements are nested more than {MAX_NESTING} deep"));
+                    return Err(invalid!("line {line}: elements are nested more than {MAX_NESTING} deep"));
                 }
-                meter.hold(2 * size_of::<Element>() * (1 + source.matches('=').count()))?;
+                claim.grow(2 * size_of::<Element>() * (1 + source.matches('=').count()))?;
                 open.push(Element::open(&tag, line));
             }
             (Event::End(_), _) => {
                 let mut element = open.pop().unwrap_or_default();
                 element.children.shrink_to_fit();
                 let Some(parent) = open.last_mut() else { return Ok(element) };
-                // A description's HTML is often not escaped.
+                // The HTML of a KML description is often not escaped.
                 if *parent.name == *"description" {
                     parent.text += &element.text;
                 }
@@ -116,13 +135,13 @@ pub fn parse(bytes: &[u8], meter: &Meter) -> Result<Element> {
                     source.strip_prefix("<![CDATA[").and_then(|rest| rest.strip_suffix("]]>")).unwrap_or(source)
             }
             (Event::Eof, Some(element)) => {
-                return Err(format!(
-                    "line {}: the file ends before {} is closed",
+                return Err(invalid!(
+                    "line {}: the file ends before {:?} is closed",
                     element.line,
-                    excerpt(&element.name)
+                    String::from_iter(element.name.chars().take(80))
                 ));
             }
-            (Event::Eof, None) => return Err("it has no XML element, so this is not KML".into()),
+            (Event::Eof, None) => return Err(invalid!("it has no XML element")),
             _ => {}
         }
         line += source.matches('\n').count();
