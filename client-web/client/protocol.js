@@ -1,6 +1,7 @@
 // The shapes that docs/stream.md and docs/client.md describe. There is no code here, so browsers never load it.
 
 /** @typedef {Record<string, any>} Scene */
+/** @typedef {"3d" | "columbus" | "2d"} Mode */
 /** @typedef {[x: number, y: number]} Point CSS pixels from the top left. */
 /** @typedef {[longitude: number, latitude: number, height?: number]} Place */
 /** @typedef {{width: number, height: number, pixelRatio?: number}} Size */

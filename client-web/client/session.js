@@ -5,7 +5,7 @@ import { timeAfter } from "./clock.js";
 import { Connection } from "./connection.js";
 import { canDecodeH264, Painter } from "./painter.js";
 
-/** @import { Destination, Events, Frame, Header, Hit, Outline, Point, Scene, Size, Span, StreamSettings } from "./protocol.js" */
+/** @import { Destination, Events, Frame, Header, Hit, Mode, Outline, Point, Scene, Size, Span, StreamSettings } from "./protocol.js" */
 
 /**
  * @typedef {object} Options
@@ -215,7 +215,19 @@ export class Session extends EventTarget {
   }
 
   /**
-   * Ends a flight, or coasting.
+   * Changes the scene's `mode` by an animation. The user's input completes it at once.
+   * @param {Mode} mode
+   * @param {{duration?: number}} [options] In seconds.
+   * @returns {Promise<boolean>} True once the mode is on the canvas; false if something else set `mode` or `morph`.
+   */
+  async morphTo(mode, { duration } = {}) {
+    const { interrupted, revision } = await this.#connection.request({ type: "morph", to: mode, duration });
+    if (!interrupted) await this.#shown(revision, true);
+    return !interrupted;
+  }
+
+  /**
+   * Ends a flight or coasting, and completes a morph.
    * @returns {Promise<void>}
    */
   async stop() {

@@ -1,4 +1,5 @@
 export type Scene = Record<string, any>;
+export type Mode = "3d" | "columbus" | "2d";
 export type Point = [x: number, y: number];
 export type Place = [longitude: number, latitude: number, height?: number];
 export type Size = {
@@ -128,6 +129,7 @@ export type Events = {
     };
 };
 /** @typedef {Record<string, any>} Scene */
+/** @typedef {"3d" | "columbus" | "2d"} Mode */
 /** @typedef {[x: number, y: number]} Point CSS pixels from the top left. */
 /** @typedef {[longitude: number, latitude: number, height?: number]} Place */
 /** @typedef {{width: number, height: number, pixelRatio?: number}} Size */

@@ -1,4 +1,4 @@
-import type { Destination, Events, Frame, Hit, Outline, Point, Scene, Size, Span, StreamSettings } from "./protocol.js";
+import type { Destination, Events, Frame, Hit, Mode, Outline, Point, Scene, Size, Span, StreamSettings } from "./protocol.js";
 export type Options = {
     /**
      * By default, the service that this module came from.
@@ -116,7 +116,16 @@ export declare class Session extends EventTarget {
         duration?: number;
     }): Promise<boolean>;
     /**
-     * Ends a flight, or coasting.
+     * Changes the scene's `mode` by an animation. The user's input completes it at once.
+     * @param {Mode} mode
+     * @param {{duration?: number}} [options] In seconds.
+     * @returns {Promise<boolean>} True once the mode is on the canvas; false if something else set `mode` or `morph`.
+     */
+    morphTo(mode: Mode, { duration }?: {
+        duration?: number;
+    }): Promise<boolean>;
+    /**
+     * Ends a flight or coasting, and completes a morph.
      * @returns {Promise<void>}
      */
     stop(): Promise<void>;

@@ -1,9 +1,9 @@
-// Home, the compass, the zoom buttons and the mode switch.
+// Home, the compass, the zoom buttons and the switches for the mode and the projection.
 
 import { byId } from "./dom.js";
 import { throttled } from "./throttle.js";
 
-/** @import { Session } from "../client/farglobe.js" */
+/** @import { Mode, Session } from "../client/farglobe.js" */
 
 const ZOOM_STEP = 300;
 const TURN_SECONDS = 0.7;
@@ -17,7 +17,8 @@ const LOW = 2e5;
 export function setUpNavigation(view, session) {
   /** @returns {[number, number]} */
   const middle = () => [view.clientWidth / 2, view.clientHeight / 2];
-  const modeButtons = byId("modes").querySelectorAll("button");
+  const modeButtons = /** @type {NodeListOf<HTMLElement>} */ (byId("modes").querySelectorAll("[data-mode]"));
+  const mercator = byId("mercator");
   let mode = "3d";
 
   /** The camera as a target in the middle of the picture, where that can be told. */
@@ -32,7 +33,10 @@ export function setUpNavigation(view, session) {
   const settings = async () => (await session.getOutline({ limit: 0 })).scene;
 
   async function showMode() {
-    mode = (await settings()).mode ?? "3d";
+    const scene = await settings();
+    mode = scene.mode ?? "3d";
+    mercator.ariaPressed = String(scene.projection === "webMercator");
+    byId("projections").hidden = mode === "3d";
     for (const button of modeButtons) button.ariaPressed = String(button.dataset.mode === mode);
   }
 
@@ -44,12 +48,9 @@ export function setUpNavigation(view, session) {
     else await session.flyTo({ ...(await aim()), heading: 0 }, { duration: TURN_SECONDS });
   };
   for (const button of modeButtons) {
-    button.onclick = async () => {
-      // What is in the middle stays there. At the home view, each mode has its own.
-      const { camera = {} } = await settings();
-      await session.update({ mode: button.dataset.mode, camera: camera.position ? await aim() : undefined });
-    };
+    button.onclick = () => session.morphTo(/** @type {Mode} */ (button.dataset.mode));
   }
+  mercator.onclick = () => session.update({ projection: mercator.ariaPressed === "true" ? null : "webMercator" });
   session.on("frame", ({ camera }) => {
     byId("needle").style.rotate = `${Math.round(-camera.heading)}deg`;
   });

@@ -67,10 +67,12 @@ impl Document {
         Self { settings: Arc::new(settings), scene: Arc::new(scene) }
     }
 
-    /// Whether the two are alike apart from their cameras.
+    /// Whether the two are alike apart from their cameras, and how far they have morphed.
     pub fn shows_the_same_as(&self, other: &Self) -> bool {
-        let [own, others] = [self, other]
-            .map(|document| document.settings.as_object().into_iter().flatten().filter(|(name, _)| *name != "camera"));
+        let [own, others] = [self, other].map(|document| {
+            let members = document.settings.as_object().into_iter().flatten();
+            members.filter(|(name, _)| !matches!(name.as_str(), "camera" | "morph"))
+        });
         own.eq(others) && self.scene.objects == other.scene.objects
     }
 

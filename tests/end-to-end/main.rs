@@ -23,6 +23,7 @@ mod meshes;
 mod metadata;
 mod models;
 mod modes;
+mod morphing;
 mod motion;
 mod operations;
 mod packages;

@@ -10,7 +10,7 @@ use crate::support::asset::card;
 use crate::support::earth::A;
 use crate::support::fixtures::*;
 use crate::support::service::{MIDDLE, SIZE, Service, position};
-use crate::support::shapes::{at, edges, sheet};
+use crate::support::shapes::{above, at, edges, sheet};
 use crate::support::stage::{STAGE, staged};
 use crate::support::*;
 
@@ -292,6 +292,45 @@ async fn the_2d_map_repeats_with_all_that_is_on_it() {
             assert!(hit["object"] == id && (position(hit)[0] - east).abs() < 0.02, "{hit}");
         }
         assert_eq!(count(&picture, BLACK), 0, "there is no gap at the seam");
+    }
+}
+
+#[tokio::test]
+async fn in_2d_what_lies_in_one_plane_is_stacked_in_the_scenes_order_wherever_the_camera_is() {
+    let service = Service::start();
+    let area = |half: i32, height: f64| json!({"type": "rectangle", "coordinates": edges([[-half, -half], [half, half]]), "height": height, "flat": true});
+    let disc = |half: i32, height: f64| json!({"type": "ellipse", "position": at([1, 2]), "semiMajorAxis": half, "semiMinorAxis": half, "height": height, "flat": true});
+    let plane = |half: i32, height: f64| json!({"type": "plane", "position": above([2, 1], height - STAGE[2]), "dimensions": [2 * half, 2 * half], "flat": true});
+    let block = |half: i32, height: f64| merged(area(half, height), json!({"extrudedHeight": height - 33.3}));
+    let grid = json!({"material": {"type": "checkerboard", "evenColor": "lime", "oddColor": "lime"}});
+    let mut random = fastrand::Rng::with_seed(7);
+    for round in 0..48 {
+        let height = if round % 3 == 0 { 0.0 } else { random.f64() * 8e4 * random.f64().powi(4) };
+        let mut kinds: [&dyn Fn(i32, f64) -> Value; 4] = [&area, &disc, &plane, &block];
+        random.shuffle(&mut kinds);
+        let objects = json!({
+            "a": merged(kinds[0](900, height), json!({"color": "red"})),
+            "b": merged(kinds[1](600, height), if round % 2 == 0 { grid.clone() } else { json!({"color": "lime"}) }),
+            "c": merged(kinds[2](15, height), json!({"color": "blue"})),
+        });
+        let camera = json!({"position": [STAGE[0] + random.f64() * 1e-5, STAGE[1], 100.0 + random.f64() * 100.0]});
+        let scene =
+            plain(json!({"mode": "2d", "projection": PROJECTIONS[round / 24], "camera": camera, "objects": objects}));
+        let picture = service.picture(scene.clone()).await;
+        assert_eq!(count(&picture, GREEN) + count(&picture, BLUE), picture.pixels().len(), "{scene}");
+        assert!((-5..=5).all(|x| (-5..=5).all(|y| picture[((80 + x) as u32, (60 + y) as u32)].0 == BLUE)), "{scene}");
+        let hits = service.pick(scene.clone(), &[MIDDLE, [2, 2]]).await;
+        assert!(hits[0]["object"] == "c" && hits[1]["object"] == "b", "{scene}");
+    }
+}
+
+#[tokio::test]
+async fn in_2d_a_higher_area_covers_a_lower_one_however_far_out_the_view_is() {
+    let service = Service::start();
+    let area = |height, color| json!({"type": "rectangle", "coordinates": [-20, -20, 20, 20], "height": height, "color": color, "flat": true});
+    for lower in ["red", "#ff000080"] {
+        let objects = json!({"a": area(10, "blue"), "b": area(0, lower)});
+        assert_color(&service.picture(map_about([0.0, 0.0], json!({"objects": objects}))).await, MIDDLE, BLUE);
     }
 }
 

@@ -114,6 +114,7 @@ async fn a_view_only_link_sees_the_picture_and_can_change_nothing() {
         json!({"type": "patch", "patch": {"mode": "2d"}}),
         json!({"type": "wheel", "at": [9, 9], "delta": 99}),
         json!({"type": "fly", "camera": {}}),
+        json!({"type": "morph", "to": "2d"}),
         json!({"type": "configure", "fps": 1}),
     ] {
         assert_eq!(watcher.request(message).await["status"], 403);
@@ -259,6 +260,7 @@ async fn bad_messages_are_answered_and_change_nothing() {
         (json!({"type": "keys", "held": ["sideways"]}), "held"),
         (json!({"type": "pick", "at": [500, 0]}), "at"),
         (json!({"type": "fly"}), "message"),
+        (json!({"type": "morph", "to": "2d", "duration": -1}), "duration"),
         (json!({"type": "fly", "camera": {"position": [0, 99]}}), "camera.position"),
         (json!({"type": "fly", "camera": {"fit": "nobody"}}), "camera.fit"),
     ] {

@@ -101,6 +101,11 @@ async fn the_buttons_navigate_and_the_statistics_fill_in() {
     browser.click("[data-mode='2d']").await;
     browser.wait_for("document.querySelector('[data-mode=\"2d\"]').ariaPressed === 'true'").await;
     assert!(stays_in_the_middle().await);
+    browser.click("#mercator").await;
+    browser.wait_for("document.querySelector('#mercator').ariaPressed === 'true'").await;
+    assert_eq!(service.get(&format!("{session}/scene")).await.json()["projection"], "webMercator");
+    assert!(stays_in_the_middle().await);
+    assert_eq!(browser.run("session.morphTo('columbus', {duration: 0.1})").await, true);
     browser.click("#home").await;
     eventually("it is home", async || service.camera(&session).await == json!({})).await;
 

@@ -31,6 +31,7 @@ const BACK_ENDS = {
   },
   swiftshader: { args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"] },
 };
+const PROJECTIONS = ["geographic", "webMercator"];
 const POLICY = "default-src 'self' http://127.0.0.1:* http://localhost:* blob: data: 'unsafe-inline' 'unsafe-eval'";
 const PAGE = `<!doctype html><base href="/assets/"><link rel="icon" href="data:,">
 <style>#view { visibility: hidden; width: 64px; height: 64px } #view * { display: block; width: 100%; height: 100% }</style>
@@ -89,8 +90,9 @@ export function startChromium(args, env) {
   return chromium.launch({ executablePath, args: [...FLAGS, ...args], env: { ...process.env, ...env } });
 }
 
-export async function launch({ assets, gl, pages, timeout, anisotropy }) {
+export async function launch({ assets, gl, pages, timeout, anisotropy, projection }) {
   if (!BACK_ENDS[gl]) throw new Error(`--gl is one of ${Object.keys(BACK_ENDS).join(", ")}`);
+  if (!PROJECTIONS.includes(projection)) throw new Error(`--projection is one of ${PROJECTIONS.join(", ")}`);
   const server = fileServer(assets).listen(0, "127.0.0.1");
   const sockets = new WebSocketServer({ server, maxPayload: 0 });
   sockets.on("connection", (socket, request) => sockets.emit(request.url, socket));
@@ -103,7 +105,8 @@ export async function launch({ assets, gl, pages, timeout, anisotropy }) {
     const address = `/?${randomUUID()}`;
     const connected = once(sockets, address, { signal: AbortSignal.timeout(timeout) });
     page.on("pageerror", (e) => console.error("page:", e.message));
-    const [[socket]] = await Promise.all([connected, page.goto(`http://127.0.0.1:${server.address().port}${address}`)]);
+    const url = `http://127.0.0.1:${server.address().port}${address}#${projection}`;
+    const [[socket]] = await Promise.all([connected, page.goto(url)]);
     renderer = await page.evaluate(() => {
       const context = document.querySelector("canvas").getContext("webgl2");
       return context.getParameter(context.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL);

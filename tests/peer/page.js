@@ -5,11 +5,13 @@ const C = Cesium;
 const { Cartesian2, Cartesian3, Color } = C;
 const rad = C.Math.toRadians;
 const CACHED_SOURCES = 24;
+const PROJECTION = location.hash.slice(1); // CesiumJS fixes it when the widget is made
 
 C.Ion.defaultAccessToken = "";
 const container = document.getElementById("view");
 const widget = new C.CesiumWidget(container, {
   baseLayer: false,
+  mapProjection: PROJECTION === "webMercator" ? new C.WebMercatorProjection() : undefined,
   useDefaultRenderLoop: false,
   showRenderLoopErrors: false,
   automaticallyTrackDataSourceClocks: false,
@@ -405,6 +407,9 @@ async function applyScene(job) {
     columbus: C.SceneMode.COLUMBUS_VIEW,
     "2d": C.SceneMode.SCENE2D,
   });
+  if (mode !== "3d" && (s.projection ?? "geographic") !== PROJECTION)
+    throw problem(422, `projection: the peer was started with --projection ${PROJECTION}`);
+  if (s.morph) throw problem(422, "morph: the peer has none");
   if (scene.mode !== wanted) scene.mode = wanted;
 
   if (Number.isNaN(Date.parse(time))) throw problem(422, `time: "${time}" is not an RFC 3339 time`);

@@ -13,6 +13,7 @@ const { values: options } = parseArgs({
     listen: { type: "string", default: "127.0.0.1:8081" },
     assets: { type: "string", default: "." },
     gl: { type: "string", default: "llvmpipe" },
+    projection: { type: "string", default: "geographic" },
     anisotropy: { type: "string", default: "16" },
     pages: { type: "string", default: "1" },
     timeout: { type: "string", default: "60" },
@@ -135,6 +136,7 @@ async function answer(request) {
 const { run, renderer, browser } = await launch({
   assets,
   gl: options.gl,
+  projection: options.projection,
   anisotropy: Number(options.anisotropy),
   pages: Number(options.pages),
   timeout: options.timeout * 1000,

@@ -48,9 +48,10 @@ async function start(program, flags) {
 /**
  * @param {Paths} paths
  * @param {number} anisotropy
+ * @param {string[]} flags
  */
-export const startPeer = ({ assets }, anisotropy) =>
-  start(process.execPath, [beside("serve.mjs"), "--assets", assets, "--anisotropy", String(anisotropy)]);
+export const startPeer = ({ assets }, anisotropy, flags = []) =>
+  start(process.execPath, [beside("serve.mjs"), "--assets", assets, "--anisotropy", String(anisotropy), ...flags]);
 
 /**
  * @param {Paths} paths

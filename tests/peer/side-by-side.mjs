@@ -22,9 +22,10 @@ const chosen = ["cases", "only"].flatMap((name) => (options[name] ? [`--${name}`
 /**
  * @param {number} anisotropy
  * @param {(servers: import("./servers.mjs").Server[]) => Promise<void>} work
+ * @param {string[]} [flags] The peer's.
  */
-async function withBoth(anisotropy, work) {
-  const servers = [await startPeer(options, anisotropy), await startFarglobe(options)];
+async function withBoth(anisotropy, work, flags) {
+  const servers = [await startPeer(options, anisotropy, flags), await startFarglobe(options)];
   const [{ renderer }, { adapter }] = await Promise.all(servers.map(({ url }) => call(url, "GET", "/readyz")));
   console.log(`A: CesiumJS on ${renderer}\nB: farglobe on ${adapter}\n${cpus().length} x ${cpus()[0].model}`);
   await work(servers);
@@ -68,6 +69,8 @@ if (command === "compare" && !parts.length) {
     await run("compare.mjs", servers, ["--out", beside("out/shapes"), "--cases", beside("cases/shapes.json")]);
     await run("conformance.mjs", servers, ["--assets", options.assets]);
   });
+  const mercator = ["--out", beside("out/mercator"), "--cases", beside("cases/mercator.json")];
+  await withBoth(16, (servers) => run("compare.mjs", servers, mercator), ["--projection", "webMercator"]);
 } else if (command === "bench" && parts.every((part) => part in BENCHMARKS)) {
   for (const part of parts.length ? parts : Object.keys(BENCHMARKS)) await BENCHMARKS[part]();
 } else {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::{Offer, StreamSettings};
 use crate::parse::tagged;
 use crate::terrain::Nothing;
-use crate::{Bounds, Problem, Size, Within, parse};
+use crate::{Bounds, Mode, Problem, Size, Within, parse};
 
 tagged!(ClientMessage, default None, {
     "ack" => Ack(Ack),
@@ -22,6 +22,7 @@ tagged!(ClientMessage, default None, {
     "wheel" => Wheel(Wheel),
     "keys" => Keys(Keys),
     "fly" => Fly(Fly),
+    "morph" => Morph(MorphTo),
     "stop" => Stop(Nothing),
 });
 
@@ -148,6 +149,14 @@ pub enum Key {
     TurnRight,
     TiltUp,
     TiltDown,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MorphTo {
+    pub to: Mode,
+    /// Seconds.
+    pub duration: Option<Within<0, 600>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]

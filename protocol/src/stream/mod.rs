@@ -6,7 +6,7 @@ mod outbound;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use inbound::{Button, ClientMessage, Destination, Fly, Key, Modifier, Phase, Point, Pointer, Wheel};
+pub use inbound::{Button, ClientMessage, Destination, Fly, Key, Modifier, MorphTo, Phase, Point, Pointer, Wheel};
 pub use outbound::{ClockSettings, FrameHeader, Pose, ServerMessage, Timing};
 
 use crate::values::ranged;

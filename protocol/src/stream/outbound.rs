@@ -12,6 +12,7 @@ pub enum ServerMessage {
     Done { id: u64, revision: u64, step: u64 },
     Picked { id: Option<u64>, hit: Option<Box<Hit>>, complete: bool },
     Landed { id: Option<u64>, interrupted: bool, revision: u64 },
+    Morphed { id: Option<u64>, interrupted: bool, revision: u64 },
     Error { id: Option<u64>, status: u16, detail: String },
     Camera { camera: Pose, moving: bool },
     Scene { revision: u64 },

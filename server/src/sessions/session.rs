@@ -143,7 +143,7 @@ impl Session {
         self.commit(&turn, Saving::First, next, is_changed).await
     }
 
-    /// A change to the camera alone.
+    /// A change to the view alone, of which there may be many a second.
     pub async fn steer(
         self: &Arc<Self>,
         steer: impl FnOnce(&Document) -> Result<Document, Problem>,

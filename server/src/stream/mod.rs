@@ -10,6 +10,7 @@ mod feed;
 mod governor;
 mod link;
 pub mod mjpeg;
+mod morphing;
 mod pacing;
 pub mod socket;
 mod steering;

@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 use farglobe_engine::{Engine, Probe};
 use farglobe_geo::View;
 use farglobe_memory::Claim;
-use farglobe_protocol::stream::{ClientMessage, Destination, Fly, Point, Rendering, ServerMessage};
-use farglobe_protocol::{Document, Problem, Size, Subject};
-use farglobe_world::{Effort, Pilot, camera_of, framing};
+use farglobe_protocol::stream::{ClientMessage, Destination, Fly, MorphTo, Point, Rendering, ServerMessage};
+use farglobe_protocol::{Document, Problem, Scene, Size, Subject};
+use farglobe_world::{Effort, Pilot, camera_about, camera_of, framing};
 use serde_json::{Map, Value};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval};
 
+use super::morphing::{Morphing, Progress, arrived, completed, completes_morph};
 use super::pacing;
 use super::socket::{Closed, Note};
 use crate::sessions::{MOVED, Session};
@@ -48,6 +49,7 @@ pub(super) struct Steering {
     /// Seconds. It stands still between the steps of a stepped session.
     clock: (f64, Instant),
     flight: Option<Flight>,
+    morphing: Option<Morphing>,
     picks: JoinSet<ServerMessage>,
 }
 
@@ -58,6 +60,10 @@ struct Flight {
     camera: Option<Camera>,
     /// First finds the destination, then loads it ahead.
     work: JoinSet<Option<Result<(Camera, View), Problem>>>,
+}
+
+fn is_seen_alike(a: &Scene, b: &Scene) -> bool {
+    (&a.camera, a.mode, a.projection, a.morph) == (&b.camera, b.mode, b.projection, b.morph)
 }
 
 impl Steering {
@@ -79,15 +85,23 @@ impl Steering {
             pilot: None,
             clock,
             flight: None,
+            morphing: None,
             picks: JoinSet::new(),
         }
     }
 
-    pub(super) async fn run(mut self, mut inputs: mpsc::Receiver<Input>) -> Result<(), Closed> {
+    pub(super) async fn run(mut self, inputs: mpsc::Receiver<Input>) -> Result<(), Closed> {
+        let closed = self.serve(inputs).await;
+        // Nobody else would, and nobody is left to tell if it fails.
+        let _ = self.advance_morph(true).await;
+        closed
+    }
+
+    async fn serve(&mut self, mut inputs: mpsc::Receiver<Input>) -> Result<(), Closed> {
         let (mut ticks, mut changes) = (interval(TICK), self.session.watch());
         ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
         loop {
-            let is_moving = self.pilot.as_ref().is_some_and(|(pilot, _)| pilot.is_moving());
+            let is_moving = self.morphing.is_some() || self.pilot.as_ref().is_some_and(|(pilot, _)| pilot.is_moving());
             let is_stepped = changes.borrow_and_update().stream.render == Rendering::Stepped;
             let (id, outcome) = tokio::select! {
                 input = inputs.recv() => {
@@ -120,6 +134,10 @@ impl Steering {
         }
         let is_answered =
             !matches!(message, ClientMessage::Pointer(_) | ClientMessage::Wheel(_) | ClientMessage::Keys(_));
+        self.check(&message)?;
+        if completes_morph(&message) {
+            self.complete_morph().await?;
+        }
         match message {
             ClientMessage::Ack(_) | ClientMessage::Ping(_) => {}
             ClientMessage::Pause(_) => self.note(Note::Pause).await,
@@ -139,10 +157,22 @@ impl Steering {
             ClientMessage::Keys(keys) => self.steer(|pilot| pilot.keys(&keys.held)).await?,
             ClientMessage::Stop(_) => self.steer(Pilot::stop).await?,
             ClientMessage::Fly(fly) => return self.plan_flight(id, fly).await.map(|()| None),
+            ClientMessage::Morph(morph) => return self.begin_morph(id, morph).await.map(|()| None),
         }
         let (Some(id), now) = (id, self.session.snapshot()) else { return Ok(None) };
         self.note(Note::Applied { id, revision: now.revision }).await;
         Ok(is_answered.then_some(ServerMessage::Done { id, revision: now.revision, step: now.step }))
+    }
+
+    /// So that a bad message ends nothing that is under way.
+    fn check(&self, message: &ClientMessage) -> Result<(), Problem> {
+        match message {
+            ClientMessage::Fly(Fly { to: Destination::Camera(camera), .. }) => {
+                self.subject().document.seen_by(camera.clone()).map(drop)
+            }
+            ClientMessage::Morph(morph) => arrived(&self.subject().document, morph.to).map(drop),
+            _ => Ok(()),
+        }
     }
 
     /// If the writer has gone, so will this.
@@ -202,12 +232,17 @@ impl Steering {
 
     /// Lets `input` act on the pilot, moves time on, and writes the camera if it has moved.
     async fn steer(&mut self, input: impl FnOnce(&mut Pilot)) -> Result<(), Problem> {
+        self.advance_morph(false).await?;
         let (subject, now) = (self.subject(), self.read_clock());
         let scene = subject.document.scene();
+        if scene.morph.is_some() || self.morphing.is_some() {
+            self.pilot = None;
+            self.end_flight(true).await;
+            return Ok(());
+        }
         let mut pilot = match self.pilot.take() {
             Some((mut pilot, seen)) => {
-                let before = seen.document.scene();
-                let is_overruled = (&before.camera, before.mode) != (&scene.camera, scene.mode);
+                let is_overruled = !is_seen_alike(seen.document.scene(), scene);
                 if is_overruled {
                     pilot.stop();
                 }
@@ -241,9 +276,8 @@ impl Steering {
             Some(camera) => self.write(&subject.document, camera).await?,
             None => subject.document,
         };
-        if let Some(Flight { id, .. }) = self.flight.take_if(|_| !pilot.is_bound()) {
-            let revision = self.session.snapshot().revision;
-            self.note(Note::Say(ServerMessage::Landed { id, interrupted: !has_landed, revision })).await;
+        if !pilot.is_bound() {
+            self.end_flight(!has_landed).await;
         }
         // After a landing the pilot starts afresh, from the destination as it was asked for.
         self.pilot = (!has_landed).then_some((pilot, Subject { document, ..subject }));
@@ -254,19 +288,73 @@ impl Steering {
     async fn write(&self, seen: &Document, camera: Camera) -> Result<Document, Problem> {
         let mut written = None;
         let change = self.session.steer(|document| {
-            let [before, current] = [seen, document].map(Document::scene);
-            let is_untouched = (&before.camera, before.mode) == (&current.camera, current.mode);
+            let is_untouched = is_seen_alike(seen.scene(), document.scene());
             Ok(if is_untouched { written.insert(document.seen_by(camera)?).clone() } else { document.clone() })
         });
         change.await?;
         Ok(written.unwrap_or_else(|| seen.clone()))
     }
 
+    async fn begin_morph(&mut self, id: Option<u64>, MorphTo { to, duration }: MorphTo) -> Result<(), Problem> {
+        self.steer(Pilot::stop).await?;
+        let subject = self.subject();
+        let scene = subject.document.scene();
+        if scene.camera.position.is_some() && scene.mode != to {
+            let (view, _) = self.probe.view(&subject, AIM_PATIENCE).await?;
+            let middle = view.size.map(|side| f64::from(side) / 2.0);
+            let touched = self.probe.find(&subject, middle, AIM_PATIENCE).await?.point;
+            if let Some(camera) = touched.and_then(|point| camera_about(&view, point)) {
+                self.write(&subject.document, camera).await?;
+            }
+        }
+        let duration = duration.map(|seconds| seconds.0);
+        self.morphing = Some(Morphing::new(id, to, duration, self.read_clock(), &subject.document));
+        self.advance_morph(false).await
+    }
+
+    /// Moves this socket's morph on, if it has one: to where it should be now, or to its end.
+    async fn advance_morph(&mut self, to_end: bool) -> Result<(), Problem> {
+        let Some(mut morphing) = self.morphing.take() else { return Ok(()) };
+        let (now, mut progress) = (if to_end { f64::MAX } else { self.read_clock() }, Progress::Going);
+        let change = self.session.steer(|document| {
+            let next;
+            (next, progress) = morphing.advance(document, now)?;
+            Ok(next)
+        });
+        let (changed, id) = (change.await, morphing.id);
+        let reply = match changed {
+            Ok(_) if progress == Progress::Going => {
+                self.morphing = Some(morphing);
+                return Ok(());
+            }
+            Ok(now) => {
+                ServerMessage::Morphed { id, interrupted: progress == Progress::Overruled, revision: now.revision }
+            }
+            Err(problem) if problem.status == MOVED => return Err(problem),
+            Err(problem) => ServerMessage::refusal(id, &problem),
+        };
+        self.note(Note::Say(reply)).await;
+        Ok(())
+    }
+
+    /// Whoever began it.
+    async fn complete_morph(&mut self) -> Result<(), Problem> {
+        self.advance_morph(true).await?;
+        if !self.subject().document.settings()["morph"].is_null() {
+            self.session.steer(completed).await?;
+        }
+        Ok(())
+    }
+
+    async fn end_flight(&mut self, interrupted: bool) {
+        if let Some(Flight { id, .. }) = self.flight.take() {
+            let revision = self.session.snapshot().revision;
+            self.note(Note::Say(ServerMessage::Landed { id, interrupted, revision })).await;
+        }
+    }
+
     async fn plan_flight(&mut self, id: Option<u64>, Fly { to, duration }: Fly) -> Result<(), Problem> {
         let (subject, mut probe) = (self.subject(), self.engine.probe());
-        if let Destination::Camera(camera) = &to {
-            subject.document.seen_by(camera.clone())?;
-        }
         self.steer(Pilot::stop).await?;
         self.steer(Pilot::await_flight).await?;
         let find = async move {

@@ -11,7 +11,7 @@ mod stream;
 use std::sync::{Arc, OnceLock, Weak};
 
 use farglobe_draw::{DrawList, FigureRef, Finish, Pattern, Role, ShapeDraw, Surface};
-use farglobe_geo::OrientedBox;
+use farglobe_geo::{OrientedBox, View};
 use farglobe_memory::Claim;
 use farglobe_tessellate::{Figure, Section};
 use glam::{DMat3, DMat4, DVec2, DVec4};
@@ -36,6 +36,8 @@ const LARGEST_STREAMED: usize = 3000;
 const FULL_BATCH: usize = 30_000;
 /// With more, drapes of one `zIndex` are drawn colour by colour, not in the scene's order.
 const MOST_DRAPES_IN_ORDER: usize = 400;
+/// On a map, after so many changes of finish the remaining shapes are drawn finish by finish.
+const MOST_STRATA: usize = 400;
 
 /// With its figure, unless that lasts for ever.
 type Kept = (Geometry, Option<Weak<(Figure, Claim)>>);
@@ -80,9 +82,18 @@ impl Drawable for Shapes {
             plan.push(wash(), DMat4::IDENTITY, [fractions(color), DVec4::ZERO, DVec4::ZERO]);
         }
         self.tidy();
-        let (open, stream) = Default::default();
-        let mut planner =
-            Planner { shapes: self, resources, list, ribbons: Ribbons::new(plan.view), plan, stream, open, run: 0 };
+        let (open, stream, strata) = Default::default();
+        let mut planner = Planner {
+            shapes: self,
+            resources,
+            list,
+            ribbons: Ribbons::new(plan.view),
+            plan,
+            stream,
+            open,
+            run: 0,
+            strata,
+        };
         let draws = planner.in_order();
         for (rank, pair) in (0..draws.len()).map(|i| (i, &draws[i.saturating_sub(1)..=i])) {
             planner.add(pair[pair.len() - 1], pair[0], rank as f64);
@@ -123,6 +134,12 @@ struct Planner<'a> {
     /// The number is that of a run of draws whose order matters, or 0.
     open: FxHashMap<(&'a Finish, Source, usize), Open>,
     run: usize,
+    /// For each pull: what was last drawn with it on a map, and in which run.
+    strata: FxHashMap<i16, (&'a Finish, Source, usize)>,
+}
+
+fn is_map(view: &View) -> bool {
+    view.frustum.orthographic && view.projection.is_flat()
 }
 
 fn source_of(draw: &ShapeDraw) -> Source {
@@ -162,7 +179,7 @@ impl<'a> Planner<'a> {
                 // What lies in one plane shows in the scene's order, which on a map is most things.
                 Role::Plain => (
                     0,
-                    draw.finish.is_on_surface.into(),
+                    (draw.finish.is_on_surface && !is_map(&view)).into(),
                     if view.frustum.orthographic || draw.finish.is_on_surface { 0 } else { depth.into() },
                 ),
                 Role::DepthFail => (1, 0, u64::from(!depth)),
@@ -191,7 +208,7 @@ impl<'a> Planner<'a> {
         {
             self.run += 1;
         }
-        let key = (finish, source, if finish.role == Role::Plain { 0 } else { self.run });
+        let key = (finish, source, if finish.role == Role::Plain { self.stratum(draw, source) } else { self.run });
         let order = match finish.role {
             Role::Plain if !self.plan.view.frustum.orthographic && !finish.is_on_surface => {
                 self.plan.view.depth_of(draw.bounds.center)
@@ -234,6 +251,20 @@ impl<'a> Planner<'a> {
         }
         self.plan.surfaces.extend(is_pick.then_some(Surface::Shape { owner: draw.owner }));
         self.open.insert(key, open);
+    }
+
+    /// The run of a plain shape. On a map, one may not join an earlier batch and so slip under what came between.
+    fn stratum(&mut self, draw: &'a ShapeDraw, source: Source) -> usize {
+        let (view, finish) = (&self.plan.view, &draw.finish);
+        if !is_map(view) || finish.is_translucent && !finish.is_on_surface {
+            return 0;
+        }
+        let last = self.strata.entry(finish.pull).or_insert((finish, source, 0));
+        if (last.0, last.1) != (finish, source) && self.run < MOST_STRATA {
+            self.run += 1;
+            *last = (finish, source, self.run);
+        }
+        last.2
     }
 
     fn begin(&mut self, draw: &ShapeDraw, source: Source, order: f64) -> Open {

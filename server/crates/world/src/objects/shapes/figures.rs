@@ -20,6 +20,8 @@ use crate::objects::staging::{Item, Staging};
 
 /// Towards a view's limit, a large figure counts as several.
 const CORNERS_OF_A_PRIMITIVE: usize = 300;
+/// The spacing of f32 at the ground's distance from the 2D map's eye.
+const MAP_DEPTH_STEP: f64 = 1.0 / 128.0;
 
 /// A figure, and where it is.
 #[derive(Clone)]
@@ -29,6 +31,21 @@ pub(super) struct Placed {
     is_drape: bool,
     /// It lies on the bare ellipsoid.
     is_on_surface: bool,
+}
+
+impl Placed {
+    /// Squashes it under the 2D map's ceiling, and makes tops of one height round to one depth, whatever their origins.
+    fn fit_under_map_eye(&mut self, bounds: &mut Sphere) {
+        let half_axes = self.world_from_figure.matrix3 * self.figure.bounds.half_axes;
+        let top = bounds.center.z + half_axes.row(2).abs().element_sum();
+        if top > MAP_CEILING {
+            let squash = (MAP_CEILING / top).max(1e-6);
+            self.world_from_figure = DAffine3::from_scale(DVec3::new(1.0, 1.0, squash)) * self.world_from_figure;
+            bounds.center.z *= squash;
+        } else {
+            self.world_from_figure.translation.z += (top / MAP_DEPTH_STEP).round() * MAP_DEPTH_STEP - top;
+        }
+    }
 }
 
 /// Tessellates a shape, unless that has been done.
@@ -253,11 +270,8 @@ impl Gathering<'_> {
         let (Shape { form, coat, faces, .. }, vantage) = (shape, self.vantage);
         let mut bounds = sphere_of(&placed.figure, &placed.world_from_figure);
         item.is_near_enough(|| vantage.distance_to(bounds.center)).then_some(())?;
-        if vantage.mode == Mode::Map && bounds.center.z + bounds.radius > MAP_CEILING {
-            let in_world = Volume::Box(placed.figure.bounds).transformed(&placed.world_from_figure.into());
-            let squash = (MAP_CEILING / (bounds.center.z + in_world.reach(DVec3::Z)).max(MAP_CEILING)).max(1e-6);
-            placed.world_from_figure = DAffine3::from_scale(DVec3::new(1.0, 1.0, squash)) * placed.world_from_figure;
-            bounds.center.z *= squash;
+        if vantage.mode == Mode::Map {
+            placed.fit_under_map_eye(&mut bounds);
         }
         let (mesh, width): (Option<&Mesh>, _) = match form {
             Form::Mesh(mesh) => (Some(mesh), mesh.width),
@@ -312,8 +326,12 @@ impl Gathering<'_> {
             if shade != 1.0 && !is_line {
                 color[..3].iter_mut().for_each(|channel| *channel = (f64::from(*channel) * shade) as u8);
             }
-            let pull = if is_on_surface { 1.0 + if is_line { 3.0 * width } else { 0.0 } } else { 0.0 }
-                + if section.is_none() { 2.0 } else { 0.0 };
+            // In 2D the ground is lowered out of the way, and lines alone need lifting, over the areas.
+            let pull = if is_on_surface && (is_line || vantage.mode != Mode::Map) {
+                1.0 + if is_line { 3.0 * width } else { 0.0 }
+            } else {
+                0.0
+            } + if section.is_none() { 2.0 } else { 0.0 };
             let is_translucent = finish.is_translucent || color[3] < u8::MAX || is_clear;
             let (is_lit, is_closed) = (!faces.flat && !is_line, is_closed && !is_line);
             let finish = Finish {
