@@ -19,7 +19,7 @@ build:
 	cargo build --release --locked
 
 test:
-	@tests/install-packages $(BUILD_PACKAGES) chromium curl nginx-light python3-mapproxy redis-server
+	@tests/install-packages $(BUILD_PACKAGES) chromium curl gdal-bin nginx-light python3-mapproxy redis-server
 	cargo test --release --locked --workspace --no-fail-fast --tests
 
 test-data:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Rebuilds the built-in data from the packages named in CREDITS.md. Needs Pillow and fontTools.
 
-usage: build.py BMNG_JPG STARS_6_JSON CLEMENTINE_JPG FONTS_TRUETYPE_FOLDER NODE_MODULES_FOLDER
+usage: build.py BMNG_JPG STARS_6_JSON CLEMENTINE_JPG FONTS_TRUETYPE_FOLDER NODE_MODULES_FOLDER EGM96_15_GTX
 """
 
 import io
@@ -11,6 +11,7 @@ import math
 import re
 import struct
 import sys
+import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -101,6 +102,23 @@ def maki(source: Path) -> None:
     (HERE / "maki.tsv").write_text("".join(lines))
 
 
+def geoid(source: Path) -> None:
+    """Decimetres above the south pole's, every 15 minutes from there and from 180° W to 180° E, in zlib.
+
+    Each i8 is how much a post's rise from the row before exceeds that of the post to its west.
+    """
+    columns, rows = 1440, 721
+    heights = struct.unpack_from(f">{columns * rows}f", source.read_bytes(), 40)
+    before, steps = [round(heights[0] * 10)] * (columns + 1), []
+    for y in range(rows):
+        row = [round(heights[y * columns + x % columns] * 10) for x in range(columns + 1)]
+        rises = [0, *(own - below for own, below in zip(row, before, strict=True))]
+        steps += (own - west for west, own in itertools.pairwise(rises))
+        before = row
+    packer = zlib.compressobj(9, strategy=zlib.Z_RLE)
+    (HERE / "egm96.bin").write_bytes(packer.compress(struct.pack(f"{len(steps)}b", *steps)) + packer.flush())
+
+
 if __name__ == "__main__":
-    for build, path in zip((base_map, stars, moon, fonts, maki), sys.argv[1:], strict=True):
+    for build, path in zip((base_map, stars, moon, fonts, maki, geoid), sys.argv[1:], strict=True):
         build(Path(path))

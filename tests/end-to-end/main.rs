@@ -3,6 +3,7 @@
 mod access;
 mod animation;
 mod api;
+mod archives;
 mod camera;
 mod client;
 mod clipping;
@@ -12,6 +13,8 @@ mod command_line;
 mod damaged;
 mod draping;
 mod geometry;
+mod geotiff;
+mod height_grids;
 mod imagery;
 mod implicit;
 mod large_scenes;

@@ -123,3 +123,76 @@ async fn every_vector_file_is_drawn() {
         }
     }
 }
+
+/// Each entry of a kind, as a terrain or a layer.
+fn sources(kind: &str) -> Vec<Value> {
+    let index: Vec<Value> = serde_json::from_slice(&std::fs::read(data().join("index.json")).unwrap()).unwrap();
+    let types = [
+        ("heightmap/layer.json", "heightmap"),
+        ("layer.json", "quantizedMesh"),
+        ("{y}.png", "terrarium"),
+        ("{y}.jpg", "xyz"),
+        (".tif", "geotiff"),
+        (".mbtiles", "mbtiles"),
+        (".pmtiles", "pmtiles"),
+        (".xml", "tms"),
+        (".jpg", "single"),
+    ];
+    let urls = index.iter().filter(|entry| entry["kind"] == kind).map(|entry| entry["path"].as_str().unwrap());
+    urls.map(|url| json!({"type": types.iter().find(|(end, _)| url.ends_with(end)).unwrap().1, "url": url})).collect()
+}
+
+#[tokio::test]
+#[ignore = "needs FARGLOBE_DATA"]
+async fn every_imagery_set_is_drawn() {
+    let (service, layers) = (service(), sources("imagery"));
+    assert!(layers.len() >= 7);
+    for layer in layers {
+        let height = if layer["url"].as_str().unwrap().contains("everest") { 1e4 } else { 6e6 };
+        let globe = json!({"imagery": [layer], "baseColor": "#c8209b"});
+        let picture =
+            service.picture(plain(json!({"globe": globe, "camera": {"position": [86.9, 28.01, height]}}))).await;
+        let colors = std::collections::HashSet::<_>::from_iter(picture.pixels());
+        assert!(count(&picture, [200, 32, 155, 255]) == 0 && colors.len() > 50, "{layer}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs FARGLOBE_DATA"]
+async fn every_terrain_has_its_mountain_and_fuji_is_the_same_in_three() {
+    let (service, mut summits) = (service(), Vec::new());
+    let pixels: Vec<_> = (0..121).map(|i| [30 + i % 11 * 10, 10 + i / 11 * 10]).collect();
+    for terrain in sources("terrain") {
+        let is_fuji = terrain["url"].as_str().unwrap().contains("fuji");
+        let [longitude, latitude] = if is_fuji { [138.7305, 35.363] } else { [86.925, 27.988] };
+        let camera =
+            json!({"position": [longitude, latitude, 12_000], "frustum": {"type": "orthographic", "width": 1300}});
+        let hits = service.pick(json!({"globe": {"terrain": terrain}, "camera": camera}), &pixels).await;
+        let summit = hits.iter().map(|hit| position(hit)[2]).fold(0.0, f64::max);
+        assert!(summit > 2500.0, "{terrain}: {summit}");
+        summits.extend(is_fuji.then_some(summit));
+    }
+    // 3,776 m, less what cells of 90 to 150 m round off a crater's rim.
+    assert!(summits.len() == 3 && summits.iter().all(|summit| (3715.0..3776.0).contains(summit)), "{summits:?}");
+    println!("{summits:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs FARGLOBE_DATA"]
+async fn the_two_everest_geotiffs_overlay_each_other() {
+    let service = service();
+    for [longitude, latitude] in [[86.82, 28.06], [86.97, 28.06], [86.83, 27.96], [86.97, 27.96]] {
+        // Pixels of 30 m: the UTM file's own, and half of the other's.
+        let camera =
+            json!({"position": [longitude, latitude, 9000], "frustum": {"type": "orthographic", "width": 161 * 30}});
+        let scene = |name| json!({"globe": {"imagery": [{"type": "geotiff", "url": format!("imagery/cog/everest-{name}.tif")}]}, "camera": camera});
+        let (one, other) = (service.picture(plain(scene("utm"))).await, service.picture(plain(scene("4326"))).await);
+        let misfit = |[across, down]: &[u32; 2]| {
+            let pixels = (3..158).flat_map(|x| (3..118).map(move |y| (x, y)));
+            pixels
+                .map(|(x, y)| u32::from(one[(x, y)][1].abs_diff(other[(x + across - 3, y + down - 3)][1])))
+                .sum::<u32>()
+        };
+        assert_eq!((0..49).map(|i| [i % 7, i / 7]).min_by_key(misfit), Some([3, 3]), "{longitude}, {latitude}");
+    }
+}

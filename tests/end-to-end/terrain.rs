@@ -126,11 +126,11 @@ async fn broken_terrain_is_an_error() {
     let service = Service::start();
     let mock = Mock::start(&[
         file("layer.json", layer_json(json!({}))),
-        file("old.json", layer_json(json!({"format": "heightmap-1.0"}))),
+        file("old.json", layer_json(json!({"format": "heightmap-0.9"}))),
     ])
     .await;
     let render = async |name| service.render(above("3d", &mock.url(name), [45.0, 45.0])).await;
-    render("old.json").await.assert_problem(422, &["globe.terrain.url", "heightmap-1.0"]);
+    render("old.json").await.assert_problem(422, &["globe.terrain.url", "heightmap-0.9"]);
     mock.set("0/1/0.terrain", Answer::Status(403));
     render("layer.json").await.assert_problem(502, &["0/1/0.terrain", "403"]);
     mock.set("0/1/0.terrain", Answer::Bytes(plateau(1.0)[..500].into()));

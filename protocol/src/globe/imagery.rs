@@ -1,5 +1,6 @@
 //! The globe's `imagery`: layers, each a source and the settings that all layers have.
 
+mod geotiff;
 mod services;
 mod template;
 
@@ -10,6 +11,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
+pub use geotiff::GeoTiff;
 pub use services::{ArcGis, SCENE_TIME, Wms, WmsVersion, Wmts};
 pub use template::{Placeholder, Template, TileScheme, Xyz};
 
@@ -60,16 +62,22 @@ kinds! {
     "wms" => Wms(Wms),
     "wmts" => Wmts(Wmts),
     "arcgis" => ArcGis(ArcGis),
+    "pmtiles" => PmTiles(At),
+    "mbtiles" => MbTiles(At),
+    "geotiff" => GeoTiff(GeoTiff),
 }
 
 impl Kind {
     pub fn url(&self) -> Option<&str> {
         match self {
             Self::Builtin(_) => None,
-            Self::Tms(at) | Self::Single(at) | Self::TileJson(at) => Some(&at.url),
+            Self::Tms(at) | Self::Single(at) | Self::TileJson(at) | Self::PmTiles(at) | Self::MbTiles(at) => {
+                Some(&at.url)
+            }
             Self::Xyz(Xyz { url, .. })
             | Self::Wms(Wms { url, .. })
             | Self::Wmts(Wmts { url, .. })
+            | Self::GeoTiff(GeoTiff { url, .. })
             | Self::ArcGis(ArcGis { url, .. }) => Some(url),
         }
     }
@@ -82,6 +90,7 @@ impl Kind {
     fn check<E: Error>(&self) -> Result<(), E> {
         match self {
             Self::Xyz(xyz) => xyz.check(),
+            Self::GeoTiff(geotiff) => geotiff.check(),
             Self::Wmts(wmts) if wmts.url.contains('{') => {
                 Err(error_at("url", "must name the capabilities; a template of tiles has the type xyz"))
             }

@@ -51,7 +51,7 @@ impl Globe {
         if self.imagery.len() > MAX_LAYERS {
             return Err(Problem::invalid("globe.imagery", format!("has more than {MAX_LAYERS} layers")));
         }
-        Ok(())
+        self.terrain.check()
     }
 }
 

@@ -10,6 +10,7 @@ pub mod maps;
 pub mod mock;
 pub mod packages;
 pub mod proxy;
+pub mod rasters;
 pub mod service;
 pub mod shapes;
 pub mod socket;

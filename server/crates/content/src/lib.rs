@@ -3,19 +3,26 @@
 //! Each kind of content is a [`Recipe`]: a value that says how to load it and is also its key in the [`Store`].
 //! A view asks through its [`Demand`], which never waits.
 
+mod archive;
+mod geotiff;
 mod imagery;
 mod package;
 mod painting;
+mod parts;
+mod patch;
 mod pictures;
 mod pool;
+mod sqlite;
 mod store;
 mod terrain;
 mod tiles;
 mod vectors;
 
+pub use archive::{Archive, OpenArchive};
 pub use farglobe_fetch::{
     AllowedHost, Fault, Fetcher, LoadError, Location, NamedSource, Part, Policy, is_package_name,
 };
+pub use geotiff::{GeoTiffFile, OpenGeoTiff};
 pub use imagery::{ImagerySource, Layer, Layers, OpenImagery, SkinOf, TileSkin};
 pub use painting::{Painting, Styling};
 pub use pictures::{PictureAt, TextureAt};

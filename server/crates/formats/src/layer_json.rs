@@ -1,9 +1,13 @@
 //! `layer.json`, which describes a set of terrain tiles.
 
-use farglobe_geo::TileId;
+use std::ops::RangeInclusive;
+
+use farglobe_geo::{Rectangle, TileId};
 use serde::Deserialize;
 
 use crate::{Result, ensure, invalid, json, unsupported};
+
+const HEIGHTMAP: &str = "heightmap-1.0";
 
 /// For each of several successive levels, the blocks of tiles that exist.
 #[derive(Debug, Clone, Deserialize)]
@@ -32,7 +36,7 @@ impl Availability {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TerrainLayer {
     format: Option<String>,
@@ -44,6 +48,8 @@ pub struct TerrainLayer {
     scheme: Option<String>,
     projection: Option<String>,
     parent_url: Option<String>,
+    #[serde(default)]
+    bounds: serde_json::Value,
     #[serde(default)]
     extensions: Vec<String>,
     #[serde(default)]
@@ -58,7 +64,7 @@ impl TerrainLayer {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let layer: Self = json(bytes)?;
         let format = layer.format.as_deref().ok_or_else(|| invalid!("format: is required"))?;
-        if !format.starts_with("quantized-mesh-1.") {
+        if !format.starts_with("quantized-mesh-1.") && format != HEIGHTMAP {
             return Err(unsupported(format!("terrain format {format:?}")));
         }
         if let Some(projection) = layer.projection.as_deref().filter(|&name| name != "EPSG:4326") {
@@ -73,6 +79,25 @@ impl TerrainLayer {
         );
         ensure!(!layer.tiles.is_empty(), "tiles: needs a URL template");
         Ok(layer)
+    }
+
+    /// Stands in for a missing file.
+    pub fn of_heightmaps() -> Self {
+        Self { format: Some(HEIGHTMAP.into()), tiles: vec!["{z}/{x}/{y}.terrain".into()], ..Self::default() }
+    }
+
+    pub fn has_heightmaps(&self) -> bool {
+        self.format.as_deref() == Some(HEIGHTMAP)
+    }
+
+    /// As the file gives it, which tiles need not keep to.
+    pub fn area(&self) -> Rectangle {
+        <[f64; 4]>::deserialize(&self.bounds).map_or(Rectangle::WORLD, Rectangle::from_degrees)
+    }
+
+    pub fn levels(&self) -> Option<RangeInclusive<u32>> {
+        let listed = self.available.as_ref().filter(|_| self.metadata_availability.is_none());
+        Some(self.minzoom..=listed.and_then(|list| (list.0.len() as u32).checked_sub(1)).or(self.maxzoom)?)
     }
 
     /// The tile's URL, relative to `layer.json`.
@@ -92,6 +117,7 @@ impl TerrainLayer {
     /// Servers add extensions to a tile only when the Accept header asks for them.
     pub fn accept(&self) -> &'static str {
         match (self.has_normals(), self.extensions.iter().any(|name| name == "metadata")) {
+            _ if self.has_heightmaps() => "application/octet-stream,*/*;q=0.01",
             (true, true) => "application/vnd.quantized-mesh;extensions=octvertexnormals-metadata,*/*;q=0.01",
             (true, false) => "application/vnd.quantized-mesh;extensions=octvertexnormals,*/*;q=0.01",
             (false, true) => "application/vnd.quantized-mesh;extensions=metadata,*/*;q=0.01",

@@ -3,28 +3,37 @@
 mod bitmap;
 mod draco;
 mod elements;
+mod geotiff;
 mod gltf;
+mod heights;
 mod layer_json;
 mod metadata;
 mod model;
+mod pmtiles;
 mod quantized_mesh;
+mod raster;
 mod reader;
 pub mod service;
 mod staged;
 mod tile_content;
 mod tile_map;
 mod tileset;
+mod unpack;
 pub mod xml;
 
 pub use bitmap::{Bitmap, Channels};
+pub use geotiff::{Chunk, Excerpt, GeoTiff, Georeference, Halt, Reading, Table, TiffImage, TiffLevel};
 pub use gltf::Gltf;
+pub use heights::{HeightCoding, Heightmap};
 pub use layer_json::{Availability, TerrainLayer};
 pub use metadata::{Cell, Entity, Schema};
 pub use model::{
     AlphaMode, Animation, Attribute, Feature, Features, Instance, Instances, Layout, MAX_VERTICES, Map, Mapping,
     Material, Model, ModelData, Part, Pose, Primitive, Rig, Role, Sampler, Splat, Splats, Topology, Wrap,
 };
+pub use pmtiles::{Lead, PmTiles, TileDirectory};
 pub use quantized_mesh::{Post, TerrainMesh};
+pub use raster::{Raster, Texel};
 pub use reader::json;
 pub use staged::Staged;
 pub use tile_content::{Piece, TileContent, Unbuilt};

@@ -1,6 +1,7 @@
 //! Geometry of the Earth and of views of it, in f64. Angles are radians and lengths metres.
 
 mod bounds;
+mod crs;
 mod ellipsoid;
 mod ephemeris;
 mod gcj02;
@@ -15,6 +16,7 @@ mod tiling;
 mod view;
 
 pub use bounds::{OrientedBox, Sphere, Volume};
+pub use crs::{Crs, MapOrigin};
 pub use ellipsoid::{EQUATORIAL_RADIUS, POLAR_RADIUS, Place, Ray};
 pub use ephemeris::{Ephemeris, MOON_RADIUS, SUN_RADIUS};
 pub use gcj02::gcj02_offset;

@@ -2,11 +2,10 @@
 
 use std::f64::consts::{PI, TAU};
 
-use farglobe_content::{Demand, Same, Slot, TerrainAt};
+use farglobe_content::{Demand, OpenTerrain, Same, Slot, TerrainAt};
 use farglobe_geo::{Place, Rectangle, Tiling};
 use farglobe_protocol::{Scene, Terrain};
 
-use super::terrain::recipe_of;
 use super::walk::DEEPEST_LEVEL;
 
 /// Finer tiles are taken to lie within this many geometric errors of a coarse one.
@@ -30,11 +29,11 @@ pub fn ground_under(scene: &Scene, place: Place, demand: &mut Demand) -> Option<
 
 fn descend(terrain: &Terrain, place: Place, demand: &mut Demand) -> Ground {
     let ellipsoid = Ground { height: 0.0, is_loaded: true };
-    let Some((_, recipe)) = recipe_of(&demand.base(), terrain) else { return ellipsoid };
-    let source = match recipe.map(|recipe| demand.get(&recipe, 0.0)) {
-        Ok(Slot::Ready(source)) => Some(Same(source)),
-        Ok(Slot::Pending) => return Ground { is_loaded: false, ..ellipsoid },
-        _ => return ellipsoid,
+    let Some(recipe) = OpenTerrain::new(&demand.base(), terrain) else { return ellipsoid };
+    let source = match demand.get(&recipe, 0.0) {
+        Slot::Ready(source) => Some(Same(source)),
+        Slot::Pending => return Ground { is_loaded: false, ..ellipsoid },
+        Slot::Failed(_) => return ellipsoid,
     };
     let place = Place { longitude: (place.longitude + PI).rem_euclid(TAU) - PI, ..place };
     let spot = Rectangle::new([place.longitude, place.latitude, place.longitude, place.latitude]);

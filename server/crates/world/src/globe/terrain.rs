@@ -1,6 +1,6 @@
 //! From the scene's `globe.terrain` to its source.
 
-use farglobe_content::{LoadError, Location, OpenTerrain, Same, TerrainSource};
+use farglobe_content::{OpenTerrain, Same, TerrainSource};
 use farglobe_protocol::Terrain;
 
 use super::FIRST;
@@ -8,22 +8,11 @@ use crate::pass::{Member, Pass};
 
 /// No source for the ellipsoid, or until it has opened.
 pub(crate) fn open(terrain: &Terrain, pass: &mut Pass) -> (Option<Same<TerrainSource>>, Member) {
-    let Some((url, recipe)) = recipe_of(&pass.base(), terrain) else {
+    let Some((url, recipe)) = terrain.url().zip(OpenTerrain::new(&pass.base(), terrain)) else {
         return (None, Member { field: "globe.terrain".into(), url: "the ellipsoid".into() });
     };
     let member = Member { field: "globe.terrain.url".into(), url: url.into() };
-    let source = pass.check(&member, recipe).and_then(|recipe| pass.need(&member, &recipe, FIRST).ready());
+    let source = pass.need(&member, &recipe, FIRST).ready();
     source.iter().for_each(|source| pass.credit(source.credit()));
     (source.map(Same), member)
-}
-
-/// With the URL as the scene gives it. `None` for the ellipsoid.
-pub(crate) fn recipe_of<'a>(
-    base: &Location,
-    terrain: &'a Terrain,
-) -> Option<(&'a str, Result<OpenTerrain, LoadError>)> {
-    match terrain {
-        Terrain::Ellipsoid(_) => None,
-        Terrain::QuantizedMesh(source) => Some((&source.url, base.join(&source.url).map(OpenTerrain))),
-    }
 }

@@ -1,7 +1,9 @@
 //! The kinds of source, a file for each.
 
 mod arcgis;
+mod archive;
 mod builtin;
+mod geotiff;
 mod single;
 mod tms;
 mod wms;
@@ -58,6 +60,8 @@ impl Recipe for OpenImagery {
             Kind::Wms(members) => wms::open(loader, base, members, self.time.as_deref()).await,
             Kind::Wmts(members) => wmts::open(loader, base, members, self.time.as_deref()).await,
             Kind::ArcGis(members) => arcgis::open(loader, base, members).await,
+            Kind::PmTiles(at) | Kind::MbTiles(at) => archive::open(loader, base.join(&at.url)?).await,
+            Kind::GeoTiff(members) => geotiff::open(loader, base.join(&members.url)?, members).await,
         }
     }
 
