@@ -7,9 +7,10 @@ ARGS ?=
 
 BUILD_PACKAGES = build-essential nasm fonts-droid-fallback mesa-vulkan-drivers libvulkan1
 PEER_PACKAGES = libegl1 libgl1-mesa-dri libgles2
+SEAWEEDFS = $(abspath $(or $(CARGO_TARGET_DIR),target))/seaweedfs
 SIDE_BY_SIDE = node tests/peer/side-by-side.mjs --farglobe "$(or $(CARGO_TARGET_DIR),target)/release/farglobe" --assets "$(DATA)"
 
-.PHONY: run build test test-data lint compare conform bench peer
+.PHONY: run build test test-s3 test-data lint compare conform bench peer
 
 run: build
 	cargo run --release --locked -- serve $(ARGS)
@@ -19,12 +20,17 @@ build:
 	cargo build --release --locked
 
 test:
-	@tests/install-packages $(BUILD_PACKAGES) chromium curl gdal-bin nginx-light python3-mapproxy redis-server
+	@tests/install-packages $(BUILD_PACKAGES) chromium curl gdal-bin nginx-light openssl python3-mapproxy redis-server
 	cargo test --release --locked --workspace --no-fail-fast --tests
+
+test-s3:
+	@tests/install-packages $(BUILD_PACKAGES)
+	@command -v weed >/dev/null || [ -x "$(SEAWEEDFS)/bin/weed" ] || micromamba create -q -y -p "$(SEAWEEDFS)" -c conda-forge seaweedfs
+	PATH="$$PATH:$(SEAWEEDFS)/bin" cargo test --release --locked --workspace --test end-to-end -- --ignored seaweedfs
 
 test-data:
 	@tests/install-packages $(BUILD_PACKAGES)
-	FARGLOBE_DATA="$(abspath $(DATA))" cargo test --release --locked --workspace --test end-to-end -- --ignored
+	FARGLOBE_DATA="$(abspath $(DATA))" cargo test --release --locked --workspace --test end-to-end -- --ignored --skip seaweedfs
 
 lint: client-web/node_modules
 	@tests/install-packages $(BUILD_PACKAGES)

@@ -59,8 +59,8 @@ pub async fn serve(mut options: ServeOptions) -> anyhow::Result<()> {
             is_exposed,
             options.max_rate,
         )),
-        assets: options.engine.assets,
-        source_names: options.engine.source.iter().map(|source| source.name().to_owned()).collect(),
+        assets: options.engine.assets.clone(),
+        source_names: options.engine.sources().map(|source| source.name().to_owned()).collect(),
         max_body_bytes: (options.max_body_mb as usize) << 20,
         life: watched_life,
     };

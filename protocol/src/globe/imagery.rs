@@ -19,7 +19,7 @@ use super::terrain::Nothing;
 use crate::object::members::{Members, Part, schema_of};
 use crate::parse::{error_at, object};
 use crate::values::{ranged, whole};
-use crate::{Bounds, Color, Within};
+use crate::{Bounds, Color, Headers, Within};
 
 pub const MAX_LEVEL: u32 = 30;
 
@@ -109,6 +109,7 @@ pub struct At {
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
     pub show: bool,
+    pub headers: Headers,
     pub alpha: Within<0, 1>,
     /// Where the layer is drawn. A single picture spans it.
     pub rectangle: Option<Bounds>,
@@ -142,6 +143,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             show: true,
+            headers: Headers::default(),
             alpha: Within(1.0),
             rectangle: None,
             minimum_level: 0,
@@ -178,6 +180,9 @@ impl<'de> Deserialize<'de> for Imagery {
         let settings: Settings = members.part()?;
         members.finish()?;
         kind.check()?;
+        if kind.url().is_none() && !settings.headers.is_empty() {
+            return Err(error_at("headers", "need a url"));
+        }
         if settings.minimum_level > settings.maximum_level {
             return Err(error_at("minimumLevel", "must not exceed maximumLevel"));
         }

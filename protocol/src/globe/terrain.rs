@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
 use super::imagery::{MAX_LEVEL, Placeholder, Template};
-use crate::Problem;
 use crate::parse::tagged;
 use crate::values::whole;
+use crate::{Headers, Problem};
 
 tagged!(described Terrain, default None, {
     "ellipsoid" => Ellipsoid(Nothing),
@@ -36,13 +36,17 @@ impl Default for Terrain {
 impl Terrain {
     /// `None` for the ellipsoid.
     pub fn url(&self) -> Option<&str> {
+        self.url_and_headers().map(|(url, _)| url)
+    }
+
+    pub fn url_and_headers(&self) -> Option<(&str, &Headers)> {
         match self {
             Self::Ellipsoid(_) => None,
-            Self::QuantizedMesh(Layer { url, .. })
-            | Self::Heightmap(Layer { url, .. })
-            | Self::Terrarium(HeightTiles { url, .. })
-            | Self::TerrainRgb(HeightTiles { url, .. })
-            | Self::GeoTiff(HeightRaster { url, .. }) => Some(url),
+            Self::QuantizedMesh(Layer { url, headers, .. })
+            | Self::Heightmap(Layer { url, headers, .. })
+            | Self::Terrarium(HeightTiles { url, headers, .. })
+            | Self::TerrainRgb(HeightTiles { url, headers, .. })
+            | Self::GeoTiff(HeightRaster { url, headers, .. }) => Some((url, headers)),
         }
     }
 
@@ -79,6 +83,8 @@ pub struct Layer {
     /// Of a `layer.json`, or of its folder.
     pub url: String,
     #[serde(default)]
+    pub headers: Headers,
+    #[serde(default)]
     pub heights_above: HeightsAbove,
 }
 
@@ -87,6 +93,8 @@ pub struct Layer {
 pub struct HeightTiles {
     /// A template of Web Mercator tiles, or a PMTiles or MBTiles archive.
     pub url: String,
+    #[serde(default)]
+    pub headers: Headers,
     #[serde(default, deserialize_with = "whole::<0, MAX_LEVEL, _>")]
     #[schemars(range(min = 0, max = MAX_LEVEL))]
     pub minimum_level: u32,
@@ -114,6 +122,8 @@ fn some_level<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u32>,
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct HeightRaster {
     pub url: String,
+    #[serde(default)]
+    pub headers: Headers,
     /// The value that means no data, in place of the file's own.
     pub no_data: Option<Sample>,
     #[serde(default)]

@@ -11,7 +11,7 @@ use super::marker::{Cluster, Font};
 use super::render_state::names;
 use super::{ClassificationType, Degrees, Metres, Pixels, VectorStyle};
 use crate::scene::{Switch, switch};
-use crate::{Color, Place, Within};
+use crate::{Color, Headers, Place, Within};
 
 names! {
     /// `Geojson` is TopoJSON too, and `Kml` KMZ.
@@ -36,6 +36,7 @@ forms! {
     #[derive(Default)]
     Vector {
         url: Option<String>,
+        #[serde(default)] headers: Headers,
         /// The file itself: JSON, or for KML its text.
         data: Option<Arc<Value>>,
         #[serde(default)] clamp_to_ground: bool,

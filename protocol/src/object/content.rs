@@ -10,7 +10,7 @@ use super::{ClippingPlanes, ClippingPolygons, ColorBlendMode, HeightReference, H
 use crate::globe::shown;
 use crate::parse::{error_at, object, optional_object};
 use crate::scene::{Switch, switch};
-use crate::{Color, Time, Within};
+use crate::{Color, Headers, Time, Within};
 
 forms! {
     Detail { maximum_screen_space_error: Option<Within<0, 1_000_000>> }
@@ -26,6 +26,8 @@ forms! {
 #[serde(rename_all = "camelCase")]
 pub struct Content {
     pub url: String,
+    #[serde(default)]
+    pub headers: Headers,
     #[serde(skip)]
     pub spot: Spot,
     #[serde(skip)]

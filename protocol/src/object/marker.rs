@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::form::forms;
 use super::render_state::names;
 use super::{Degrees, Length, Pixels};
-use crate::{Color, Within};
+use crate::{Color, Headers, Within};
 
 /// A distance and its value, then a farther distance and its value.
 pub type NearFar = [Length; 4];
@@ -44,6 +44,7 @@ forms! {
     Billboard {
         /// PNG, JPEG, WebP, GIF or SVG.
         url: Option<Arc<str>>,
+        #[serde(default)] headers: Headers,
         pin: Option<Box<Pin>>,
         width: Option<Within<0, 10_000_000>>,
         height: Option<Within<0, 10_000_000>>,

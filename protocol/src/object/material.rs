@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::Pixels;
 use crate::parse::tagged;
-use crate::{Color, Within};
+use crate::{Color, Headers, Within};
 
 tagged!(described Material, default None, {
     "color" => Color(Plain),
@@ -83,6 +83,8 @@ settings! {
 #[serde(deny_unknown_fields)]
 pub struct Image {
     pub url: Arc<str>,
+    #[serde(default)]
+    pub headers: Headers,
     pub repeat: Option<[Count; 2]>,
     /// Multiplies it.
     pub color: Option<Color>,

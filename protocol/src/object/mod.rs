@@ -100,6 +100,9 @@ impl Object {
             Kind::Vector(_, vector, _) if vector.url.is_some() == vector.data.is_some() => {
                 Err(error_at("url", "is required, or else data"))
             }
+            Kind::Vector(_, vector, _) if vector.url.is_none() && !vector.headers.is_empty() => {
+                Err(error_at("headers", "need a url"))
+            }
             Kind::Group(group) if group.origin.is_none() && group.is_moved() => {
                 Err(error_at("origin", "is required to move a group"))
             }

@@ -202,7 +202,8 @@ impl Shape {
                 need(volume.shape.len() >= 3, "shape", "needs three points")?;
             }
             Form::Billboard(billboard, ..) => {
-                need(billboard.url.is_some() != billboard.pin.is_some(), "url", "is required, or else a pin")?
+                need(billboard.url.is_some() != billboard.pin.is_some(), "url", "is required, or else a pin")?;
+                need(billboard.url.is_some() || billboard.headers.is_empty(), "headers", "need a url")?
             }
             Form::Label(label, ..) => {
                 need(label.text.chars().count() <= MAX_TEXT_CHARS, "text", "may have 1000 characters at most")?

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use clap::{Args, value_parser};
-use farglobe_engine::{AllowedHost, Engine, NamedSource, Policy, Settings};
+use farglobe_engine::{AllowedHost, DiskCache, Engine, Ion, NamedSource, Policy, Settings, USER_AGENT};
 use farglobe_formats::MAX_VERTICES;
 use farglobe_protocol::Limits;
+use url::Url;
 
 use super::Secret;
 
@@ -22,7 +22,22 @@ pub struct EngineOptions {
     pub assets: Option<PathBuf>,
     /// Lets scenes use a URL, with its keys, as source://NAME; may be repeated
     #[arg(long, value_name = "NAME=URL", value_delimiter = ' ', value_parser = Secret::<NamedSource>(str::parse))]
-    pub source: Vec<NamedSource>,
+    source: Vec<NamedSource>,
+    /// Lets scenes read an S3 bucket as s3://NAME/key; URL is https://ID:SECRET@HOST/BUCKET?region=R; may be repeated
+    #[arg(long, value_name = "NAME=URL", value_delimiter = ' ', value_parser = Secret(bucket))]
+    bucket: Vec<NamedSource>,
+    /// The Cesium ion token for ion:// URLs that bring none
+    #[arg(long, value_name = "TOKEN", value_parser = Secret(header_value))]
+    ion_token: Option<String>,
+    /// Cesium ion's REST API
+    #[arg(long, value_name = "URL", default_value = Ion::SERVER, value_parser = Secret(web_url))]
+    ion_server: Url,
+    /// How requests to sources identify this service
+    #[arg(long, value_name = "TEXT", default_value = USER_AGENT, value_parser = Secret(header_value))]
+    user_agent: String,
+    /// A folder to keep fetched files in, across restarts [default: none]
+    #[arg(long, value_name = "DIR")]
+    disk_cache: Option<PathBuf>,
     /// Fail, and not use a CPU adapter, when there is no GPU
     #[arg(long)]
     require_gpu: bool,
@@ -33,6 +48,9 @@ pub struct EngineOptions {
     /// MiB of that to keep content in that no view is using
     #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = 512)]
     cache_mb: u32,
+    /// MiB of files in --disk-cache
+    #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = 2048, value_parser = value_parser!(u32).range(1..))]
+    disk_cache_mb: u32,
     /// Pixels in one picture
     #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 1 << 25, value_parser = value_parser!(u64).range(1..=1 << 26))]
     max_pixels: u64,
@@ -56,7 +74,24 @@ pub struct EngineOptions {
     max_queue: u32,
 }
 
+fn bucket(text: &str) -> Result<NamedSource, &'static str> {
+    NamedSource::bucket(text, |name| std::env::var(name).ok().filter(|value| !value.is_empty()))
+}
+
+fn header_value(text: &str) -> Result<String, &'static str> {
+    let is_printable = !text.is_empty() && text.bytes().all(|c| matches!(c, b' '..=b'~'));
+    is_printable.then(|| text.into()).ok_or("expected printable ASCII")
+}
+
+fn web_url(text: &str) -> Result<Url, &'static str> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or("expected an http or https URL")
+}
+
 impl EngineOptions {
+    pub fn sources(&self) -> impl Iterator<Item = &NamedSource> {
+        self.source.iter().chain(&self.bucket)
+    }
+
     pub fn memory_mb(&self) -> u32 {
         self.memory_mb.unwrap_or_else(|| {
             let mut system = sysinfo::System::new();
@@ -78,10 +113,14 @@ impl EngineOptions {
             assets: self.assets.clone(),
             allows_private: hosts.is_none(),
             hosts: hosts.unwrap_or_default(),
-            sources: self.source.clone(),
+            sources: self.sources().cloned().collect(),
             max_bytes: bytes(self.max_download_mb),
             max_inflated_bytes: bytes(self.max_inflated_mb),
             requests_per_origin: self.max_host_requests as usize,
+            user_agent: self.user_agent.clone(),
+            disk_cache: (self.disk_cache.clone())
+                .map(|folder| DiskCache { folder, max_bytes: u64::from(self.disk_cache_mb) << 20 }),
+            ion: Ion { server: self.ion_server.clone(), token: self.ion_token.clone() },
         };
         let settings = Settings {
             policy,
@@ -92,7 +131,6 @@ impl EngineOptions {
             max_vertices: self.max_vertices as usize,
             max_queue: self.max_queue as usize,
         };
-        Engine::start(settings)
-            .with_context(|| format!("cannot open {}", self.assets.clone().unwrap_or_default().display()))
+        Ok(Engine::start(settings)?)
     }
 }

@@ -1,13 +1,12 @@
 //! Three replicas behind real nginx, configured by `deploy/nginx.conf`, with a real Valkey or Redis. All on loopback.
 
-use std::net::{TcpListener, TcpStream};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Child;
 
 use reqwest::Method;
 use tempfile::TempDir;
 
-use super::eventually;
+use super::programs::{free_port, start_first_of, start_nginx};
 use super::service::{Reply, Service, send};
 
 pub const TOKEN: &str = "shared";
@@ -21,22 +20,6 @@ pub struct Cluster {
     nginx: Child,
     folder: TempDir,
     client: reqwest::Client,
-}
-
-/// Below the range that ports are handed out from, so that it stays free while its server restarts.
-fn free_port() -> u16 {
-    std::iter::repeat_with(|| fastrand::u16(12_000..32_000))
-        .find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok())
-        .unwrap()
-}
-
-async fn start_first_of(programs: &[&str], arguments: &str, folder: &Path, port: u16) -> Child {
-    let start = |program| {
-        Command::new(program).args(arguments.split(' ')).current_dir(folder).stdout(Stdio::null()).spawn().ok()
-    };
-    let child = programs.iter().find_map(start).unwrap_or_else(|| panic!("install one of {programs:?}"));
-    eventually("it listens", async || TcpStream::connect(("127.0.0.1", port)).is_ok()).await;
-    child
 }
 
 async fn start_store(folder: &Path, port: u16) -> Child {
@@ -69,14 +52,7 @@ impl Cluster {
             site = site.replace(&format!("farglobe-{number}:8080"), &address);
             replicas.push(start_replica(&address, store_port));
         }
-        let paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-            .map(|kind| format!("{kind}_temp_path {kind};"))
-            .concat();
-        let settings = format!(
-            "daemon off; master_process off; pid nginx.pid; error_log error.log; events {{}} http {{ access_log off; {paths} {site} }}"
-        );
-        std::fs::write(folder.path().join("nginx.conf"), settings).unwrap();
-        let nginx = start_first_of(&["nginx", "/usr/sbin/nginx"], "-p . -c nginx.conf", folder.path(), port).await;
+        let nginx = start_nginx(&site, folder.path(), port).await;
         let client = reqwest::Client::builder().no_proxy().build().unwrap();
         Self { replicas, url: format!("http://127.0.0.1:{port}/"), store, store_port, nginx, folder, client }
     }

@@ -20,7 +20,8 @@ mod vectors;
 
 pub use archive::{Archive, OpenArchive};
 pub use farglobe_fetch::{
-    AllowedHost, Fault, Fetcher, LoadError, Location, NamedSource, Part, Policy, is_package_name,
+    AllowedHost, DiskCache, Fault, Fetcher, Ion, LoadError, Location, NamedSource, Part, Policy, USER_AGENT,
+    is_package_name,
 };
 pub use geotiff::{GeoTiffFile, OpenGeoTiff};
 pub use imagery::{ImagerySource, Layer, Layers, OpenImagery, SkinOf, TileSkin};

@@ -16,7 +16,9 @@ use farglobe_memory::{Claim, Full, Ledger};
 use farglobe_protocol::{Limits, Problem};
 use tokio::sync::Semaphore;
 
-pub use farglobe_content::{AllowedHost, NamedSource, Policy, StoreCounts, UploadFolder, is_package_name};
+pub use farglobe_content::{
+    AllowedHost, DiskCache, Ion, NamedSource, Policy, StoreCounts, USER_AGENT, UploadFolder, is_package_name,
+};
 pub use farglobe_render::list_adapters;
 pub use live::{LiveView, Sight};
 pub use probe::{Finding, Probe};

@@ -3,17 +3,18 @@
 mod address;
 mod assets;
 mod body;
-mod http;
+mod bucket;
 mod location;
 mod range;
 mod secrets;
 mod sources;
 mod stamp;
 mod uploads;
+mod web;
 
 use std::fmt::Display;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -22,15 +23,18 @@ use farglobe_memory::Claim;
 pub use address::AllowedHost;
 pub use assets::AssetFile;
 pub use body::Body;
-pub use location::{Location, is_package_name};
+pub use location::{Headers, Location, is_package_name};
 pub use range::{Part, Ranged};
 pub use sources::NamedSource;
 pub use stamp::Stamp;
 pub use uploads::UploadFolders;
+pub use web::{DiskCache, Ion};
 
 use assets::Assets;
 use location::Origin;
 use range::{Edition, Editions};
+
+pub const USER_AGENT: &str = concat!("farglobe/", env!("CARGO_PKG_VERSION"));
 
 /// What may be fetched.
 #[derive(Clone)]
@@ -45,6 +49,9 @@ pub struct Policy {
     pub max_bytes: usize,
     pub max_inflated_bytes: usize,
     pub requests_per_origin: usize,
+    pub user_agent: String,
+    pub disk_cache: Option<DiskCache>,
+    pub ion: Ion,
 }
 
 impl Default for Policy {
@@ -58,6 +65,9 @@ impl Default for Policy {
             max_bytes: 256 << 20,
             max_inflated_bytes: 256 << 20,
             requests_per_origin: 18,
+            user_agent: USER_AGENT.into(),
+            disk_cache: None,
+            ion: Ion::default(),
         }
     }
 }
@@ -81,11 +91,13 @@ pub struct LoadError {
     pub message: String,
     /// The source has nothing of the kind to give there, so a guess at that location was simply wrong.
     pub found_nothing: bool,
+    /// A file changed under the request, which may succeed if it starts afresh.
+    pub saw_change: bool,
 }
 
 impl LoadError {
     pub fn new(fault: Fault, subject: impl Display, cause: impl Display) -> Self {
-        Self { fault, message: format!("{subject}: {cause}"), found_nothing: false }
+        Self { fault, message: format!("{subject}: {cause}"), found_nothing: false, saw_change: false }
     }
 
     pub fn content(subject: impl Display, cause: impl Display) -> Self {
@@ -109,9 +121,20 @@ impl LoadError {
 /// `None` where the source says that it has nothing: no such file, 404, 204 or no bytes.
 pub type Fetched = Result<Option<Body>, LoadError>;
 
+/// Where a name leads.
+pub struct Resolved {
+    pub location: Location,
+    /// What its host asks to have shown with it.
+    pub credits: Vec<Arc<str>>,
+}
+
+fn naming(path: &Path) -> impl FnOnce(std::io::Error) -> std::io::Error {
+    move |error| std::io::Error::new(error.kind(), format!("cannot open {}: {error}", path.display()))
+}
+
 pub struct Fetcher {
     assets: Option<Arc<Assets>>,
-    http: http::Client,
+    web: web::Web,
     policy: Policy,
     editions: Editions,
     pub uploads: UploadFolders,
@@ -119,10 +142,14 @@ pub struct Fetcher {
 
 impl Fetcher {
     pub fn new(policy: Policy) -> std::io::Result<Self> {
-        let assets =
-            policy.assets.as_deref().map(|path| Assets::open(path, policy.max_bytes)).transpose()?.map(Arc::new);
+        let assets = policy
+            .assets
+            .as_deref()
+            .map(|path| Assets::open(path, policy.max_bytes).map_err(naming(path)))
+            .transpose()?
+            .map(Arc::new);
         let (editions, uploads) = Default::default();
-        Ok(Self { assets, http: http::Client::new(&policy), policy, editions, uploads })
+        Ok(Self { assets, web: web::Web::new(&policy)?, policy, editions, uploads })
     }
 
     pub fn max_inflated_bytes(&self) -> usize {
@@ -131,12 +158,17 @@ impl Fetcher {
 
     /// The bytes at `location`, and a stamp that tells whether the answer still holds.
     pub async fn get(&self, location: &Location, accept: &'static str, claim: &Arc<Claim>) -> (Fetched, Stamp) {
-        let location = match self.resolve(location) {
-            Ok(location) => location,
+        let location = match self.locate(location, claim).await {
+            Ok(resolved) => resolved.location,
             Err(error) => return (Err(error), Stamp::forever()),
         };
         let (bytes, stamp) = match location.origin() {
-            Origin::Remote(url) => (self.http.get(&location, url, accept, claim).await, Stamp::remote()),
+            Origin::Remote(_) => {
+                return match self.web.get(&location, accept, claim).await {
+                    Ok((bytes, stamp)) => (Ok(Body::shared(location, bytes, self.policy.max_inflated_bytes)), stamp),
+                    Err(error) => (Err(error), Stamp::lasting_a_while()),
+                };
+            }
             Origin::Inline(uri) => (body::inline(&location, uri, claim), Stamp::forever()),
             Origin::Upload(folder, path) => {
                 let (bytes, stamp) = self.uploads.read(folder, &path);
@@ -151,7 +183,7 @@ impl Fetcher {
                 }
                 Err(error) => (Err(error), Stamp::forever()),
             },
-            Origin::Named { .. } => unreachable!("resolved above"),
+            Origin::Named { .. } | Origin::Ion => unreachable!("resolved above"),
         };
         (bytes.map(|bytes| Body::unless_empty(location, bytes, self.policy.max_inflated_bytes)), stamp)
     }
@@ -164,12 +196,12 @@ impl Fetcher {
         request_start: Instant,
         claim: &Arc<Claim>,
     ) -> Result<(Ranged, Stamp), LoadError> {
-        let location = self.resolve(location)?;
+        let location = self.locate(location, claim).await?.location;
         if range.end.saturating_sub(range.start) > self.policy.max_bytes as u64 {
             return Err(LoadError::too_large(format!("one part of {location}"), self.policy.max_bytes));
         }
         let (ranged, stamp) = match location.origin() {
-            Origin::Remote(url) => (self.http.get_range(&location, url, range, claim).await?, Stamp::remote()),
+            Origin::Remote(_) => self.web.get_range(&location, range, claim).await?,
             Origin::Inline(_) => (Ranged::OnlyWhole, Stamp::forever()),
             Origin::Upload(folder, path) => {
                 let (file, stamp) = self.uploads.read(folder, &path);
@@ -180,11 +212,11 @@ impl Fetcher {
                 let read = tokio::task::spawn_blocking(move || {
                     let (file, stamp) = assets.open_file(&location, &path);
                     let ranged = file?.map_or(Ok(Ranged::Nothing), |file| file.read_range(range, &claim));
-                    Ok((ranged.map_err(|error| LoadError::content(&location, error))?, stamp))
+                    Ok::<_, LoadError>((ranged.map_err(|error| LoadError::content(&location, error))?, stamp))
                 });
                 read.await.map_err(|error| LoadError::new(Fault::Internal, "read", error))??
             }
-            Origin::Named { .. } => unreachable!("resolved above"),
+            Origin::Named { .. } | Origin::Ion => unreachable!("resolved above"),
         };
         Ok(match ranged {
             Ranged::Part(Part { file_length: 0, .. }, _) => (Ranged::Nothing, stamp),
@@ -206,8 +238,26 @@ impl Fetcher {
         let Origin::Named { name, rest } = location.origin() else { return Ok(location.clone()) };
         let source = self.policy.sources.iter().find(|source| source.name() == name);
         source
-            .ok_or_else(|| LoadError::content(location, "the service has no source of that name (--source)"))?
+            .ok_or_else(|| LoadError::content(location, "the service has no source of that name (--source, --bucket)"))?
             .locate(location, rest)
+    }
+
+    /// As `resolve`, and asks Cesium ion where an asset is.
+    pub async fn locate(&self, location: &Location, claim: &Claim) -> Result<Resolved, LoadError> {
+        match location.origin() {
+            Origin::Ion => self.web.locate_on_ion(location, claim).await,
+            _ => Ok(Resolved { location: self.resolve(location)?, credits: Vec::new() }),
+        }
+    }
+
+    /// Asks the server whether what has gone stale is unchanged. True if the stamp then serves.
+    pub async fn revalidate(&self, stamp: &Stamp, request_start: Instant, claim: &Arc<Claim>) -> bool {
+        stamp.revalidate(&self.web, request_start, claim).await
+    }
+
+    /// Takes a reply out of the disk cache, as one that proved to be of no use.
+    pub fn forget(&self, stamp: &Stamp) {
+        stamp.request().inspect(|request| self.web.forget(request));
     }
 
     /// Fails for a folder of assets or uploads that is not there. Nothing can be known of a remote one.

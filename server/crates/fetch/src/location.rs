@@ -6,7 +6,11 @@ use std::sync::{Arc, LazyLock};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use crate::web::Grant;
 use crate::{LoadError, NamedSource};
+
+/// Names in lower case, with their values.
+pub type Headers = Arc<[(String, String)]>;
 
 /// Assets and uploads get URLs under these imaginary folders, so that one set of rules resolves every reference.
 const ASSETS_PATH: &str = "/farglobe-assets/";
@@ -24,7 +28,8 @@ pub fn is_package_name(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, own)| PACKAGE_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(own)))
 }
 
-/// An http(s) URL, a data URI, a named source, an upload or a path inside the assets folder. Nothing else can be made.
+/// An http(s) URL, a data URI, a named source, an ion asset, an upload or a path inside the assets folder. Nothing
+/// else can be made.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Location {
     url: Arc<Url>,
@@ -34,12 +39,16 @@ pub struct Location {
     uploads: Option<u64>,
     /// Set if `url` is known to lead into a package.
     package: Option<Arc<Location>>,
+    /// These two are passed on within an origin, as the query is.
+    headers: Option<Headers>,
+    grant: Option<Arc<Grant>>,
 }
 
 pub(crate) enum Origin<'a> {
     Asset(String),
     Upload(u64, String),
     Remote(&'a Url),
+    Ion,
     Inline(&'a str),
     /// `rest` is the path and query.
     Named {
@@ -51,7 +60,56 @@ pub(crate) enum Origin<'a> {
 impl Location {
     /// What a scene's URLs are relative to. `uploads` is its session's folder of them.
     pub fn of_scene(uploads: Option<u64>) -> Self {
-        Self { url: ASSETS.clone(), source: None, uploads, package: None }
+        Self { url: ASSETS.clone(), source: None, uploads, package: None, headers: None, grant: None }
+    }
+
+    /// On a scene's location, they go to the origin of the URL that is joined to it.
+    pub fn with_headers(self, headers: Option<Headers>) -> Self {
+        Self { headers: headers.filter(|headers| !headers.is_empty()).or(self.headers), ..self }
+    }
+
+    pub(crate) fn with_bearer(&self, token: &str) -> Self {
+        let bearer = ("authorization".to_owned(), format!("Bearer {token}"));
+        Self { headers: Some(self.headers().iter().cloned().chain([bearer]).collect()), ..self.clone() }
+    }
+
+    /// `value` is as it stands in a URL.
+    pub(crate) fn with_query_pair(&self, name: &str, value: &str) -> Self {
+        let mut url = Url::clone(&self.url);
+        url.set_query(Some(&format!("{name}={value}")));
+        inherit_query(&mut url, &self.url);
+        Self { url: Arc::new(url), ..self.clone() }
+    }
+
+    pub(crate) fn with_grant(self, grant: Arc<Grant>) -> Self {
+        Self { grant: Some(grant), ..self }
+    }
+
+    pub(crate) fn url(&self) -> &Url {
+        &self.url
+    }
+
+    pub(crate) fn url_to_send(&self) -> Url {
+        self.source.as_ref().map_or_else(|| Url::clone(&self.url), |source| source.url_to_send(&self.url))
+    }
+
+    pub(crate) fn headers(&self) -> &[(String, String)] {
+        self.headers.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn grant(&self) -> Option<&Arc<Grant>> {
+        self.grant.as_ref()
+    }
+
+    /// All that decides what a server answers, the same in every process.
+    pub(crate) fn identity(&self) -> serde_json::Value {
+        let source = self.source.as_ref().map(|source| Vec::from_iter(source.secrets()));
+        serde_json::json!([
+            self.url.as_str(),
+            self.headers(),
+            source,
+            self.grant().map(|grant| grant.issuer().identity())
+        ])
     }
 
     /// Reads a URL from a scene that has no session.
@@ -65,7 +123,11 @@ impl Location {
     }
 
     pub(crate) fn of_source(source: &NamedSource) -> Self {
-        Self { url: Arc::new(source.url().clone()), source: Some(source.clone()), uploads: None, package: None }
+        Self { url: Arc::new(source.url().clone()), source: Some(source.clone()), ..Self::of_scene(None) }
+    }
+
+    pub(crate) fn source(&self) -> Option<&NamedSource> {
+        self.source.as_ref()
     }
 
     pub(crate) fn is_trusted(&self) -> bool {
@@ -76,8 +138,12 @@ impl Location {
         matches!(self.url.scheme(), "http" | "https")
     }
 
+    fn is_local(&self) -> bool {
+        self.url.scheme() == "file"
+    }
+
     pub fn is_upload(&self) -> bool {
-        self.url.scheme() == "file" && self.url.path().starts_with(UPLOADS_PATH)
+        self.is_local() && self.url.path().starts_with(UPLOADS_PATH)
     }
 
     /// Resolves a reference found in the document at this location. Within one origin it inherits the query,
@@ -95,13 +161,19 @@ impl Location {
         let mut url = match Url::parse(reference) {
             Ok(url) if matches!(url.scheme(), "http" | "https" | "data") => url,
             // As with files, a remote document may not name one.
-            Ok(url) if url.scheme() == "source" && url.has_host() && self.url.scheme() == "file" => url,
+            Ok(url) if matches!(url.scheme(), "source" | "s3" | "ion") && url.has_host() && self.is_local() => url,
             Ok(_) => {
-                return refuse("only http, https, data, source://, upload:// and paths under --assets can be read");
+                return refuse(
+                    "only http, https, data, source://, s3://, ion://, upload:// and paths under --assets can be read",
+                );
             }
             Err(_) => self.url.join(reference).map_err(|error| LoadError::content(shown(), error))?,
         };
         url.set_fragment(None);
+        if self.is_local() && self.headers.is_some() && !matches!(url.scheme(), "http" | "https" | "ion") {
+            return refuse("headers can go only with an http, https or ion:// URL");
+        }
+        let is_same_origin = url.origin() == self.url.origin();
         if url.scheme() == "file" {
             let (root, name) =
                 if self.is_upload() { (UPLOADS_PATH, "uploads") } else { (ASSETS_PATH, "assets folder") };
@@ -109,12 +181,14 @@ impl Location {
                 return refuse(&format!("leads out of the {name}"));
             }
             url.set_query(None);
-        } else if url.origin() == self.url.origin() {
+        } else if is_same_origin {
             inherit_query(&mut url, &self.url);
         }
         let mut packages = std::iter::successors(self.package.as_ref(), |package| package.package.as_ref());
         Ok(Self {
-            source: self.source.clone().filter(|_| url.origin() == self.url.origin()),
+            source: self.source.clone().filter(|_| is_same_origin),
+            headers: self.headers.clone().filter(|_| is_same_origin || self.is_local()),
+            grant: is_same_origin.then(|| self.grant.clone().or_else(|| Grant::of_session(self, &url))).flatten(),
             uploads: self.uploads.filter(|_| self.is_upload() && url.scheme() == "file"),
             package: packages.find(|package| package.encloses(&url)).cloned(),
             url: Arc::new(url),
@@ -183,7 +257,8 @@ impl Location {
                 Some(folder) => Origin::Upload(folder, self.path_after(UPLOADS_PATH)),
                 None => Origin::Asset(self.path_after(ASSETS_PATH)),
             },
-            "source" => Origin::Named {
+            "ion" => Origin::Ion,
+            "source" | "s3" => Origin::Named {
                 name: self.url.host_str().unwrap_or_default(),
                 rest: &self.url[url::Position::BeforePath..],
             },
@@ -220,7 +295,9 @@ impl fmt::Display for Location {
             Origin::Asset(path) => f.write_str(&path),
             Origin::Upload(_, path) => write!(f, "upload://{path}"),
             Origin::Inline(_) => f.write_str("a data URI"),
-            Origin::Named { name, .. } => write!(f, "source://{name}{}", self.url.path()),
+            Origin::Named { .. } | Origin::Ion => {
+                write!(f, "{}://{}{}", self.url.scheme(), self.url.host_str().unwrap_or_default(), self.url.path())
+            }
             Origin::Remote(url) => match &self.source {
                 Some(source) => write!(f, "{source:?}/{}", source.below(url).unwrap_or("…")),
                 None => write!(f, "{}{}", url.origin().ascii_serialization(), url.path()),

@@ -81,10 +81,14 @@ impl Editions {
         if std::mem::replace(&mut known.edition, edition) != edition {
             known.replaced = shared.take().and_then(|old| old.expire()).max(known.replaced);
         }
+        shared.iter().for_each(|shared| shared.extend_as(&fresh));
         let stamp = shared.filter(|shared| shared.serves(request_start)).unwrap_or(fresh);
         known.stamp = stamp.downgrade();
         match known.replaced.is_some_and(|replaced| request_start <= replaced) {
-            true => Err(LoadError::new(Fault::Source, location, "changed while it was being read; ask again")),
+            true => Err(LoadError {
+                saw_change: true,
+                ..LoadError::new(Fault::Source, location, "changed while it was being read")
+            }),
             false => Ok(stamp),
         }
     }

@@ -2,8 +2,8 @@
 
 use percent_encoding::percent_decode_str;
 
-use crate::Location;
 use crate::location::Origin;
+use crate::{Location, NamedSource};
 
 /// Parameters of map services that say what to draw. Any other may be a key.
 const HARMLESS: [&str; 14] = [
@@ -26,13 +26,16 @@ const HARMLESS: [&str; 14] = [
 const SHORTEST_SECRET: usize = 6;
 
 impl Location {
-    /// `text` without this URL's password and query values, nor the path of a named source.
+    /// `text` without this URL's password, query values and headers, nor the address and keys of a named source.
     pub fn hide_secrets_in(&self, text: &str) -> String {
         let Origin::Remote(url) = self.origin() else { return text.into() };
         let pairs = url.query().unwrap_or_default().split('&').map(|pair| pair.split_once('=').unwrap_or(("", pair)));
         let values = pairs.filter(|(name, _)| !HARMLESS.contains(&&*name.to_ascii_lowercase())).map(|pair| pair.1);
         let path = url.path().split('/').filter(|_| self.is_trusted());
-        let written = values.chain(path).chain([url.username()]).chain(url.password());
+        let in_headers = self.headers().iter().flat_map(|(_, value)| value.split([' ', ',', ';', '=', '"']));
+        let of_source = self.source().into_iter().flat_map(NamedSource::secrets);
+        let written =
+            values.chain(path).chain(in_headers).chain(of_source).chain([url.username()]).chain(url.password());
         let decoded = |secret: &str| percent_decode_str(secret).decode_utf8_lossy().into_owned();
         let mut secrets = Vec::from_iter(
             written.flat_map(|secret| [secret.to_owned(), decoded(secret), decoded(&secret.replace('+', " "))]),

@@ -5,9 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
+use farglobe_memory::Claim;
 use parking_lot::Mutex;
 
-const REMOTE_LIFETIME: Duration = Duration::from_secs(300);
+use crate::web::{Request, Terms, USUAL_LIFETIME, Web};
+
+/// A view that shows remote content keeps it this long whatever its lifetime, or each edit would blank it.
+const SHORTEST_SHOWING: Duration = Duration::from_secs(300);
 /// File times advance in ticks, so a file this young could change again without its time changing.
 const FILE_CLOCK_TICK: Duration = Duration::from_millis(20);
 
@@ -30,6 +34,17 @@ struct Validity {
     file: Option<(PathBuf, Option<Version>)>,
     /// Present for what is good until it is revoked. Only then does `until` count.
     is_revoked: Option<AtomicBool>,
+    remote: Option<Box<Remote>>,
+}
+
+#[derive(Debug)]
+struct Remote {
+    request: Request,
+    /// As `until`, for views that hold the content already.
+    shown_until: Mutex<Instant>,
+    /// `None` once it is known to have changed, or if the server has no way to tell.
+    terms: Mutex<Option<Terms>>,
+    asking: tokio::sync::Mutex<()>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -55,7 +70,7 @@ fn version_of(path: &Path) -> Option<Version> {
 
 impl Stamp {
     fn until(until: Instant, file: Option<(PathBuf, Option<Version>)>) -> Self {
-        Self(Some(Arc::new(Validity { until: Mutex::new(until), file, is_revoked: None })))
+        Self(Some(Arc::new(Validity { until: Mutex::new(until), file, is_revoked: None, remote: None })))
     }
 
     /// Good only for requests that have already begun.
@@ -63,16 +78,76 @@ impl Stamp {
         Self::until(Instant::now(), None)
     }
 
+    /// For a server's refusal, which a load may get past by trying elsewhere.
+    pub(crate) fn lasting_a_while() -> Self {
+        Self::until(Instant::now() + USUAL_LIFETIME, None)
+    }
+
     pub(crate) fn forever() -> Self {
         Self(None)
     }
 
-    pub(crate) fn remote() -> Self {
-        Self::until(Instant::now() + REMOTE_LIFETIME, None)
+    pub(crate) fn remote(request: Request, terms: Terms) -> Self {
+        let until = Instant::now() + terms.time_left();
+        let remote = Some(Box::new(Remote {
+            request,
+            shown_until: Mutex::new(until.max(Instant::now() + SHORTEST_SHOWING)),
+            terms: Mutex::new(terms.can_be_revalidated().then_some(terms)),
+            asking: Default::default(),
+        }));
+        Self(Some(Arc::new(Validity { until: Mutex::new(until), file: None, is_revoked: None, remote })))
+    }
+
+    fn as_remote(&self) -> Option<&Remote> {
+        self.0.as_ref()?.remote.as_deref()
+    }
+
+    pub(crate) fn request(&self) -> Option<&Request> {
+        Some(&self.as_remote()?.request)
+    }
+
+    pub fn can_be_revalidated(&self) -> bool {
+        self.as_remote().is_some_and(|remote| remote.terms.lock().is_some())
+    }
+
+    /// Asks the server, once for all who wait. True if it then serves.
+    pub(crate) async fn revalidate(&self, web: &Web, request_start: Instant, claim: &Arc<Claim>) -> bool {
+        if let Some(remote) = self.as_remote() {
+            let _alone = remote.asking.lock().await;
+            let old = remote.terms.lock().clone();
+            if let Some(old) = old.filter(|_| !self.serves(request_start)) {
+                match web.revalidate(&remote.request, &old, claim).await {
+                    Some(terms) => self.extend(terms),
+                    None => *remote.terms.lock() = None,
+                }
+            }
+        }
+        self.serves(request_start)
+    }
+
+    /// Takes on the time of a later stamp for the same version of the same file.
+    pub(crate) fn extend_as(&self, later: &Self) {
+        let terms = later.as_remote().and_then(|remote| remote.terms.lock().clone());
+        terms.into_iter().for_each(|terms| self.extend(terms));
+    }
+
+    fn extend(&self, terms: Terms) {
+        let Some((validity, remote)) = self.0.as_ref().zip(self.as_remote()) else { return };
+        if let Some(own) = &mut *remote.terms.lock() {
+            let until = Instant::now() + terms.time_left();
+            *validity.until.lock() = until;
+            *remote.shown_until.lock() = until.max(Instant::now() + SHORTEST_SHOWING);
+            *own = terms;
+        }
     }
 
     pub(crate) fn until_revoked() -> Self {
-        Self(Some(Arc::new(Validity { until: Mutex::new(Instant::now()), file: None, is_revoked: Some(false.into()) })))
+        Self(Some(Arc::new(Validity {
+            until: Mutex::new(Instant::now()),
+            file: None,
+            is_revoked: Some(false.into()),
+            remote: None,
+        })))
     }
 
     /// From now on it is good only for requests that have already begun.
@@ -85,9 +160,13 @@ impl Stamp {
 
     /// Cuts short any time that it has left. Gives the start of the last request that it served.
     pub(crate) fn expire(&self) -> Option<Instant> {
-        let mut until = self.0.as_ref()?.until.lock();
-        *until = Instant::now().min(*until);
-        Some(*until)
+        let cut = |until: &Mutex<Instant>| {
+            let mut until = until.lock();
+            *until = Instant::now().min(*until);
+            *until
+        };
+        self.as_remote().inspect(|remote| *remote.terms.lock() = None);
+        Some(cut(&self.0.as_ref()?.until)).max(self.as_remote().map(|remote| cut(&remote.shown_until)))
     }
 
     pub(crate) fn downgrade(&self) -> WeakStamp {
@@ -119,6 +198,12 @@ impl Stamp {
             }
         }
         *until >= request_start
+    }
+
+    /// As `serves`, for a view that holds the content already.
+    pub fn may_stay(&self, request_start: Instant) -> bool {
+        self.as_remote()
+            .map_or_else(|| self.serves(request_start), |remote| *remote.shown_until.lock() >= request_start)
     }
 
     /// Equal for clones, so that lists of stamps can be kept short.

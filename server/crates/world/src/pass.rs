@@ -117,7 +117,10 @@ impl<'a> Pass<'a> {
     pub(crate) fn need<R: Recipe>(&mut self, member: &Member, recipe: &R, urgency: Urgency) -> Slot<R::Output> {
         let slot = self.demand.get(recipe, urgency);
         match &slot {
-            Slot::Ready(_) => self.report.loaded += 1,
+            Slot::Ready(_) => {
+                self.report.loaded += 1;
+                self.demand.take_credits().iter().for_each(|credit| self.credit(credit));
+            }
             Slot::Failed(error) => self.fail(member, error),
             Slot::Pending => {
                 self.report.pending += 1;

@@ -14,6 +14,8 @@ use super::{AnyRecipe, Key, Load, Recipe, Store};
 const LOADS_AT_ONCE: usize = 48;
 /// After one load ends, how long to let others end too before selecting again.
 const GATHER: Duration = Duration::from_millis(2);
+/// How often a view starts afresh by itself because a file changed under it.
+const MAX_FRESH_STARTS: u32 = 3;
 
 pub enum Slot<T> {
     Ready(Arc<T>),
@@ -40,6 +42,9 @@ pub struct Demand {
     held: FxHashMap<Key, Held>,
     wanted: Vec<(Urgency, Key)>,
     under_way: Vec<Arc<Load>>,
+    credits: Vec<Arc<str>>,
+    saw_change: bool,
+    fresh_starts: u32,
 }
 
 struct Held {
@@ -50,8 +55,8 @@ struct Held {
 
 impl Demand {
     pub fn new(store: Arc<Store>) -> Self {
-        let (uploads, held, wanted, under_way) = Default::default();
-        Self { store, since: Instant::now(), uploads, held, wanted, under_way }
+        let (uploads, held, wanted, under_way, credits, saw_change, fresh_starts) = Default::default();
+        Self { store, since: Instant::now(), uploads, held, wanted, under_way, credits, saw_change, fresh_starts }
     }
 
     /// After a change to the uploads, the next pass checks again that what it holds is current.
@@ -92,8 +97,15 @@ impl Demand {
                 self.under_way.push(held.load.clone());
                 return Slot::Pending;
             };
-            held.known_current = held.known_current || held.load.serves(self.since);
+            held.known_current = held.known_current || held.load.all_stamps(|stamp| stamp.may_stay(self.since));
             if held.known_current {
+                if outcome.result.as_ref().is_err_and(|error| error.saw_change) && self.fresh_starts < MAX_FRESH_STARTS
+                {
+                    self.saw_change = true;
+                    self.under_way.push(held.load.clone());
+                    return Slot::Pending;
+                }
+                self.credits.extend_from_slice(&outcome.credits);
                 return outcome.content::<R>().map_or_else(Slot::Failed, Slot::Ready);
             }
             self.held.remove(key);
@@ -102,12 +114,24 @@ impl Demand {
         Slot::Pending
     }
 
+    /// What the hosts of the content that `get` has just given ask to have shown with it.
+    pub fn take_credits(&mut self) -> Vec<Arc<str>> {
+        std::mem::take(&mut self.credits)
+    }
+
     /// Makes the next pass try again whatever has failed.
     pub fn forget_failures(&mut self) {
+        self.fresh_starts = 0;
         self.held.retain(|_, held| held.load.outcome.get().is_none_or(|outcome| outcome.result.is_ok()));
     }
 
     pub fn begin_pass(&mut self) {
+        // Not in mid-pass, when the old version's offsets are still being asked for.
+        if std::mem::take(&mut self.saw_change) {
+            self.fresh_starts += 1;
+            self.recheck();
+        }
+        self.credits.clear();
         self.under_way.clear();
     }
 

@@ -1,23 +1,23 @@
 //! The cache that all views share: each piece of content is loaded once, and kept within a byte budget.
 
 mod demand;
+mod job;
 mod recipe;
 mod uploads;
 mod whole;
 
-use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
-use farglobe_fetch::{Fault, Fetcher, LoadError, Stamp};
-use farglobe_memory::{Claim, Full, Ledger};
-use futures_util::FutureExt;
+use farglobe_fetch::{Fetcher, Stamp};
+use farglobe_memory::{Claim, Ledger};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tokio::sync::SetOnce;
 use tokio::task::AbortHandle;
 
 pub use demand::{Demand, Slot, Urgency};
+use job::Job;
 pub(crate) use recipe::decode;
 use recipe::{AnyRecipe, Erased};
 pub use recipe::{Loader, Recipe, Same};
@@ -79,9 +79,12 @@ struct Load {
     packages: Mutex<Vec<Arc<Load>>>,
 }
 
+#[derive(Clone)]
 struct Outcome {
     result: Result<Erased>,
     stamps: Vec<Stamp>,
+    /// What its hosts ask to have shown with it.
+    credits: Vec<Arc<str>>,
     _claim: Option<Arc<Claim>>,
 }
 
@@ -95,7 +98,11 @@ impl Outcome {
 impl Load {
     /// True while still loading.
     fn serves(&self, since: Instant) -> bool {
-        self.outcome.get().is_none_or(|outcome| outcome.stamps.iter().all(|stamp| stamp.serves(since)))
+        self.all_stamps(|stamp| stamp.serves(since))
+    }
+
+    fn all_stamps(&self, test: impl Fn(&Stamp) -> bool) -> bool {
+        self.outcome.get().is_none_or(|outcome| outcome.stamps.iter().all(test))
     }
 
     fn byte_size(&self) -> usize {
@@ -193,9 +200,11 @@ impl Store {
         if load.serves(since) {
             return Some(load);
         }
-        let mut shelf = self.shelf.lock();
-        if shelf.loaded.get(recipe).is_some_and(|kept| Arc::ptr_eq(&kept.load, &load)) {
-            shelf.remove(recipe);
+        if !load.all_stamps(|stamp| stamp.can_be_revalidated() || stamp.serves(since)) {
+            let mut shelf = self.shelf.lock();
+            if shelf.loaded.get(recipe).is_some_and(|kept| Arc::ptr_eq(&kept.load, &load)) {
+                shelf.remove(recipe);
+            }
         }
         None
     }
@@ -205,72 +214,17 @@ impl Store {
             return load;
         }
         let load = Arc::new(Load::default());
-        {
+        let earlier = {
             let mut shelf = self.shelf.lock();
-            if let Some(raced) = shelf.get(&**recipe) {
+            if let Some(raced) = shelf.loading.get(&**recipe).and_then(Weak::upgrade) {
                 return raced;
             }
             shelf.loading.insert(recipe.clone(), Arc::downgrade(&load));
-        }
+            shelf.remove(&**recipe).map(|kept| kept.load)
+        };
         let job = Job { store: self.clone(), recipe: recipe.clone(), load: Arc::downgrade(&load) };
-        let _ = load.task.set(self.runtime.spawn(job.run(since)).abort_handle());
+        let _ = load.task.set(self.runtime.spawn(job.run(since, earlier)).abort_handle());
         load
-    }
-}
-
-/// The task behind a load. However it ends, it takes the load off the list of those under way.
-struct Job {
-    store: Arc<Store>,
-    recipe: Key,
-    load: Weak<Load>,
-}
-
-impl Job {
-    async fn run(self, since: Instant) {
-        let claim = Arc::new(self.store.limits.ledger.claim());
-        let (stamps, packages) = Default::default();
-        let loader = Loader { store: self.store.clone(), since, stamps, packages, claim: claim.clone() };
-        let result = AssertUnwindSafe(self.recipe.load_erased(&loader)).catch_unwind().await;
-        let result = result.unwrap_or_else(|_| Err(LoadError::new(Fault::Internal, "a load", "failed unexpectedly")));
-        let result = result.and_then(|content| {
-            claim
-                .resize(ENTRY_OVERHEAD + content.1)
-                .map(|()| content)
-                .map_err(|full| LoadError::content("its content", full))
-        });
-        let is_short = claim.refusal() == Some(Full::Busy);
-        let result = result.map_err(|error| if is_short { LoadError { fault: Fault::Busy, ..error } } else { error });
-        let keep = result.is_ok();
-        // A failure is shared only with requests that were already waiting; the next one tries again.
-        let mut stamps = loader.stamps.into_inner();
-        stamps.extend((!keep).then(Stamp::now));
-        stamps.sort_unstable_by_key(Stamp::identity);
-        stamps.dedup_by_key(|stamp| stamp.identity());
-
-        let Some(load) = self.load.upgrade() else { return };
-        *load.packages.lock() = loader.packages.into_inner();
-        let mut shelf = self.store.shelf.lock();
-        *(if keep { &mut shelf.counts.loads } else { &mut shelf.counts.failures }) += 1;
-        let _ = load.outcome.set(Outcome { result, stamps, _claim: keep.then_some(claim) });
-        if self.unlist(&mut shelf) && keep {
-            shelf.bytes += load.byte_size();
-            let last_used = shelf.clock;
-            shelf.loaded.insert(self.recipe.clone(), Kept { load, last_used });
-        }
-        drop(shelf);
-        self.store.trim();
-    }
-
-    /// False if the store was cleared meanwhile.
-    fn unlist(&self, shelf: &mut Shelf) -> bool {
-        shelf.loading.get(&self.recipe).is_some_and(|load| load.ptr_eq(&self.load))
-            && shelf.loading.remove(&self.recipe).is_some()
-    }
-}
-
-impl Drop for Job {
-    fn drop(&mut self) {
-        self.unlist(&mut self.store.shelf.lock());
     }
 }
 

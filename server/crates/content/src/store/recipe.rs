@@ -13,7 +13,7 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 
 use super::whole::WholeFile;
-use super::{Load, Store};
+use super::{Load, Outcome, Store};
 use crate::Result;
 use crate::package;
 
@@ -104,22 +104,44 @@ impl<T> Deref for Same<T> {
 pub struct Loader {
     pub(super) store: Arc<Store>,
     pub(super) since: Instant,
-    pub(super) stamps: Mutex<Vec<Stamp>>,
-    pub(super) packages: Mutex<Vec<Arc<Load>>>,
+    pub(super) notes: Mutex<Notes>,
     /// Grows with all that the load allocates, and is cut down to the content's size at the end.
     pub(crate) claim: Arc<Claim>,
+}
+
+#[derive(Default)]
+pub(super) struct Notes {
+    /// Of what it read itself, and of what the content that it needed was made from.
+    pub(super) own_stamps: Vec<Stamp>,
+    pub(super) stamps: Vec<Stamp>,
+    pub(super) packages: Vec<Arc<Load>>,
+    pub(super) credits: Vec<Arc<str>>,
+}
+
+impl Notes {
+    fn inherit(&mut self, outcome: &Outcome) {
+        self.stamps.extend_from_slice(&outcome.stamps);
+        self.credits.extend_from_slice(&outcome.credits);
+    }
 }
 
 impl Loader {
     /// `None` if the source has nothing there. The location may lead into a package.
     pub(crate) async fn fetch(&self, location: &Location, accept: &'static str) -> Result<Option<Body>> {
-        package::fetch(self, &self.store.fetcher.resolve(location)?, accept).await
+        package::fetch(self, &self.locate(location).await?, accept).await
+    }
+
+    /// Looks up a named source, or an asset of Cesium ion.
+    async fn locate(&self, location: &Location) -> Result<Location> {
+        let resolved = self.store.fetcher.locate(location, &self.claim).await?;
+        self.notes.lock().credits.extend(resolved.credits);
+        Ok(resolved.location)
     }
 
     /// Asks the source for the location as it is written.
     pub(crate) async fn fetch_plain(&self, location: &Location, accept: &'static str) -> Result<Option<Body>> {
         let (fetched, stamp) = self.store.fetcher.get(location, accept, &self.claim).await;
-        self.stamps.lock().push(stamp);
+        self.notes.lock().own_stamps.push(stamp);
         fetched
     }
 
@@ -132,7 +154,7 @@ impl Loader {
     /// All the parts that one request reads are of one version of the file, or this fails. What cannot be read in
     /// parts, such as a file in a package or on a server that ignores `Range`, is fetched whole, once.
     pub async fn fetch_range(&self, location: &Location, range: Range<u64>) -> Result<Option<Part>> {
-        let whole = WholeFile(self.store.fetcher.resolve(location)?);
+        let whole = WholeFile(self.locate(location).await?);
         let may_be_packed = whole.0.package().is_some() || whole.0.possible_packages().any(|guess| guess != whole.0);
         if !may_be_packed && !self.is_loaded(&whole) {
             match self.fetch_range_plain(location, range.clone()).await? {
@@ -147,14 +169,14 @@ impl Loader {
 
     pub(crate) async fn fetch_range_plain(&self, location: &Location, range: Range<u64>) -> Result<Ranged> {
         let (ranged, stamp) = self.store.fetcher.get_range(location, range, self.since, &self.claim).await?;
-        self.stamps.lock().push(stamp);
+        self.notes.lock().own_stamps.push(stamp);
         Ok(ranged)
     }
 
     /// `None` unless `location` is a file under the assets folder.
     pub(crate) async fn open_asset(&self, location: &Location) -> Result<Option<AssetFile>> {
         let Some((opened, stamp)) = self.store.fetcher.open_asset(location).await else { return Ok(None) };
-        self.stamps.lock().push(stamp);
+        self.notes.lock().own_stamps.push(stamp);
         opened
     }
 
@@ -165,7 +187,7 @@ impl Loader {
 
     pub(crate) fn check_folder(&self, folder: &Location) -> Result<()> {
         let (result, stamp) = self.store.fetcher.check_folder(folder);
-        self.stamps.lock().push(stamp);
+        self.notes.lock().own_stamps.push(stamp);
         result
     }
 
@@ -181,7 +203,7 @@ impl Loader {
     pub(crate) async fn need<R: Recipe>(&self, recipe: R) -> Result<Arc<R::Output>> {
         let load = self.finished(Arc::new(recipe)).await;
         let outcome = load.outcome.wait().await;
-        self.stamps.lock().extend_from_slice(&outcome.stamps);
+        self.notes.lock().inherit(outcome);
         outcome.content::<R>()
     }
 
@@ -190,10 +212,10 @@ impl Loader {
         let load = self.finished(Arc::new(recipe)).await;
         let outcome = load.outcome.wait().await;
         let package = outcome.content::<R>()?;
-        let mut packages = self.packages.lock();
-        if !packages.iter().any(|held| Arc::ptr_eq(held, &load)) {
-            self.stamps.lock().extend_from_slice(&outcome.stamps);
-            packages.push(load.clone());
+        let mut notes = self.notes.lock();
+        if !notes.packages.iter().any(|held| Arc::ptr_eq(held, &load)) {
+            notes.inherit(outcome);
+            notes.packages.push(load.clone());
         }
         Ok(package)
     }

@@ -23,7 +23,8 @@ pub struct OpenTerrain {
 impl OpenTerrain {
     /// `None` for the ellipsoid.
     pub fn new(base: &Location, terrain: &Terrain) -> Option<Self> {
-        Some(Self { base: base.for_template(terrain.url()?), terrain: terrain.clone() })
+        let (url, headers) = terrain.url_and_headers()?;
+        Some(Self { base: base.for_template(url).with_headers(headers.pairs()), terrain: terrain.clone() })
     }
 }
 

@@ -156,7 +156,7 @@ impl Gltf {
         }
         let Builder { mut model, materials, tables, .. } = builder;
         (model.materials, model.data.images) = materials.finish(&source)?;
-        let copyright = document.asset.copyright.as_str().unwrap_or_default().to_owned();
+        let copyright = crate::service::plain_text(document.asset.copyright.as_str().unwrap_or_default());
         let model = model.finish(rig);
         Ok(Model {
             offset: self.offset,

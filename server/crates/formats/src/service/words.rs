@@ -54,6 +54,9 @@ pub fn plain_text(html: &str) -> String {
             let ends = [("!--", "-->"), ("script", "</script>"), ("style", "</style>")];
             let end = ends.iter().find(|(start, _)| opens(start)).map_or(">", |(_, end)| end);
             let found = rest.as_bytes().windows(end.len()).position(|part| part.eq_ignore_ascii_case(end.as_bytes()));
+            if opens("img ") {
+                shown.extend([" ", label_of(&rest[..found.unwrap_or(0)]).unwrap_or_default()]);
+            }
             rest = found.map_or("", |at| &rest[at + end.len()..]);
             shown += if is_inline { "" } else { " " };
         } else {
@@ -68,6 +71,12 @@ pub fn plain_text(html: &str) -> String {
     };
     let words = shown.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     Vec::from_iter(words.map(|word| unescape_with(word, named).unwrap_or(word.into()))).join(" ")
+}
+
+/// The words that stand for a picture, such as a logo.
+fn label_of(tag: &str) -> Option<&str> {
+    let (_, value) = tag.split_once(" alt=").or_else(|| tag.split_once(" title="))?;
+    value.split(value.chars().next().filter(|quote| "\"'".contains(*quote))?).nth(1)
 }
 
 /// The first few, with commas between them.

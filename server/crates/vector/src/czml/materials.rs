@@ -38,6 +38,7 @@ impl View<'_> {
             "image" => match self.text(&member("image")) {
                 Some(url) => Material::Image(Image {
                     url: url.clone(),
+                    headers: Default::default(),
                     repeat: self.pair(&member("repeat")),
                     color: self.color(&member("color")),
                 }),

@@ -97,6 +97,7 @@ impl Style {
         marker.pixel_offset = offset.map(|offset| offset.map(|pixels| within(pixels * scale)));
         marker.pixel_offset_scale_by_distance = offset.and_then(|_| near_far(SHRINKING));
         let billboard = Billboard {
+            headers: Default::default(),
             url,
             pin,
             width: Some(Within(SIZE)),

@@ -25,7 +25,7 @@ impl Drawing<'_> {
         match element.child("Icon").and_then(|icon| icon.text_of("href")) {
             Some(url) => {
                 self.meter.keep(size_of::<Material>() + url.len())?;
-                let image = Image { url: url.into(), repeat: None, color: color(element) };
+                let image = Image { url: url.into(), headers: Default::default(), repeat: None, color: color(element) };
                 shape.coat.material = Some(Arc::new(Material::Image(image)));
             }
             None => shape.coat.color = color(element).or(Some(Color::WHITE)),

@@ -46,7 +46,7 @@ pub(super) fn open(
     staging: &mut Staging,
 ) -> Option<(Member, ContentAt, Arc<Content>)> {
     let (member, pass) = (item.member("url", &object.url), &mut *staging.pass);
-    let recipe = ContentAt::new(&item.base_of(&object.url, &staging.base), object.url.as_str());
+    let recipe = ContentAt::new(&item.base_of(&object.url, &object.headers, &staging.base), object.url.as_str());
     let content = pass.need(&member, &recipe, Urgency::MIN).ready()?;
     Some((member, recipe, content))
 }

@@ -9,7 +9,7 @@ use farglobe_geo::{EarthTurn, Place, Projection};
 use farglobe_protocol::object::{
     Cluster, Common, Form, HeightReference, Kind, Orientation, Position, Shape, Spot, Turn,
 };
-use farglobe_protocol::{Entry, Object, Scene};
+use farglobe_protocol::{Entry, Headers, Object, Scene};
 use glam::{DMat3, DMat4, DQuat, DVec3};
 use rustc_hash::FxHashMap;
 
@@ -88,8 +88,8 @@ impl Item<'_> {
     }
 
     /// What one of its URLs is relative to. Sessions have the same, and so share the file, unless that is an upload.
-    pub(super) fn base_of(&self, url: &str, scenes: &Location) -> Location {
-        self.base.cloned().unwrap_or_else(|| scenes.for_template(url))
+    pub(super) fn base_of(&self, url: &str, headers: &Headers, scenes: &Location) -> Location {
+        self.base.cloned().unwrap_or_else(|| scenes.for_template(url).with_headers(headers.pairs()))
     }
 
     /// For errors. `name` is the member at fault, if it is the scene's own object.

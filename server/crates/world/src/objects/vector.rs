@@ -27,7 +27,10 @@ pub fn check_inline_data(entry: &Entry, claim: impl FnOnce() -> Claim) -> Result
 
 fn open(staging: &mut Staging, item: &Item) -> Option<Arc<VectorLayer>> {
     let Kind::Vector(_, vector, _) = &item.object.kind else { return None };
-    let base = vector.url.as_ref().map_or_else(|| staging.base.clone(), |url| item.base_of(url, &staging.base));
+    let base = vector
+        .url
+        .as_ref()
+        .map_or_else(|| staging.base.clone(), |url| item.base_of(url, &vector.headers, &staging.base));
     let recipe = LayerOf { base, settings: settings(item.object, item.prepared)?.clone() };
     let member = vector.url.as_ref().map_or_else(|| item.member("data", "its data"), |url| item.member("url", url));
     let layer = staging.pass.need(&member, &recipe, Urgency::MIN);

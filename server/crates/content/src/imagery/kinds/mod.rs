@@ -34,7 +34,7 @@ impl OpenImagery {
     pub fn new(base: &Location, Imagery { kind, settings }: &Imagery) -> Self {
         let bounds = settings.rectangle.filter(|_| matches!(**kind, Kind::Single(_)));
         Self {
-            base: base.for_template(kind.url().unwrap_or_default()),
+            base: base.for_template(kind.url().unwrap_or_default()).with_headers(settings.headers.pairs()),
             kind: kind.clone(),
             placement: bounds.map_or(Rectangle::WORLD, |bounds| Rectangle::from_degrees(bounds.0)),
             time: None,

@@ -2,7 +2,7 @@ mod ranges;
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use farglobe_fetch::{Location, Policy};
+use farglobe_fetch::{Fault, Location, Policy};
 
 use super::*;
 
@@ -158,7 +158,7 @@ impl Recipe for Panicking {
 async fn a_panic_fails_its_own_load_alone() {
     let store = store_with(Policy::default(), MIB);
     let claim = Arc::new(store.limits.ledger.claim());
-    let loader = Loader { store, since: Instant::now(), stamps: Mutex::default(), packages: Mutex::default(), claim };
+    let loader = Loader { store, since: Instant::now(), notes: Mutex::default(), claim };
     for while_decoding in [false, true].repeat(20) {
         assert_eq!(loader.need(Panicking { while_decoding }).await.unwrap_err().fault, Fault::Internal);
     }

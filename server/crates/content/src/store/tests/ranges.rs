@@ -106,10 +106,13 @@ async fn a_request_never_mixes_two_versions_of_a_file() {
         write(DIGITS).await;
         let mut early = Demand::new(store.clone());
         part(&mut early, url, 0..2).await.unwrap();
+        let claim = Arc::new(store.limits.ledger.claim());
+        let late = Loader { store: store.clone(), since: Instant::now(), notes: Mutex::default(), claim };
+        late.fetch_range(&Location::parse(url).unwrap(), 0..2).await.unwrap();
         write("abcdefghij").await;
-        for range in [2..4, 4..6] {
-            assert!(part(&mut early, url, range).await.unwrap_err().message.contains("changed while"), "{url}");
-        }
-        assert_eq!(part(&mut Demand::new(store.clone()), url, 0..2).await.unwrap().unwrap().0, "ab");
+        assert_eq!(part(&mut early, url, 2..4).await.unwrap().unwrap().0, "cd");
+        assert_eq!(part(&mut early, url, 0..2).await.unwrap().unwrap().0, "ab", "what it held is read again");
+        let late = late.fetch_range(&Location::parse(url).unwrap(), 4..6).await;
+        assert!(late.unwrap_err().message.contains("changed while"), "{url}");
     }
 }

@@ -26,7 +26,13 @@ impl Gathering<'_> {
         let (pattern, color, second, numbers) = match material {
             Material::Color(plain) => (Pattern::Plain, plain.color, NONE, [0.0; 4]),
             Material::Image(image) => {
-                texture = Some(TextureRef(self.load(staging, item, "material.url", &image.url, TextureAt)?));
+                texture = Some(TextureRef(self.load(
+                    staging,
+                    item,
+                    "material.url",
+                    (&image.url, &image.headers),
+                    TextureAt,
+                )?));
                 let [across, down] = image.repeat.map_or([1.0; 2], |repeat| repeat.map(|count| count.0));
                 (Pattern::Image, image.color.unwrap_or(Color::WHITE), NONE, [across, down, 0.0, 0.0])
             }

@@ -196,7 +196,7 @@ impl Gathering<'_> {
         };
         let sign = match (&billboard.url, &billboard.pin) {
             (Some(url), _) => {
-                let picture = self.load(staging, item, "url", url, PictureAt)?;
+                let picture = self.load(staging, item, "url", (url, &billboard.headers), PictureAt)?;
                 let pixels = DVec2::from(picture.size()) * stretch(picture.size()) * sharpness;
                 picture.sign(pixels.round().clamp(DVec2::ONE, DVec2::splat(2048.0)).as_uvec2().into())
             }

@@ -134,10 +134,10 @@ impl<'a> Gathering<'a> {
         staging: &mut Staging,
         item: &Item,
         name: &str,
-        url: &Arc<str>,
+        (url, headers): (&Arc<str>, &farglobe_protocol::Headers),
         recipe: fn(ContentAt) -> R,
     ) -> Option<Arc<R::Output>> {
-        let file = ContentAt::new(&item.base_of(url, &staging.base), url.clone());
+        let file = ContentAt::new(&item.base_of(url, headers, &staging.base), url.clone());
         let load = |(_, file): &(_, ContentAt)| {
             Some(staging.pass.need(&item.member(name, url), &recipe(file.clone()), 0.0).ready()? as _)
         };
