@@ -5,7 +5,7 @@
 
 import package::common::frame::{frame, Placement, to_offset, clip_at_infinity};
 import package::common::air::{chord, radiance, scatter};
-import package::common::color::to_display;
+import package::common::color::exposed;
 import package::common::grid::{grid_point, on_sphere};
 
 const SKY_INTENSITY = 50.0;
@@ -22,8 +22,8 @@ struct Between {
 }
 
 fn sky_color(rayleigh: vec3f, mie: vec3f, cosine: f32, cover: f32) -> vec4f {
-    let color = to_display(radiance(rayleigh, mie, cosine) * SKY_INTENSITY);
-    let alpha = mix(color.b, 1.0, cover);
+    let color = exposed(radiance(rayleigh, mie, cosine) * SKY_INTENSITY);
+    let alpha = mix(min(color.b, 1.0), 1.0, cover);
     return vec4f(color * alpha, alpha);
 }
 

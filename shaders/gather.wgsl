@@ -2,6 +2,7 @@
 // nearer (Boucheny, 2009), and a point's alpha says where its strength and radius are among the numbers.
 
 import package::common::frame::{frame, numbers};
+import package::common::color::working;
 
 // Colour and depth, as `mesh/scatter.wgsl` leaves them.
 @if(SCATTERED) @group(1) @binding(0) var<storage> heap: array<vec2u>;
@@ -59,7 +60,7 @@ fn fragment(@builtin(position) position: vec4f) -> Fragment {
     @if(!SCATTERED) let color = textureLoad(colors, pixel, 0);
     @if(DOMED) let light = eye_dome(pixel, depth, numbers[u32(color.a * 255.0 + 0.5)]);
     @if(!DOMED) let light = 1.0;
-    return Fragment(vec4f(color.rgb * light, 1.0), depth);
+    return Fragment(vec4f(working(color.rgb) * light, 1.0), depth);
 }
 
 // The mean of the samples that points cover, in just those samples, resolves as they would one by one.
@@ -73,5 +74,5 @@ fn fragment(@builtin(position) position: vec4f) -> Fragment {
     let is_covered = min(vec4u(a.y, b.y, c.y, d.y), vec4u(1u));
     let sum = unpack4x8unorm(a.x) + unpack4x8unorm(b.x) + unpack4x8unorm(c.x) + unpack4x8unorm(d.x);
     let color = sum.rgb / f32(max(dot(is_covered, vec4u(1u)), 1u));
-    return Fragment(vec4f(color, 1.0), bitcast<f32>(max(max(a.y, b.y), max(c.y, d.y))), dot(is_covered, vec4u(1u, 2u, 4u, 8u)));
+    return Fragment(vec4f(working(color), 1.0), bitcast<f32>(max(max(a.y, b.y), max(c.y, d.y))), dot(is_covered, vec4u(1u, 2u, 4u, 8u)));
 }

@@ -4,8 +4,10 @@
 //   b: half its length, and half its width in pixels; how its start and its end slant.
 //   c: where its pattern is among the numbers; where `uv.x` and `uv.z` at either end are; the Earth's curvature.
 
-import package::common::frame::{frame, numbers, Placement, to_offset, touch, metres_per_pixel};
-import package::common::depth::earlier_offset;
+import package::common::frame::{frame, numbers, Placement, to_offset, metres_per_pixel};
+import package::common::touch::touch;
+import package::common::color::working;
+import package::common::depth::{earlier_offset, earlier_face};
 import package::common::pattern::pattern;
 
 struct Between {
@@ -61,6 +63,6 @@ fn fragment(in: Between) -> Fragment {
     if abs(aside) > 1.0 || at.x < at.y * in.size.z - half || at.x > at.y * in.size.w + half {
         discard;
     }
-    @if(IDS) return Fragment(touch(u32(in.more.w), 0u, dot(ground.xyz, frame.forward)));
-    @if(!IDS) return Fragment(vec4f(color.rgb * color.a, color.a));
+    @if(IDS) return Fragment(touch(u32(in.more.w), 0u, ground.xyz, earlier_face(in.clip.xy), vec3f(0.0)).texel);
+    @if(!IDS) return Fragment(vec4f(working(color.rgb) * color.a, color.a));
 }

@@ -1,11 +1,15 @@
 // A primitive of a model. Its placement:
 //   a: the tint.
 //   b: how much of a colour is mixed in; the size in pixels of a silhouette, or of a point at most; the size of a
-//      point one metre away; where its eye-dome settings are among the numbers, in 255ths.
+//      point one metre away; where its eye-dome settings are among the numbers, in 255ths, or with SKIPPING
+//      where the slots to pass through are.
 //   c: its first slot; where its pose is among the numbers; where its clipping is; its id.
 
-import package::common::frame::{frame, Placement, to_offset, touch, hidden, to_eye, metres_per_pixel, shifted, carry_normal};
-import package::common::color::{to_gamma, to_linear};
+import package::common::frame::{frame, numbers, Placement, to_offset, face_of, hidden, to_eye, metres_per_pixel, shifted, carry_normal};
+import package::common::color::{to_gamma, to_linear, working};
+import package::common::layers::{Layers, layers_of};
+import package::common::shadow::shadow;
+import package::common::touch::{Touch, touch};
 import package::common::air::fog;
 import package::common::clipping::{clip, edged};
 import package::mesh::deform::{Shape, morphed, skinned};
@@ -30,15 +34,15 @@ struct Between {
     @if(UV && !REMAPPED) @location(0) uv: vec2f,
     @if(UV && REMAPPED) @location(0) uv: vec4f,
     @if(TINTED) @location(1) tint: vec4f,
-    @if(LIT) @location(2) normal: vec3f,
-    @if(LIT || IDS || CLIPPED) @location(3) offset: vec3f,
+    @if(LIT || (IDS && NORMALS)) @location(2) normal: vec3f,
+    @if(LIT || IDS || CLIPPED || SHADOWED) @location(3) offset: vec3f,
     @if(FOG) @location(4) air: vec4f,
     @if(LIT && TANGENTS) @location(5) tangent: vec4f,
     // The slot, the clipping and the id.
     @if(IDS || CLIPPED || PAINTED_LATE) @location(6) @interpolate(flat) numbers: vec3u,
     @if(PAINTED) @location(7) @interpolate(flat) paint: vec4f,
     @if(WASHED) @location(8) @interpolate(flat) wash: vec4f,
-    @if(MIXED || DOMED) @location(9) @interpolate(flat) amounts: vec2f,
+    @if(MIXED || DOMED || SKIPPING) @location(9) @interpolate(flat) amounts: vec2f,
 }
 
 // Also gives a point's size in pixels.
@@ -61,7 +65,7 @@ fn place(in: Vertex, placement: Placement, index: u32, size: ptr<function, f32>)
         // Or the faces that it lies on would hide it.
         offset += to_eye(offset) * (3.0 * metres_per_pixel(offset));
     }
-    @if(LIT || INFLATED || BACKLESS) let normal = carry_normal(placement, shape.normal);
+    @if(LIT || INFLATED || BACKLESS || (IDS && NORMALS)) let normal = carry_normal(placement, shape.normal);
 
     var out: Between;
     out.clip = frame.clip_from_offset * vec4f(offset, 1.0);
@@ -108,13 +112,12 @@ fn place(in: Vertex, placement: Placement, index: u32, size: ptr<function, f32>)
     @if(TINTED && LIT && !TEXTURED) {
         out.tint = vec4f(to_linear(out.tint.rgb), out.tint.a);
     }
-    @if(LIT) {
-        out.normal = normal;
+    @if(LIT || (IDS && NORMALS)) { out.normal = normal;
     }
     @if(LIT && TANGENTS) {
         out.tangent = vec4f(to_offset(placement, vec4f(shape.tangent, 0.0)), in.tangent.w);
     }
-    @if(LIT || IDS || CLIPPED) {
+    @if(LIT || IDS || CLIPPED || SHADOWED) {
         out.offset = offset;
     }
     @if(FOG) {
@@ -126,7 +129,7 @@ fn place(in: Vertex, placement: Placement, index: u32, size: ptr<function, f32>)
     @if(WASHED) {
         out.wash = placement.a;
     }
-    @if(MIXED || DOMED) {
+    @if(MIXED || DOMED || SKIPPING) {
         out.amounts = placement.b.xw;
     }
     return out;
@@ -195,6 +198,13 @@ fn sieve(in: Between, alpha: f32) -> vec4f {
     return paint;
 }
 
+@if(IDS || SHADOWED)
+fn face(in: Between) -> vec3f {
+    @if(FACELESS || SCATTERED) return vec3f(0.0);
+    @if(!FACELESS && !SCATTERED) return face_of(in.offset);
+}
+
+// With straight alpha.
 fn color_of(in: Between, is_front: bool) -> vec4f {
     let base = base_color(in);
     let paint = sieve(in, base.a);
@@ -214,21 +224,26 @@ fn color_of(in: Between, is_front: bool) -> vec4f {
         @if(!TANGENTS) let tangent = vec4f(0.0);
         color = lit(color, in.normal, tangent, in.offset, uvs_of(in), is_front);
     }
-    @if(!MIXED) {
-        color *= paint.rgb;
-    }
+    @if(!LIT) { color = working(color); }
+    @if(!MIXED) { color *= working(paint.rgb); }
     var alpha = paint.a;
     @if(SEE_THROUGH) {
         alpha *= base.a;
     }
     @if(WASHED) {
         @if(MIXED) {
-            color = mix(color, in.wash.rgb, in.amounts.x);
+            color = mix(color, working(in.wash.rgb), in.amounts.x);
         }
         @if(!MIXED) {
-            color *= in.wash.rgb;
+            color *= working(in.wash.rgb);
         }
         alpha *= in.wash.a;
+    }
+    @if(SHADOWED) {
+        var facing = 1.0;
+        @if(LIT) { facing = dot(normalize(in.normal), frame.sun) / 0.05; }
+        @if(LIT && TWO_SIDED) { facing *= select(-1.0, 1.0, is_front); }
+        color *= shadow(in.offset, face(in), facing);
     }
     @if(CLIPPED && EDGED) {
         color = edged(color, in.numbers.y, in.offset);
@@ -236,15 +251,26 @@ fn color_of(in: Between, is_front: bool) -> vec4f {
     @if(FOG) {
         color = color * in.air.w + in.air.rgb;
     }
-    @if(BLEND) return vec4f(color * alpha, alpha);
+    // Points that are drawn apart have a byte a channel.
+    @if(HDR && (DOMED || SCATTERED)) { color = to_gamma(color); }
+    @if(BLEND) return vec4f(color, alpha);
     @if(!BLEND && DOMED) return vec4f(color, in.amounts.y);
     @if(!BLEND && !DOMED && SCATTERED) return vec4f(color, 0.0);
     @if(!BLEND && !DOMED && !SCATTERED) return vec4f(color, 1.0);
 }
 
-@if(!IDS && !SCATTERED) @fragment
+@if(!IDS && !SCATTERED && !LAYERED)
+@fragment
 fn fragment(in: Between, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    return color_of(in, is_front);
+    let color = color_of(in, is_front);
+    @if(BLEND) return vec4f(color.rgb * color.a, color.a);
+    @if(!BLEND) return color;
+}
+
+@if(!IDS && !SCATTERED && LAYERED)
+@fragment
+fn fragment(in: Between, @builtin(front_facing) is_front: bool) -> Layers {
+    return layers_of(color_of(in, is_front), in.clip);
 }
 
 // For points with no more than a normal and a colour.
@@ -270,9 +296,14 @@ fn points(@builtin(global_invocation_id) id: vec3u) {
 }
 
 @if(IDS && !SCATTERED) @fragment
-fn fragment(in: Between) -> @location(0) vec4u {
+fn fragment(in: Between) -> Touch {
     let slot = slot_of(in);
+    @if(NORMALS) var found = touch(in.numbers.z, slot, in.offset, face(in), in.normal);
+    @if(!NORMALS) var found = touch(in.numbers.z, slot, in.offset, face(in), vec3f(0.0));
+    @if(COORDINATES && !BARE) { found.texel = bitcast<vec4u>(uvs_of(in)); }
     _ = sieve(in, base_color(in).a);
-    @if(COORDINATES) return bitcast<vec4u>(uvs_of(in));
-    @if(!COORDINATES) return touch(in.numbers.z, slot, dot(in.offset, frame.forward));
+    @if(SKIPPING) for (var at = u32(in.amounts.y); numbers[at].x >= 0.0; at++) {
+        if u32(numbers[at].x) == slot { discard; }
+    }
+    return found;
 }

@@ -2,6 +2,7 @@
 // Its `a` points at the sun in the Moon's own axes, and its w is the number of rings; `c` is the wedge.
 
 import package::common::frame::{frame, Placement, to_offset};
+import package::common::color::working;
 import package::common::grid::{grid_point, on_sphere, TAU};
 
 @group(1) @binding(0) var albedo: texture_2d<f32>;
@@ -25,5 +26,5 @@ fn vertex(@builtin(vertex_index) index: u32, placement: Placement) -> Between {
 fn fragment(in: Between) -> @location(0) vec4f {
     // The mosaic's contrast is stretched well beyond what the eye sees.
     let grey = textureSample(albedo, albedo_sampler, in.uv).r * 0.6 + 0.24;
-    return vec4f(vec3f(grey * max(in.sunward, 0.0)), 1.0);
+    return vec4f(working(vec3f(grey)) * max(in.sunward, 0.0), 1.0);
 }

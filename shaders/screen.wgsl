@@ -2,6 +2,7 @@
 // placement's `a`. Otherwise it copies a depth, or with SAMPLED its first sample.
 
 import package::common::frame::Placement;
+import package::common::color::working;
 
 @if(LAYERED) @group(1) @binding(0) var front: texture_2d<f32>;
 @if(LAYERED) @group(1) @binding(1) var behind: texture_2d<f32>;
@@ -18,7 +19,7 @@ fn vertex(@builtin(vertex_index) corner: u32, placement: Placement) -> Between {
     var out: Between;
     out.clip = vec4f(vec2f(vec2u(corner & 1u, corner >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
     @if(WASHED) {
-        out.color = placement.a;
+        out.color = vec4f(working(placement.a.rgb), placement.a.a);
     }
     return out;
 }

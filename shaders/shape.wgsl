@@ -3,15 +3,19 @@
 //   b: where its pattern is among the numbers; by how many pixels it is drawn towards the eye; for a drape, the
 //      heights of its bottom and top.
 
-import package::common::frame::{frame, numbers, Placement, to_offset, touch, to_eye, metres_per_pixel, carry_normal};
-import package::common::depth::{metres, earlier_metres, earlier_offset};
+import package::common::frame::{frame, numbers, Placement, to_offset, to_eye, metres_per_pixel, carry_normal, face_of, light_tint};
+import package::common::color::working;
+import package::common::layers::{Layers, layers_of};
+import package::common::shadow::shadow;
+import package::common::touch::{Touch, touch};
+import package::common::depth::{earlier_offset, earlier_face};
 import package::common::pattern::pattern;
 
 struct Vertex {
     @location(0) position: vec3f,
     // For a drape, the third is a height.
     @if(PATTERNED || DRAPED) @location(1) uv: vec3f,
-    @if(LIT || DRAPED) @location(2) normal: vec4f,
+    @if(LIT || DRAPED || NORMALS) @location(2) normal: vec4f,
     @location(3) color: vec4f,
     // All ones where the placement's counts.
     @if(IDS) @location(4) id: u32,
@@ -20,14 +24,15 @@ struct Vertex {
 struct Between {
     @builtin(position) clip: vec4f,
     @if(!IDS && !UNSEEN) @location(0) color: vec4f,
-    @if(LIT && PATTERNED) @location(1) light: f32,
+    @if(LIT && PATTERNED) @location(1) light: vec3f,
     @if(PATTERNED && !RIBBON) @location(2) uv: vec3f,
     @if(PATTERNED && RIBBON) @location(2) @interpolate(linear) uv: vec3f,
     @if(PATTERNED) @location(3) @interpolate(flat) second: vec4f,
     @if(PATTERNED) @location(4) @interpolate(flat) settings: vec4f,
     @if(PATTERNED && ON_GROUND) @location(5) @interpolate(flat) rows_at: u32,
-    @if(IDS) @location(6) offset: vec3f,
+    @if(IDS || SHADOWED) @location(6) offset: vec3f,
     @if(IDS) @location(7) @interpolate(flat) id: u32,
+    @if(NORMALS) @location(8) normal: vec3f,
 }
 
 // The square of the equatorial radius over that of the polar one.
@@ -42,9 +47,8 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
         offset += up * (in.uv.z + select(placement.b.z, placement.b.w, in.normal.w > 0.0));
     }
     var out: Between;
-    @if(IDS) {
-        out.offset = offset;
-    }
+    @if(IDS || SHADOWED) { out.offset = offset; }
+    @if(NORMALS) { out.normal = carry_normal(placement, in.normal.xyz); }
     @if(PULLED) {
         let depth = abs(dot(offset, frame.forward));
         offset += to_eye(offset) * min(placement.b.y * abs(metres_per_pixel(offset)), depth / 2.0);
@@ -53,6 +57,7 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
     @if(!IDS && !UNSEEN) {
         out.color = in.color * placement.a;
     }
+    @if(!IDS && !UNSEEN && !PATTERNED) { out.color = vec4f(working(out.color.rgb), out.color.a); }
     // As in CesiumJS the light comes from the camera, and on the globe also from above it.
     @if(LIT) {
         let normal = carry_normal(placement, in.normal.xyz);
@@ -65,7 +70,7 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
         }
         @if(GRID) let share = 0.25;
         @if(!GRID) let share = 0.5;
-        let light = 1.0 - share + share * dot(max(facing, vec2f(0.0)), vec2f(1.0));
+        let light = 1.0 - share + light_tint() * share * dot(max(facing, vec2f(0.0)), vec2f(1.0));
         @if(PATTERNED) {
             out.light = light;
         }
@@ -106,6 +111,7 @@ fn color_of(in: Between) -> vec4f {
         @if(ON_GROUND) let uv = vec3f(ground_uv(in, vec2f(0.0)), 0.0);
         @if(ON_GROUND) let steps = vec4f(ground_uv(in, vec2f(1.0, 0.0)), ground_uv(in, vec2f(0.0, 1.0))) - uv.xyxy;
         color = pattern(color, in.second, in.settings, uv, steps);
+        color = vec4f(working(color.rgb), color.a);
     }
     @if(MASK) if color.a < 0.004 {
         discard;
@@ -113,47 +119,56 @@ fn color_of(in: Between) -> vec4f {
     @if(LIT && PATTERNED) {
         color = vec4f(color.rgb * in.light, color.a);
     }
-    @if(BLEND || LAYERED) {
-        color = min(color, vec4f(1.0));
+    @if((BLEND || LAYERED) && !HDR) { color = min(color, vec4f(1.0)); }
+    @if(SHADOWED) {
+        let triangle = face(in);
+        @if(NORMALS) let facing = dot(normalize(in.normal), frame.sun) * sign(dot(in.normal, triangle)) / 0.05;
+        @if(!NORMALS) let facing = 1.0;
+        color = vec4f(color.rgb * shadow(offset_of(in), triangle, facing), color.a);
     }
     return color;
 }
 
-struct Fragment {
-    @if(IDS) @location(0) touch: vec4u,
-    @if(!IDS) @location(0) color: vec4f,
-    @if(!IDS && LAYERED) @location(1) behind: vec4f,
-    @if(!IDS && COVERAGE && SAMPLED) @builtin(sample_mask) samples: u32,
+// A drape lies where the ground does.
+@if(IDS || SHADOWED)
+fn offset_of(in: Between) -> vec3f {
+    @if(ON_GROUND) return earlier_offset(in.clip.xy);
+    @if(!ON_GROUND) return in.offset;
 }
 
+@if(IDS || SHADOWED)
+fn face(in: Between) -> vec3f {
+    @if(ON_GROUND) return earlier_face(in.clip.xy);
+    @if(!ON_GROUND) return face_of(in.offset);
+}
+
+@if(IDS)
+@fragment
+fn fragment(in: Between) -> Touch {
+    @if(NORMALS) return touch(in.id, 0u, offset_of(in), face(in), in.normal);
+    @if(!NORMALS) return touch(in.id, 0u, offset_of(in), face(in), vec3f(0.0));
+}
+
+@if(!IDS && LAYERED)
+@fragment
+fn fragment(in: Between) -> Layers {
+    return layers_of(color_of(in), in.clip);
+}
+
+struct Fragment {
+    @location(0) color: vec4f,
+    @if(COVERAGE && SAMPLED) @builtin(sample_mask) samples: u32,
+}
+
+@if(!IDS && !LAYERED)
 @fragment
 fn fragment(in: Between) -> Fragment {
     var out: Fragment;
-    @if(IDS && ON_GROUND) {
-        out.touch = touch(in.id, 0u, earlier_metres(in.clip.xy));
-    }
-    @if(IDS && !ON_GROUND) {
-        out.touch = touch(in.id, 0u, dot(in.offset, frame.forward));
-    }
-    @if(!IDS) {
-        let color = color_of(in);
-        @if(BLEND) let alpha = color.a;
-        @if(!BLEND) let alpha = 1.0;
-        out.color = vec4f(color.rgb * alpha, alpha);
-        @if(COVERAGE && SAMPLED) {
-            out.samples = (1u << u32(color.a * 4.0 + 0.5)) - 1u;
-        }
-        @if(COVERAGE && !SAMPLED) if color.a < 0.5 {
-            discard;
-        }
-        // Optical depths add up in any order. The nearest face is kept apart from those behind it.
-        @if(LAYERED) {
-            let weighed = vec4f(color.rgb, 1.0) * -log(1.0 - min(color.a, 0.998));
-            let front = earlier_metres(in.clip.xy);
-            let is_front = metres(in.clip.z) <= front + 0.5 * frame.pixel_size * mix(1.0, front, frame.perspective);
-            out.color = select(vec4f(0.0), weighed, is_front);
-            out.behind = weighed - out.color;
-        }
-    }
+    let color = color_of(in);
+    @if(BLEND) let alpha = color.a;
+    @if(!BLEND) let alpha = 1.0;
+    out.color = vec4f(color.rgb * alpha, alpha);
+    @if(COVERAGE && SAMPLED) { out.samples = (1u << u32(color.a * 4.0 + 0.5)) - 1u; }
+    @if(COVERAGE && !SAMPLED) if color.a < 0.5 { discard; }
     return out;
 }

@@ -1,7 +1,9 @@
 // Gaussian splats, which arrive projected and sorted. Each is an instance of a square.
 
 import package::common::frame::{frame, hidden, shifted};
+import package::common::color::working;
 import package::common::clipping::clip;
+import package::common::depth::{metres, own_span};
 
 struct Splat {
     @location(0) offset: vec3f,
@@ -24,11 +26,15 @@ fn vertex(in: Splat, @builtin(vertex_index) index: u32) -> Between {
     @if(CLIPPED) if clip(in.clipping, in.offset) <= 0.0 {
         position = hidden();
     }
-    return Between(position, corner, vec4f(in.color.rgb * in.color.a, in.color.a));
+    return Between(position, corner, vec4f(working(in.color.rgb) * in.color.a, in.color.a));
 }
 
 @fragment
 fn fragment(in: Between) -> @location(0) vec4f {
+    @if(PARTED) {
+        let span = own_span(in.clip.xy);
+        if metres(in.clip.z) <= span.x || metres(in.clip.z) > span.y { discard; }
+    }
     // A side is √8 standard deviations from the middle.
     return in.color * exp(-4.0 * dot(in.corner, in.corner));
 }

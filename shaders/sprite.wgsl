@@ -1,6 +1,8 @@
 // Points, billboards and labels, whose corners are already in place.
 
-import package::common::frame::{frame, touch};
+import package::common::frame::frame;
+import package::common::touch::{Touch, touch};
+import package::common::color::working_over;
 
 @if(TEXTURED) @group(1) @binding(0) var page: texture_2d<f32>;
 @if(TEXTURED) @group(1) @binding(1) var page_sampler: sampler;
@@ -62,11 +64,11 @@ fn color_of(in: Between) -> vec4f {
 
 @if(!IDS) @fragment
 fn fragment(in: Between) -> @location(0) vec4f {
-    return color_of(in);
+    return working_over(color_of(in));
 }
 
 @if(IDS) @fragment
-fn fragment(in: Between) -> @location(0) vec4u {
+fn fragment(in: Between) -> Touch {
     _ = color_of(in);
-    return touch(in.id, 0u, 0.0);
+    return touch(in.id, 0u, vec3f(0.0), vec3f(0.0), vec3f(0.0));
 }

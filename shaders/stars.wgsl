@@ -1,6 +1,7 @@
 // One small triangle for each star. The placement turns the catalogue's frame into ECEF.
 
 import package::common::frame::{frame, Placement, to_offset, clip_at_infinity};
+import package::common::color::working;
 
 struct Between {
     @builtin(position) clip: vec4f,
@@ -22,8 +23,9 @@ fn vertex(
     let radius = mix(2.2, 1.2, faintness) * max(frame.pixel_ratio, 1.0);
     var clip = clip_at_infinity(to_offset(placement, vec4f(direction, 0.0)));
     clip += vec4f(within * radius * 2.0 / frame.size * clip.w, 0.0, 0.0);
+    let brightness = mix(1.0, 0.25, faintness);
     let hue = mix(vec3f(0.75, 0.85, 1.0), vec3f(1.0, 0.82, 0.62), saturate(magnitude_and_redness.y / 1.5 + 0.1));
-    return Between(clip, within, vec4f(hue, 1.0) * mix(1.0, 0.25, faintness));
+    return Between(clip, within, vec4f(working(hue * brightness), brightness));
 }
 
 @fragment

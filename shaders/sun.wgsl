@@ -2,6 +2,7 @@
 // solar radius long.
 
 import package::common::frame::{Placement, to_offset, clip_at_infinity};
+import package::common::color::working;
 
 const GLOW_RADII = 8.5;
 
@@ -24,5 +25,7 @@ fn fragment(in: Between) -> @location(0) vec4f {
     let glow = 1.0 - smoothstep(0.0, GLOW_RADII, radius);
     let off_ray = abs(sin(3.0 * atan2(in.within.y, in.within.x + 1e-6) + 1.2)) * radius;
     let alpha = max(disc, glow * (0.75 + 0.12 * saturate(1.0 - off_ray)));
-    return vec4f(1.0, 1.0, max(disc, 0.2 + 0.75 * glow), 1.0) * alpha;
+    var color = working(vec3f(1.0, 1.0, max(disc, 0.2 + 0.75 * glow)));
+    @if(HDR) { color *= 1.0 + 15.0 * disc; }
+    return vec4f(color, 1.0) * alpha;
 }

@@ -165,7 +165,11 @@ export class FarglobeView extends HTMLElement {
     session.on("frame", () => sayState(undefined), { signal });
     session.on(
       "credits",
-      ({ credits }) => this.#credits.replaceChildren(...(credits.length ? [credits.join(" · ")] : [])),
+      ({ credits, drawn }) => {
+        this.#credits.replaceChildren(...(credits.length ? [credits.join(" · ")] : []));
+        // They stay for screen readers.
+        this.#credits.style.opacity = drawn ? "0" : "";
+      },
       { signal },
     );
     this.#followSize(session, signal);

@@ -243,8 +243,17 @@ export class Session extends EventTarget {
   }
 
   /**
+   * Heights, ray hits and the like: see `docs/queries.md`.
+   * @param {Scene} queries
+   * @returns {Promise<Scene>}
+   */
+  async query(queries) {
+    return (await this.#call("/query", "POST", queries)).json();
+  }
+
+  /**
    * The scene, fully loaded, at the session's size.
-   * @param {{format?: "png" | "jpeg" | "webp", quality?: number, timeout?: number, onError?: "fail" | "partial"}} [options]
+   * @param {{format?: "png" | "jpeg" | "webp", quality?: number, timeout?: number, onError?: "fail" | "partial", outputs?: string | string[], dataFormat?: "tiff" | "npy"}} [options]
    * @returns {Promise<Blob>}
    */
   async screenshot(options = {}) {

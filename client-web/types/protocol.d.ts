@@ -22,6 +22,8 @@ export type Hit = {
     position: [number, number, number];
     object: string | null;
     properties?: Record<string, unknown>;
+    feature?: string;
+    featureId?: number;
 };
 export type State = "connecting" | "open" | "reconnecting" | "closed";
 export type Span = [start: number, stop: number];
@@ -118,6 +120,7 @@ export type Events = {
     };
     credits: {
         credits: string[];
+        drawn: boolean;
     };
     error: {
         status: number;
@@ -135,7 +138,7 @@ export type Events = {
 /** @typedef {{width: number, height: number, pixelRatio?: number}} Size */
 /** @typedef {{position: [number, number, number], heading: number, pitch: number, roll: number}} Pose */
 /** @typedef {{render?: "onDemand" | "continuous" | "stepped", fps?: number, adaptive?: boolean}} StreamSettings */
-/** @typedef {{position: [number, number, number], object: string | null, properties?: Record<string, unknown>}} Hit */
+/** @typedef {{position: [number, number, number], object: string | null, properties?: Record<string, unknown>, feature?: string, featureId?: number}} Hit */
 /** @typedef {"connecting" | "open" | "reconnecting" | "closed"} State */
 /** @typedef {[start: number, stop: number]} Span Milliseconds since 1970. */
 /**
@@ -200,7 +203,7 @@ export type Events = {
  * @property {{revision: number, complete: boolean}} loaded
  * @property {{detail: string}} tileFailed
  * @property {{status: number, detail: string}} renderError
- * @property {{credits: string[]}} credits
+ * @property {{credits: string[], drawn: boolean}} credits
  * @property {{status: number, detail: string}} error
  * @property {{state: State, detail?: string}} state
  */

@@ -135,8 +135,14 @@ export declare class Session extends EventTarget {
      */
     pick(at: Point): Promise<Hit | null>;
     /**
+     * Heights, ray hits and the like: see `docs/queries.md`.
+     * @param {Scene} queries
+     * @returns {Promise<Scene>}
+     */
+    query(queries: Scene): Promise<Scene>;
+    /**
      * The scene, fully loaded, at the session's size.
-     * @param {{format?: "png" | "jpeg" | "webp", quality?: number, timeout?: number, onError?: "fail" | "partial"}} [options]
+     * @param {{format?: "png" | "jpeg" | "webp", quality?: number, timeout?: number, onError?: "fail" | "partial", outputs?: string | string[], dataFormat?: "tiff" | "npy"}} [options]
      * @returns {Promise<Blob>}
      */
     screenshot(options?: {
@@ -144,6 +150,8 @@ export declare class Session extends EventTarget {
         quality?: number;
         timeout?: number;
         onError?: "fail" | "partial";
+        outputs?: string | string[];
+        dataFormat?: "tiff" | "npy";
     }): Promise<Blob>;
     /**
      * Adds a file to the session, or replaces the one at that path.

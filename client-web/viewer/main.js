@@ -9,6 +9,7 @@ import { setUpErrors } from "./errors.js";
 import { setUpLayers } from "./layers.js";
 import { setUpNavigation } from "./navigation.js";
 import { setUpPicking } from "./picking.js";
+import { setUpRendering } from "./rendering.js";
 import { setUpSharing } from "./share.js";
 import { setUpStatistics } from "./statistics.js";
 import { setUpTimeline } from "./timeline.js";
@@ -47,6 +48,7 @@ setUpTimeline(session);
 if (!session.viewOnly) {
   setUpNavigation(view, session);
   setUpLayers(session);
+  setUpRendering(session);
   setUpAdding(view, session);
   setUpUploading(view, session);
   setUpEditor(session);

@@ -6,6 +6,12 @@ import { isLarge } from "./objects.js";
 
 /** @import { Session } from "../client/farglobe.js" */
 
+/** @type {Record<string, [options: object, ending: string]>} */
+const DATA_FILES = {
+  data: [{ outputs: ["color", "depth", "position", "normals", "objectIds", "featureIds"] }, "zip"],
+  report: [{ outputs: "report" }, "json"],
+};
+
 const LINK_SECONDS = 24 * 3600;
 
 /**
@@ -69,9 +75,10 @@ export function setUpSharing(view, session) {
   byId("share").addEventListener("open", refresh);
   session.on("loaded", refresh);
   byId("save").onclick = async () => {
-    const format = /** @type {"png" | "jpeg" | "webp"} */ (byId("save-format", HTMLSelectElement).value);
-    const href = URL.createObjectURL(await session.screenshot({ format }));
-    make("a", { href, download: `farglobe.${format}` }).click();
+    const kind = byId("save-format", HTMLSelectElement).value;
+    const [options, ending] = DATA_FILES[kind] ?? [{ format: kind }, kind];
+    const href = URL.createObjectURL(await session.screenshot(options));
+    make("a", { href, download: `farglobe.${ending}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   };
 }

@@ -46,10 +46,12 @@ impl Document {
         &self.settings
     }
 
-    /// The same scene with `camera` in place of its own, whose frustum stays unless `camera` has one.
+    /// The same scene with `camera` in place of its own, whose frustum and layers stay unless `camera` has them.
     pub fn seen_by(&self, mut camera: Map<String, Value>) -> Result<Self, Problem> {
-        if let Some(frustum) = self.settings.pointer("/camera/frustum") {
-            camera.entry("frustum").or_insert_with(|| frustum.clone());
+        for name in ["frustum", "layers"] {
+            if let Some(own) = self.settings["camera"].get(name) {
+                camera.entry(name).or_insert_with(|| own.clone());
+            }
         }
         let mut settings = Value::clone(&self.settings);
         settings["camera"] = camera.into();

@@ -3,6 +3,7 @@
 mod camera;
 mod clock;
 mod document;
+pub mod frame;
 mod globe;
 mod grant;
 mod headers;
@@ -22,7 +23,7 @@ pub mod stream;
 mod upload;
 mod values;
 
-pub use camera::{Camera, Frustum, Orthographic, Perspective, Planes};
+pub use camera::{Camera, CameraAxes, Frustum, Orthographic, Perspective, Pinhole, Planes, PoseMatrix};
 pub use clock::Clock;
 pub use document::Document;
 pub use globe::terrain::{self, Terrain};
@@ -37,9 +38,10 @@ pub use openapi::{openapi, scene_schema};
 pub use outline::{Outline, OutlineRequest};
 pub use parse::parse;
 pub use problem::{Problem, redact};
-pub use reply::{Hit, Picks, SessionDescription};
+pub use reply::{Answers, Hit, Picks, RayHit, ScreenPlace, SessionDescription, SightLine};
 pub use request::{
-    Encoding, Format, OnError, Patience, PickRequest, RenderRequest, SessionRequest, Size, StreamRequest, Subject,
+    DataFormat, Encoding, Format, NormalAxes, OnError, Output, Outputs, Patience, PickRequest, Queries, QueryRequest,
+    RayQuery, RenderRequest, SessionRequest, Size, StreamRequest, Subject,
 };
 pub use scene::{Antialias, Environment, Fog, Scene};
 pub use upload::{UploadedFile, UploadedFiles, check_upload_path};

@@ -2,20 +2,31 @@
 
 use serde_json::Value;
 
-const AIMS: [&str; 4] = ["position", "target", "fit", "track"];
+const AIMS: [&str; 5] = ["position", "target", "fit", "track", "pose"];
 /// An object's members whose names are the caller's, so that a `type` in them is no type of ours.
 pub(crate) const CALLERS_OWN: [&str; 3] = ["properties", "data", "style"];
 
 /// For a scene without its objects.
 pub(crate) fn merge_settings(settings: &mut Value, patch: &Value) {
-    let names = |member: &str| !patch["camera"][member].is_null();
-    if let Some(camera) = settings.get_mut("camera").and_then(Value::as_object_mut)
-        && AIMS.into_iter().any(names)
-    {
-        camera.retain(|member, _| !(AIMS.contains(&member.as_str()) || member == "range" && names("position")));
+    for path in ["/camera", "/debug/freeze", "/debug/frustum"] {
+        if let Some((Value::Object(camera), patch)) = settings.pointer_mut(path).zip(patch.pointer(path)) {
+            drop_old_aim(camera, patch);
+        }
     }
     drop_retyped(settings, patch);
     json_patch::merge(settings, patch);
+}
+
+fn drop_old_aim(camera: &mut serde_json::Map<String, Value>, patch: &Value) {
+    let names = |member: &str| !patch[member].is_null();
+    if AIMS.into_iter().any(names) {
+        camera.retain(|member, _| match member.as_str() {
+            "pose" => names("pose"),
+            "range" => !names("position") && !names("pose"),
+            "heading" | "pitch" | "roll" => !names("pose"),
+            other => !AIMS.contains(&other),
+        });
+    }
 }
 
 pub(crate) fn merge_object(object: &mut Value, patch: &Value) {

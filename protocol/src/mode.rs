@@ -4,7 +4,7 @@ use farglobe_geo::{Map, Projection};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Frustum, Problem, Scene, Within};
+use crate::{Scene, Within};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 pub enum Mode {
@@ -71,11 +71,7 @@ impl Scene {
     }
 
     /// Leaves a `morph` only where it is between its ends. Columbus view's rules hold there, so that becomes the `mode`.
-    pub(crate) fn settle_mode(&mut self) -> Result<(), Problem> {
-        let has_map = self.mode == Mode::Map || self.morph.is_some_and(|morph| morph.to == Mode::Map);
-        if has_map && matches!(self.camera.frustum, Frustum::PerspectiveOffCenter(_)) {
-            return Err(Problem::invalid("camera.frustum.type", "mode 2d has no perspective"));
-        }
+    pub(crate) fn settle_mode(&mut self) {
         (self.mode, self.morph) = match self.morph {
             Some(Morph { to, fraction: Within(1.0), .. }) => (to, None),
             Some(morph) if morph.fraction.0 > 0.0 && morph.to != self.mode => {
@@ -83,6 +79,5 @@ impl Scene {
             }
             _ => (self.mode, None),
         };
-        Ok(())
     }
 }

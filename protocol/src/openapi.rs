@@ -4,10 +4,10 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use crate::request::schema::{FrameQuery, SessionPickRequest};
+use crate::request::schema::{FrameQuery, SessionPickRequest, SessionQueryRequest};
 use crate::{
-    Outline, OutlineRequest, PickRequest, Picks, RenderRequest, Scene, SessionDescription, SessionRequest, SignRequest,
-    SignedUrl, Size, Ticket, TicketRequest, UploadedFiles,
+    Answers, Outline, OutlineRequest, PickRequest, Picks, QueryRequest, RenderRequest, Scene, SessionDescription,
+    SessionRequest, SignRequest, SignedUrl, Size, Ticket, TicketRequest, UploadedFiles,
 };
 
 pub fn scene_schema() -> Value {
@@ -50,7 +50,10 @@ pub fn openapi() -> Value {
     let settings =
         SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
     let types = &mut settings.into_generator();
-    let (none, image) = (|| Value::Null, || json!({"image/png": {}, "image/jpeg": {}, "image/webp": {}}));
+    let (none, image) = (
+        || Value::Null,
+        || json!({"image/png": {}, "image/jpeg": {}, "image/webp": {}, "image/tiff": {}, "application/x-npy": {}, "application/json": {}, "application/zip": {}}),
+    );
     let object = || json!({"application/json": {"schema": {"type": "object"}}});
     let text = |name: &str, place: &str| json!({"name": name, "in": place, "required": place == "path", "schema": {"type": "string"}});
     let id = || [text("id", "path")];
@@ -77,6 +80,7 @@ pub fn openapi() -> Value {
         },
         "/v1/sign": {"post": operation("sign", "Make a signed URL of a still", content::<SignRequest>(types), 200, content::<SignedUrl>(types))},
         "/v1/pick": {"post": operation("pick", "Find what lies under pixels", content::<PickRequest>(types), 200, content::<Picks>(types))},
+        "/v1/query": {"post": operation("query", "Ask for heights, ray hits and more", content::<QueryRequest>(types), 200, content::<Answers>(types))},
         "/v1/assets": {"get": operation("assets", "List the sources on the server", none(), 200, object())},
         "/v1/sessions": {
             "post": operation("createSession", "Start a session", content::<SessionRequest>(types), 201, content::<SessionDescription>(types)),
@@ -103,6 +107,10 @@ pub fn openapi() -> Value {
         "/v1/sessions/{id}/pick": {
             "parameters": id(),
             "post": operation("pickInSession", "Find what lies under pixels", content::<SessionPickRequest>(types), 200, content::<Picks>(types)),
+        },
+        "/v1/sessions/{id}/query": {
+            "parameters": id(),
+            "post": operation("queryInSession", "Ask for heights, ray hits and more", content::<SessionQueryRequest>(types), 200, content::<Answers>(types)),
         },
         "/v1/sessions/{id}/files": {
             "parameters": id(),

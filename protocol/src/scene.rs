@@ -7,8 +7,8 @@ use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use crate::frame::{DebugViews, Effect, Hdr, Light, Overlays, OverrideMaterial, Pane, Shadows, Sunlight};
 use crate::parse::{nested, object, optional_object};
-use crate::values::described;
 use crate::{
     Camera, Clock, Color, Document, Globe, MapProjection, Mode, Morph, Object, Objects, Problem, Time, Within, parse,
 };
@@ -30,9 +30,23 @@ pub struct Scene {
     pub globe: Globe,
     #[serde(deserialize_with = "object")]
     pub environment: Environment,
-    shadows: Off,
-    hdr: Off,
+    pub light: Light,
+    #[serde(deserialize_with = "switch")]
+    #[schemars(with = "Switch<Shadows>")]
+    pub shadows: Option<Shadows>,
+    #[serde(deserialize_with = "switch")]
+    #[schemars(with = "Switch<Hdr>")]
+    pub hdr: Option<Hdr>,
     pub antialias: Antialias,
+    /// In order.
+    pub post_processing: Vec<Effect>,
+    pub override_material: Option<OverrideMaterial>,
+    /// With any, only they are drawn, the last on top.
+    pub cameras: Vec<Pane>,
+    #[serde(deserialize_with = "object")]
+    pub overlays: Overlays,
+    #[serde(deserialize_with = "object")]
+    pub debug: DebugViews,
     #[serde(deserialize_with = "read_apart")]
     #[schemars(with = "BTreeMap<String, Object>")]
     pub objects: Objects,
@@ -52,8 +66,14 @@ impl Default for Scene {
             camera: Camera::default(),
             globe: Globe::default(),
             environment: Environment::default(),
-            shadows: Off,
-            hdr: Off,
+            light: Light::Sun(Sunlight::default()),
+            shadows: None,
+            hdr: None,
+            post_processing: Vec::new(),
+            override_material: None,
+            cameras: Vec::new(),
+            overlays: Overlays::default(),
+            debug: DebugViews::default(),
             antialias: Antialias::Msaa4,
             objects: Objects::default(),
             invert_classification: None,
@@ -71,20 +91,25 @@ impl Scene {
         Document::new(value.clone()).map(|document| Self::clone(document.scene()))
     }
 
+    /// From that camera alone.
+    pub fn seen_by(&self, camera: &Camera) -> Self {
+        Self { camera: camera.clone(), cameras: Vec::new(), ..self.clone() }
+    }
+
     pub(crate) fn read(settings: &Value, objects: Objects) -> Result<Self, Problem> {
         let mut scene = Self { objects, ..parse("scene", settings)? };
-        scene.camera.check()?;
+        scene.camera.check("camera", &scene)?;
         scene.globe.check()?;
         scene.clock.iter().try_for_each(Clock::check)?;
-        if let Some(id) = scene.camera.followed()
-            && !scene.objects.named(id).is_some_and(|(entry, _)| entry.object.is_shown())
-        {
-            return Err(Problem::invalid(scene.camera.followed_field(), format!("the scene shows no object {id:?}")));
-        }
+        scene.light.check()?;
+        scene.overlays.check()?;
+        scene.debug.check(&scene)?;
+        Effect::check_all(&scene.post_processing, &scene.objects)?;
+        Pane::check_all(&scene)?;
         if scene.invert_classification.is_some_and(|color| color.0[3] != u8::MAX) {
             return Err(Problem::invalid("invertClassification", "must be opaque"));
         }
-        scene.settle_mode()?;
+        scene.settle_mode();
         Ok(scene)
     }
 }
@@ -161,21 +186,6 @@ where
     }
 }
 
-/// A switch for something that this version cannot draw.
-#[derive(Debug, Clone, PartialEq)]
-struct Off;
-
-described!(Off, {"const": false});
-
-impl<'de> Deserialize<'de> for Off {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Value::deserialize(deserializer)? {
-            Value::Bool(false) => Ok(Self),
-            _ => Err(D::Error::custom("is not supported in this version, so it can only be false")),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -216,7 +226,26 @@ mod tests {
             (json!({"objects": []}), "objects"),
             (city(json!(null)), "objects.city"),
             (json!({"invertClassification": "#ff000080"}), "invertClassification"),
-            (json!({"shadows": true}), "shadows"),
+            (json!({"shadows": {"size": 8192}}), "shadows.size"),
+            (json!({"hdr": {"toneMapper": "agx"}}), "hdr.toneMapper"),
+            (json!({"light": {"type": "directional"}}), "light.direction"),
+            (json!({"postProcessing": [{"type": "fxaa"}, {"type": "blur", "sigma": 65}]}), "postProcessing[1].sigma"),
+            (json!({"postProcessing": vec![json!({"type": "fxaa"}); 17]}), "postProcessing"),
+            (
+                json!({"postProcessing": [{"type": "silhouette", "selected": [{"object": "a"}]}]}),
+                "postProcessing[0].selected",
+            ),
+            (json!({"cameras": [{}, {"viewport": [0.5, 0, 0.6, 1]}]}), "cameras[1].viewport"),
+            (json!({"cameras": vec![json!({}); 5]}), "cameras"),
+            (json!({"cameras": [{"camera": {"fit": "nobody"}}]}), "cameras[0].camera.fit"),
+            (json!({"camera": {"layers": [32]}}), "camera.layers"),
+            (
+                json!({"camera": {"pose": {"matrix": [2, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]}}}),
+                "camera.pose.matrix",
+            ),
+            (json!({"overlays": {"items": {"a": {"type": "text"}}}}), "overlays.items.a.text"),
+            (json!({"debug": {"objects": ["a"]}}), "debug.objects"),
+            (city(json!({"type": "point", "position": [0, 0], "shadows": "enabled"})), "objects.city.shadows"),
             (json!({"time": "2025-06-21 12:00"}), "time"),
             (json!({"time": "1066-10-14T09:00:00Z"}), "time"),
             (json!({"background": "bleu"}), "background"),

@@ -2,7 +2,7 @@
 // samples are those that give CesiumJS's look. It is far too dear for each pixel: call it for vertices.
 
 import package::common::frame::frame;
-import package::common::color::to_display;
+import package::common::color::exposed;
 
 const THICKNESS = 111e3;
 const RAYLEIGH = vec3f(5.5e-6, 13.0e-6, 28.4e-6);
@@ -109,5 +109,5 @@ fn fog(offset: vec3f) -> vec4f {
     @if(SUNLIT) {
         light *= clamp(dot(normalize(frame.eye), frame.ecef_sun), 0.03, 1.0);
     }
-    return vec4f(to_display(light) * (1.0 - clear), clear);
+    return vec4f(exposed(light) * (1.0 - clear), clear);
 }

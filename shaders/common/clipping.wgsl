@@ -4,6 +4,7 @@
 // The polygons are their count of strips and 1 if inverse; where each strip's edges begin and end; and the edges.
 
 import package::common::frame::{numbers, metres_per_pixel};
+import package::common::color::working;
 
 const FAR = 1e30;
 
@@ -47,5 +48,5 @@ fn clip(at: u32, offset: vec3f) -> f32 {
 
 fn edged(color: vec3f, at: u32, offset: vec3f) -> vec3f {
     let edge = numbers[at + 1u];
-    return mix(color, edge.rgb, select(0.0, edge.a, clearance(at, offset) < numbers[at].z * metres_per_pixel(offset)));
+    return mix(color, working(edge.rgb), select(0.0, edge.a, clearance(at, offset) < numbers[at].z * metres_per_pixel(offset)));
 }

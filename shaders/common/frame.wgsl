@@ -4,7 +4,7 @@ struct Frame {
     clip_from_offset: mat4x4f,
     eye: vec3f,
     fog_density: f32,
-    // Towards the sun in ECEF, and in the axes of the view's world.
+    // Towards the light in ECEF, and in the axes of the view's world.
     ecef_sun: vec3f,
     // 0 near the ground, rising to 1 in space, where night and the ground's haze show.
     remoteness: f32,
@@ -24,6 +24,19 @@ struct Frame {
     pixel_size: f32,
     // The picture's top left corner from the line of sight, and the step to the next pixel right and down.
     lens: vec4f,
+    // Times its intensity.
+    light_color: vec3f,
+    // The colour of an override material.
+    bare_color: vec3f,
+    // Across the shadow maps, down them, and towards the light.
+    light_axes: mat3x3f,
+    // For each cascade, finest first: where the eye is on it in texels, its texels in a metre, and its layer.
+    cascades: array<vec4f, 4>,
+    // From a map's depth to metres towards the light from the eye.
+    shadow_depths: vec2f,
+    shadow_size: f32,
+    shadow_distance: f32,
+    darkness: f32,
 }
 
 // One for each draw. As instance attributes they cost a CPU adapter far less than reads from a storage buffer.
@@ -70,9 +83,14 @@ fn clip_at_infinity(direction: vec3f) -> vec4f {
     return vec4f(clip.xy, 0.0, clip.w);
 }
 
-// One texel of the id pass: the id, the slot, and the depth along the line of sight.
-fn touch(id: u32, slot: u32, depth: f32) -> vec4u {
-    return vec4u(id + 1u, slot, bitcast<u32>(depth), 0u);
+// The light's colour with no part above 1, for what is shaded without tone mapping.
+fn light_tint() -> vec3f {
+    return frame.light_color / max(max(frame.light_color.r, frame.light_color.g), max(frame.light_color.b, 1.0));
+}
+
+// A normal of the triangle that a pixel lies on, of any length, on the eye's side.
+fn face_of(offset: vec3f) -> vec3f {
+    return cross(dpdy(offset), dpdx(offset));
 }
 
 // Cofactors carry normals as the inverse transpose does, and exist for a flattened model too.

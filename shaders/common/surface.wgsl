@@ -2,7 +2,6 @@
 
 import package::common::frame::frame;
 
-const SUN_INTENSITY = 2.0;
 const INVERSE_PI = 0.31830989;
 
 // Colours are linear.
@@ -72,7 +71,7 @@ fn shade(surface: Surface, to_eye: vec3f) -> vec3f {
     let lit = saturate(dot(surface.normal, frame.sun));
     let halfway = normalize(to_eye + frame.sun);
     let fresnel = mix(surface.head_on, vec3f(1.0), fifth_power(1.0 - saturate(dot(to_eye, halfway)))) * surface.weight;
-    let direct = mix(surface.matt, vec3f(gloss(surface, to_eye, halfway, facing, lit)), fresnel) * (lit * SUN_INTENSITY * INVERSE_PI);
+    let direct = mix(surface.matt, vec3f(gloss(surface, to_eye, halfway, facing, lit)), fresnel) * frame.light_color * (lit * INVERSE_PI);
 
     var normal = surface.normal;
     @if(GRAIN) {

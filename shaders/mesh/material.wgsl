@@ -1,7 +1,7 @@
 // glTF's materials. Maps are numbered as `Role` in the formats crate.
 
 import package::common::frame::to_eye;
-import package::common::color::{to_display, to_linear};
+import package::common::color::{exposed, to_linear};
 import package::common::surface::{Surface, shade, coated};
 
 // From both sets of texture coordinates to those of one map.
@@ -94,7 +94,7 @@ fn bumped(frame: mat3x3f, texel: vec4f, scale: f32) -> vec3f {
     return normalize(frame * ((texel.xyz * 2.0 - 1.0) * vec3f(scale, scale, 1.0)));
 }
 
-// From a linear base colour to what the display shows.
+// From a linear base colour to what is blended.
 fn lit(color: vec3f, smooth_normal: vec3f, tangent: vec4f, offset: vec3f, uvs: vec4f, is_front: bool) -> vec3f {
     let normal = normalize(smooth_normal);
     @if(TWO_SIDED) let side = select(-1.0, 1.0, is_front);
@@ -165,5 +165,5 @@ fn lit(color: vec3f, smooth_normal: vec3f, tangent: vec4f, offset: vec3f, uvs: v
         }
         light = coated(light, coat, to_eye(offset));
     }
-    return to_display(light);
+    return exposed(light);
 }

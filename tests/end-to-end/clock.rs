@@ -124,3 +124,15 @@ async fn a_clock_carries_on_at_another_replica() {
     let later = time_of(&cluster.replicas[1], &session).await;
     assert!(later.as_str() > reached.as_str(), "{later} after {reached}");
 }
+
+#[tokio::test]
+async fn a_viewer_is_told_what_time_the_data_spans() {
+    let service = Service::start();
+    let mut client = Client::join(&service, &service.session(plain(json!({}))).await, "").await;
+    let position = json!({"epoch": "2001-09-09T01:46:40Z", "samples": [[0, 0, 0, 0], [60, 1, 0, 0]]});
+    client.patch(json!({"objects": {"it": {"type": "point", "position": position}}})).await;
+    assert_eq!(
+        client.event(json!({"type": "span"})).await["span"],
+        json!([1_000_000_000_000u64, 1_000_000_060_000u64])
+    );
+}

@@ -219,7 +219,9 @@ async fn a_bad_shape_is_named_and_changes_nothing() {
     let service = Service::start_with(&["--max-vertices", "10000"]);
     let session = service.session(from_above(json!({"it": sheet([0, 0], 0.0, "red")}))).await;
     let before = service.still(&session).await;
+    let zigzag = Vec::from_iter((0..400).map(|i| [f64::from(i % 2) * 170.0, 0.0]));
     for (bad, words) in [
+        (json!({"type": "polyline", "positions": zigzag}), "10000"),
         (json!({"type": "polygon", "positions": [at([0, 0])]}), "objects.bad.positions"),
         (
             json!({"type": "mesh", "position": STAGE, "vertices": [0, 0, 0], "indices": [0, 0, 1]}),
@@ -234,7 +236,6 @@ async fn a_bad_shape_is_named_and_changes_nothing() {
         service.send(Method::PATCH, &format!("{session}/scene"), &patch).await.assert_problem(422, &[words]);
     }
     assert!(service.still(&session).await == before);
-    let zigzag = Vec::from_iter((0..400).map(|i| [f64::from(i % 2) * 170.0, 0.0]));
     let long = json!({"type": "polyline", "positions": zigzag});
     service.render(staged(&long)).await.assert_problem(422, &["objects.it", "10000"]);
 }
@@ -246,5 +247,18 @@ async fn instances_cannot_multiply_a_mesh_without_end() {
     for kind in ["points", "lines", "triangles"] {
         let mesh = json!({"type": "mesh", "position": STAGE, "primitiveType": kind, "vertices": vertices, "instances": vec![json!({}); 30_000]});
         service.render(staged(&mesh)).await.assert_problem(422, &["objects.it", "primitives"]);
+    }
+}
+
+#[tokio::test]
+async fn translucent_models_and_shapes_cross_in_the_order_of_their_depths() {
+    let service = Service::start();
+    let model = merged(service.model(&crate::support::asset::card([0, 0], 30, RED)), json!({"color": "#ffffff80"}));
+    let objects =
+        json!({"model": model, "under": sheet([-22, 0], -3.0, "#0000ff80"), "over": sheet([22, 0], 3.0, "#0000ff80")});
+    for antialias in ["none", "msaa4"] {
+        let picture = service.picture(merged(from_above(objects.clone()), json!({"antialias": antialias}))).await;
+        let [under, above] = [[RED, BLUE], [BLUE, RED]].map(|[top, below]| over(top, 0.5, over(below, 0.5, WHITE)));
+        assert_spots(&picture, &[([-15, 0], under), ([15, 0], above), ([0, 25], over(RED, 0.5, WHITE))]);
     }
 }

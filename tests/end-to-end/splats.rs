@@ -147,3 +147,12 @@ async fn splats_are_hidden_tinted_and_clipped_but_not_picked() {
         }
     }
 }
+
+#[tokio::test]
+async fn splats_lie_before_or_behind_a_translucent_shape() {
+    use crate::support::shapes::{from_above, sheet};
+    let service = Service::start();
+    let balls = service.model(&uncompressed(&[ball([-10.0, 0.0, -4.0], RED), ball([12.0, 0.0, 4.0], RED)], &[]));
+    let picture = service.picture(from_above(json!({"balls": balls, "glass": sheet([0, 0], 0.0, "#0000ff80")}))).await;
+    assert_spots(&picture, &[([-10, 0], [127, 0, 128, 255]), ([12, 0], RED)]);
+}

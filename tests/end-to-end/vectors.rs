@@ -107,7 +107,7 @@ async fn czml_changes_with_time_and_an_entity_can_be_fitted() {
 }
 
 #[tokio::test]
-async fn faulty_data_is_named_and_inline_it_changes_nothing() {
+async fn faulty_data_is_named_and_changes_nothing() {
     let service = Service::start();
     let session = service.session(from_above(json!({"it": sheet([0, 0], 0.0, "red")}))).await;
     let before = service.get(&format!("{session}/scene")).await.json();
@@ -120,6 +120,17 @@ async fn faulty_data_is_named_and_inline_it_changes_nothing() {
     assert_eq!(service.get(&format!("{session}/scene")).await.json(), before);
     service.post("v1/sessions", &request(objects)).await.assert_problem(422, &["objects.bad.data", "projected"]);
     let url = service.keep(projected.to_string());
+    let named = |url: &str| json!({"objects": {"bad": {"type": "geojson", "url": url}}});
+    service.upload(&session, "bad.json", projected.to_string()).await.expect(204);
+    for (url, cause) in [(&*url, "projected"), ("upload://bad.json", "projected"), ("none.json", "not found")] {
+        service
+            .send(Method::PATCH, &format!("{session}/scene"), &named(url))
+            .await
+            .assert_problem(422, &["objects.bad.url", cause]);
+    }
+    assert_eq!(service.get(&format!("{session}/scene")).await.json(), before);
+    service.patch(&session, named("upload://to-come.json")).await;
+    service.session(named("upload://to-come.json")).await;
     service
         .render(staged(&json!({"type": "geojson", "url": url})))
         .await

@@ -166,3 +166,27 @@ async fn the_assets_are_listed_as_scene_members() {
     assert_eq!(service.get("v1/assets").await.json(), json!({"sources": sources, "named": [], "complete": true}));
     assert_eq!(Service::start_with(&[]).get("v1/assets").await.json()["sources"], json!([]));
 }
+
+#[tokio::test]
+async fn every_control_of_the_look_makes_a_change_that_the_service_takes() {
+    let service = Service::start();
+    service.write_all(&site(RED));
+    let session = service.session(plain(json!({"camera": over_site(), "objects": tileset_at("site.json")}))).await;
+    let mut browser = open(&service, &session).await;
+    browser.click("[data-panel=rendering]").await;
+    let controls = "document.querySelectorAll('#rendering :is(input, select)')";
+    browser.wait_for(&format!("{controls}.length === 35")).await;
+    let scene = async || service.get(&format!("{session}/scene")).await.json();
+    for index in 0..35 {
+        let before = scene().await;
+        let change = "if (it.options) it.selectedIndex = (it.selectedIndex + 1) % it.length; \
+            else if (it.type === 'checkbox') it.checked = !it.checked; else it.value = 1; it.onchange()";
+        browser.wait_for(&format!("(it => {{ window.used = it; {change}; return true }})({controls}[{index}])")).await;
+        eventually(&format!("control {index} acts"), async || scene().await != before).await;
+        browser.wait_for("!used.isConnected").await;
+    }
+    let scene = scene().await;
+    assert_eq!(scene["postProcessing"][10]["selected"][0]["object"], "site");
+    assert!(scene["postProcessing"][3]["focalDistance"].as_f64().unwrap() > 10.0 && scene["shadows"]["soft"] == true);
+    assert_eq!(service.still(&session).await.dimensions(), (1000, 600));
+}

@@ -1,5 +1,6 @@
 // Runs in Chromium: turns a scene document into CesiumJS objects, then draws or picks it.
 import { entityOf } from "./entities.js";
+import { applyLook, shadowModeOf } from "./look.js";
 
 const C = Cesium;
 const { Cartesian2, Cartesian3, Color } = C;
@@ -187,6 +188,7 @@ async function globeSource(
   Object.assign(source.globe, {
     show: g.show ?? true,
     enableLighting: lighting,
+    shadows: shadowModeOf(g.shadows ?? "receiveOnly"),
     baseColor: color("globe.baseColor", g.baseColor ?? "#000080"),
     maximumScreenSpaceError: g.maximumScreenSpaceError ?? 2,
   });
@@ -205,6 +207,7 @@ function contentOptions(id, o) {
   return {
     modelMatrix: optional(placed, () => C.Matrix4.multiplyByUniformScale(placed, o.scale ?? 1, placed)),
     backFaceCulling: o.backFaceCulling,
+    shadows: optional(o.shadows, shadowModeOf),
     showOutline: o.showOutline,
     outlineColor: css(o.outlineColor),
     pointCloudShading: o.pointCloudShading,
@@ -284,9 +287,9 @@ const FILES = {
   czml: (id, o) => cached([id, o], `objects.${id}`, async () => ({ id, data: await C.CzmlDataSource.load(o.url) })),
 };
 
-const BATCHED_TYPES = ["box", "ellipsoid", "polygon", "polyline", "point"];
+const BATCHED_TYPES = ["box", "ellipsoid", "polygon", "polyline", "point", "mesh"];
 const BATCHED_MEMBERS =
-  /^(type|color|show|positions?|heading|pitch|roll|dimensions|radii|holes|height|extrudedHeight|width|pixelSize)$/;
+  /^(type|color|show|positions?|heading|pitch|roll|dimensions|radii|holes|height|extrudedHeight|width|pixelSize|vertices|normals|indices)$/;
 const isBatched = (o) =>
   BATCHED_TYPES.includes(o.type) &&
   Object.keys(o).every((name) => BATCHED_MEMBERS.test(name)) &&
@@ -324,6 +327,20 @@ function buildShapes(shapes) {
           ),
         ellipsoid: () =>
           add("solid", new C.EllipsoidGeometry({ radii: new Cartesian3(...o.radii), vertexFormat }), frameOf(o)),
+        mesh() {
+          const attribute = (type, values) =>
+            new C.GeometryAttribute({
+              componentDatatype: C.ComponentDatatype[type],
+              componentsPerAttribute: 3,
+              values,
+            });
+          const attributes = {
+            position: attribute("DOUBLE", new Float64Array(o.vertices)),
+            normal: attribute("FLOAT", new Float32Array(o.normals)),
+          };
+          const boundingSphere = C.BoundingSphere.fromVertices(o.vertices);
+          add("flat", new C.Geometry({ attributes, indices: new Uint16Array(o.indices), boundingSphere }), frameOf(o));
+        },
         polygon() {
           const { height, extrudedHeight } = o;
           const hierarchy = new C.PolygonHierarchy(
@@ -423,8 +440,7 @@ async function applyScene(job) {
   scene.skyBox.show = env.stars ?? true;
   scene.sun.show = env.sun ?? true;
   scene.moon.show = env.moon ?? true;
-  scene.shadowMap.enabled = s.shadows ?? false;
-  scene.highDynamicRange = s.hdr ?? false;
+  applyLook(scene, s);
   const samples = choose("antialias", antialias, { none: 1, fxaa: 1, msaa4: 4 });
   scene.msaaSamples = job.pixels ? 1 : samples;
   scene.postProcessStages.fxaa.enabled = antialias === "fxaa";

@@ -26,6 +26,7 @@ function keyed(scene) {
     globe: { ...scene.globe, imagery: [], lighting: false, baseColor: scene.objects ? key : "white" },
     shadows: false,
     hdr: false,
+    postProcessing: [],
     antialias: "none",
   };
 }

@@ -21,6 +21,8 @@ ranged!(screen_space_error, 0.25, 1e6);
 pub struct Globe {
     pub show: bool,
     pub lighting: bool,
+    pub shadows: crate::frame::ShadowMode,
+    pub layers: crate::frame::LayerMask,
     pub base_color: Color,
     #[serde(deserialize_with = "screen_space_error")]
     #[schemars(range(min = 0.25, max = 1e6))]
@@ -35,6 +37,8 @@ impl Default for Globe {
         Self {
             show: true,
             lighting: false,
+            shadows: crate::frame::ShadowMode::ReceiveOnly,
+            layers: crate::frame::LayerMask::FIRST,
             base_color: Color([0, 0, 128, 255]),
             maximum_screen_space_error: 2.0,
             terrain: Terrain::default(),

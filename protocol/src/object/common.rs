@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use super::Stroke;
+use crate::frame::{LayerMask, ShadowMode};
 use crate::parse::{error_at, nested, optional_object};
 use crate::values::described;
 use crate::{Place, Time, Within};
@@ -33,12 +34,25 @@ pub struct Common {
     pub availability: Option<Arc<[[Time; 2]]>>,
     /// It shows only between these distances from the camera.
     pub distance_display_condition: Option<[Length; 2]>,
+    /// By default its group's, or else layer 0.
+    pub layers: Option<LayerMask>,
+    /// By default its group's, or else enabled.
+    pub shadows: Option<ShadowMode>,
 }
 
 impl Default for Common {
     fn default() -> Self {
-        let (parent, properties, availability, distance_display_condition) = Default::default();
-        Self { show: true, parent, pickable: true, properties, availability, distance_display_condition }
+        let (parent, properties, availability, distance_display_condition, layers, shadows) = Default::default();
+        Self {
+            show: true,
+            parent,
+            pickable: true,
+            properties,
+            availability,
+            distance_display_condition,
+            layers,
+            shadows,
+        }
     }
 }
 

@@ -20,7 +20,7 @@ macro_rules! forms {
         }
     )*};
 }
-pub(super) use forms;
+pub(crate) use forms;
 
 names! {
     /// How a line runs from one position to the next.

@@ -18,6 +18,8 @@ macro_rules! settings {
     )*};
 }
 
+pub(crate) use settings;
+
 mod clipping;
 mod collection;
 mod common;
@@ -47,6 +49,7 @@ pub use render_state::*;
 pub use shape::*;
 pub use styling::*;
 
+use crate::frame::ShadowMode;
 use crate::parse::{error_at, object};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -105,6 +108,12 @@ impl Object {
             }
             Kind::Group(group) if group.origin.is_none() && group.is_moved() => {
                 Err(error_at("origin", "is required to move a group"))
+            }
+            Kind::Shape(shape) if object.common.shadows.is_some() && !shape.form.has_surface() => {
+                Err(error_at("shadows", "is not for lines or markers"))
+            }
+            Kind::Shape(shape) if object.common.shadows.is_some_and(ShadowMode::casts) && shape.form.is_draped() => {
+                Err(error_at("shadows", "a draped shape can only receive them"))
             }
             _ => Ok(object),
         }

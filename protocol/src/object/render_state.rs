@@ -12,7 +12,7 @@ macro_rules! names {
         pub enum $name { $($variant),+ }
     )*};
 }
-pub(super) use names;
+pub(crate) use names;
 
 names! {
     Cull { None, Front, Back }

@@ -92,6 +92,10 @@ impl Form {
         }
     }
 
+    pub fn has_surface(&self) -> bool {
+        self.marker().is_none() && !matches!(self, Self::Polyline(_))
+    }
+
     /// Whether it has no height of its own, and lies on whatever ground there is.
     pub fn is_draped(&self) -> bool {
         match self {

@@ -1,5 +1,7 @@
 //! The bodies of render, pick and session calls.
 
+mod outputs;
+mod query;
 pub(crate) mod schema;
 
 use std::time::Duration;
@@ -9,6 +11,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+pub use outputs::{DataFormat, NormalAxes, Output, Outputs};
+pub use query::{Queries, QueryRequest, RayQuery};
+
 use crate::parse::object;
 use crate::stream::{Offer, StreamSettings};
 use crate::values::{ranged, whole};
@@ -16,6 +21,8 @@ use crate::{Document, Problem, parse};
 
 const MAX_SIDE: u32 = 8192;
 const MAX_PICKS: usize = 65_536;
+/// Each pixel is drawn again for each of its hits.
+const MAX_DRILLED: usize = 4096;
 
 ranged!(pixel_ratio, 0.25, 8.0);
 ranged!(seconds, 0.001, 600.0);
@@ -193,6 +200,7 @@ pub struct RenderRequest {
     pub subject: Subject,
     pub encoding: Encoding,
     pub patience: Patience,
+    pub outputs: Outputs,
 }
 
 impl RenderRequest {
@@ -206,8 +214,8 @@ impl RenderRequest {
     }
 
     fn read(subject: Option<Subject>, body: &mut Body) -> Option<Self> {
-        let (encoding, patience) = (body.group(), body.group());
-        Some(Self { subject: subject?, encoding: encoding?, patience: patience? })
+        let (encoding, patience, outputs) = (body.group(), body.group(), body.group());
+        Some(Self { subject: subject?, encoding: encoding?, patience: patience?, outputs: outputs? })
     }
 }
 
@@ -215,6 +223,8 @@ impl RenderRequest {
 pub struct PickRequest {
     pub subject: Subject,
     pub pixels: Vec<[u32; 2]>,
+    /// How many hits to find under each, if more than the first is wanted.
+    pub drill: Option<usize>,
     pub patience: Patience,
 }
 
@@ -222,16 +232,20 @@ pub struct PickRequest {
 struct Pixels {
     #[schemars(with = "Vec<[u16; 2]>", length(max = MAX_PICKS))]
     pixels: Vec<[f64; 2]>,
+    drill: Option<crate::Within<1, 256>>,
 }
 
 impl Group for Pixels {
-    const MEMBERS: &[&str] = &["pixels"];
+    const MEMBERS: &[&str] = &["pixels", "drill"];
 }
 
 impl Pixels {
     fn inside(self, size: Size) -> Result<Vec<[u32; 2]>, Problem> {
         if self.pixels.len() > MAX_PICKS {
             return Err(Problem::invalid("pixels", format!("has more than {MAX_PICKS} entries")));
+        }
+        if self.drill.is_some_and(|most| most.0 as usize * self.pixels.len() > MAX_DRILLED) {
+            return Err(Problem::invalid("drill", format!("times the number of pixels may be {MAX_DRILLED} at most")));
         }
         let [width, height] = size.pixels();
         let fits = |value: f64, side: u32| value.fract() == 0.0 && (0.0..f64::from(side)).contains(&value);
@@ -257,8 +271,9 @@ impl PickRequest {
 
     fn read(subject: Option<Subject>, body: &mut Body) -> Option<Self> {
         let (pixels, patience) = (body.group::<Pixels>(), body.group());
+        let drill = pixels.as_ref()?.drill.map(|most| most.0 as usize);
         let pixels = body.keep(pixels?.inside(subject.as_ref()?.size));
-        Some(Self { subject: subject?, pixels: pixels?, patience: patience? })
+        Some(Self { subject: subject?, pixels: pixels?, drill, patience: patience? })
     }
 }
 

@@ -3,13 +3,25 @@
 use schemars::JsonSchema;
 use serde_json::Map;
 
-use super::{Encoding, Patience, PickRequest, Pixels, RenderRequest, SessionRequest, Size, Streaming};
+use super::{
+    Encoding, Outputs, Patience, PickRequest, Pixels, Queries, QueryRequest, RenderRequest, SessionRequest, Size,
+    Streaming,
+};
 
 #[derive(JsonSchema)]
 #[expect(dead_code)]
 struct Shown {
     #[serde(default)]
     scene: crate::Scene,
+}
+
+#[derive(JsonSchema)]
+#[schemars(rename_all = "camelCase")]
+#[expect(dead_code)]
+struct MaybeSized {
+    width: Option<u16>,
+    height: Option<u16>,
+    pixel_ratio: Option<f64>,
 }
 
 /// Gives a body the schema of all its groups' members.
@@ -32,11 +44,14 @@ macro_rules! made_of {
 
 pub(crate) struct SessionPickRequest;
 pub(crate) struct FrameQuery;
+pub(crate) struct SessionQueryRequest;
 
 made_of! {
-    RenderRequest: Shown, Size, Encoding, Patience;
+    RenderRequest: Shown, Size, Encoding, Outputs, Patience;
+    QueryRequest: Shown, MaybeSized, Queries, Patience;
+    SessionQueryRequest: Queries, Patience;
     PickRequest: Shown, Size, Pixels, Patience;
     SessionRequest: Shown, Size, Streaming;
     SessionPickRequest: Pixels, Patience;
-    FrameQuery: Encoding, Patience;
+    FrameQuery: Encoding, Outputs, Patience;
 }

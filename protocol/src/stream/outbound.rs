@@ -22,7 +22,7 @@ pub enum ServerMessage {
     Loaded { revision: u64, complete: bool },
     TileFailed { detail: String },
     RenderError { status: u16, detail: String },
-    Credits { credits: Vec<String> },
+    Credits { credits: Vec<String>, drawn: bool },
 }
 
 impl ServerMessage {

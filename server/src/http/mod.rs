@@ -79,6 +79,7 @@ fn router(app: App) -> Router {
         .route("/v1/sessions/{id}/outline", get(sessions::outline))
         .route("/v1/sessions/{id}/frame", get(sessions::frame))
         .route("/v1/sessions/{id}/pick", post(sessions::pick))
+        .route("/v1/sessions/{id}/query", post(sessions::ask))
         .route("/v1/sessions/{id}/files", get(files::list))
         .route("/v1/sessions/{id}/tickets", post(grants::ticket))
         .route("/v1/sessions/{id}/stream", get(streams::socket))
@@ -91,6 +92,7 @@ fn router(app: App) -> Router {
     let api = session
         .route("/v1/render", get(stills::render_from_query).post(stills::render))
         .route("/v1/pick", post(stills::pick))
+        .route("/v1/query", post(stills::ask))
         .route("/v1/sign", post(grants::sign))
         .route("/v1/assets", get(assets::list))
         .route("/v1/sessions", post(sessions::create))

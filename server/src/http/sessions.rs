@@ -8,8 +8,8 @@ use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use farglobe_protocol::{
-    Document, Outline, OutlineRequest, PickRequest, Picks, Problem, RenderRequest, SessionDescription, SessionRequest,
-    parse,
+    Answers, Document, Outline, OutlineRequest, PickRequest, Picks, Problem, QueryRequest, RenderRequest,
+    SessionDescription, SessionRequest, parse,
 };
 use serde_json::Value;
 
@@ -102,4 +102,9 @@ pub async fn frame(State(app): State<App>, watched: Watched, uri: Uri) -> Reply 
 pub async fn pick(State(app): State<App>, watched: Watched, body: Body) -> Reply<Json<Picks>> {
     let subject = watched.session.snapshot().subject;
     Ok(Json(app.engine.pick(&body.read(|json| PickRequest::of(subject, json)).await?).await?))
+}
+
+pub async fn ask(State(app): State<App>, Owned(session): Owned, body: Body) -> Reply<Json<Answers>> {
+    let subject = session.snapshot().subject;
+    Ok(Json(app.engine.query(&body.read(|json| QueryRequest::of(subject, json)).await?).await?))
 }

@@ -1,4 +1,4 @@
-//! Renders and picks.
+//! Renders, picks and queries.
 
 use std::fmt::Write;
 
@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::http::Uri;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::IntoResponse;
-use farglobe_protocol::{PickRequest, Picks, Problem, RenderRequest};
+use farglobe_protocol::{Answers, PickRequest, Picks, Problem, QueryRequest, RenderRequest};
 use serde_json::Value;
 
 use super::App;
@@ -38,13 +38,17 @@ pub async fn pick(State(app): State<App>, body: Body) -> Reply<Json<Picks>> {
     Ok(Json(app.engine.pick(&body.read(PickRequest::from_json).await?).await?))
 }
 
+pub async fn ask(State(app): State<App>, body: Body) -> Reply<Json<Answers>> {
+    Ok(Json(app.engine.query(&body.read(QueryRequest::from_json).await?).await?))
+}
+
 pub async fn picture(app: &App, request: &RenderRequest) -> Reply {
     let still = app.engine.render(request, |_| {}).await?;
     let stages = metrics::named_stages(still.stages);
     stages.into_iter().for_each(|stage| metrics::stage("still", stage));
     metrics::encoded("still", request.encoding.format, still.bytes.len());
     let timing = stages.map(|(stage, took)| format!("{stage};dur={:.1}", took.as_secs_f64() * 1000.0)).join(", ");
-    let headers = [(CONTENT_TYPE, request.encoding.format.media_type()), (CACHE_CONTROL, "no-store")];
+    let headers = [(CONTENT_TYPE, still.media_type), (CACHE_CONTROL, "no-store")];
     let complete = [("farglobe-complete", still.missing.is_empty().to_string()), ("server-timing", timing)];
     let missing = (!still.missing.is_empty()).then(|| [("farglobe-missing", missing_header(&still.missing))]);
     Ok((headers, complete, missing, still.bytes).into_response())

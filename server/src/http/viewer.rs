@@ -33,6 +33,7 @@ const FILES: &[(&str, &str)] = &files![
     "viewer/navigation.js",
     "viewer/objects.js",
     "viewer/picking.js",
+    "viewer/rendering.js",
     "viewer/share.js",
     "viewer/statistics.js",
     "viewer/throttle.js",

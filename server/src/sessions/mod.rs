@@ -86,11 +86,7 @@ impl Sessions {
     pub async fn create(&self, request: SessionRequest, tenant: &str) -> Result<Arc<Session>, Problem> {
         let SessionRequest { subject, stream } = request;
         self.context.engine.limits().check(&subject)?;
-        let (engine, document) = (self.context.engine.clone(), subject.document.clone());
-        aside_if_large(document.scene().objects.byte_size(), move || {
-            engine.check_data(document.scene().objects.iter())
-        })
-        .await?;
+        self.context.engine.check_objects(&subject, subject.document.scene().objects.iter().cloned().collect()).await?;
         let snapshot = Snapshot {
             anchor: Anchor::now(subject.document.scene().time),
             subject,

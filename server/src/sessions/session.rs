@@ -135,11 +135,13 @@ impl Session {
         edit: impl FnOnce(&Snapshot) -> Result<Document, Problem> + Send + 'static,
     ) -> Result<Snapshot, Problem> {
         let ((turn, mut next), session) = (self.take_turn().await?, self.clone());
-        let (is_changed, next) = aside(move || {
-            let document = edit(&next)?;
-            Ok((session.admit(&mut next, document)?, next))
+        let (is_changed, next, changed) = aside(move || {
+            let (document, before) = (edit(&next)?, next.subject.document.scene().clone());
+            let changed = document.scene().objects.changed_since(&before.objects).cloned().collect();
+            Ok((session.admit(&mut next, document)?, next, changed))
         })
         .await?;
+        self.context.engine.check_objects(&next.subject, changed).await?;
         self.commit(&turn, Saving::First, next, is_changed).await
     }
 
@@ -161,9 +163,6 @@ impl Session {
             return Ok(false);
         }
         self.context.engine.limits().check_scene(document.scene())?;
-        self.context
-            .engine
-            .check_data(document.scene().objects.changed_since(&state.subject.document.scene().objects))?;
         (state.revision, state.changed_at) = (state.revision + 1, Instant::now());
         if !document.shows_the_same_as(&state.subject.document) {
             state.edited_in = state.revision;

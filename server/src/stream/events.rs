@@ -17,6 +17,7 @@ pub(super) struct Status {
     pending: usize,
     failures: Vec<Problem>,
     credits: BTreeSet<String>,
+    are_credits_drawn: bool,
     span: Option<[i64; 2]>,
     pub(super) error: Option<Problem>,
 }
@@ -32,6 +33,7 @@ impl Status {
             pending: report.pending,
             failures,
             credits,
+            are_credits_drawn: report.are_credits_drawn,
             span: report.span.map(|span| span.map(|unix_seconds| Time { unix_seconds }.unix_milliseconds())),
             error: None,
         }
@@ -80,8 +82,11 @@ impl Told {
         if now.span != before.span {
             events.push(ServerMessage::Span { span: now.span });
         }
-        if now.credits != before.credits {
-            events.push(ServerMessage::Credits { credits: now.credits.iter().cloned().collect() });
+        if (&now.credits, now.are_credits_drawn) != (&before.credits, before.are_credits_drawn) {
+            events.push(ServerMessage::Credits {
+                credits: now.credits.iter().cloned().collect(),
+                drawn: now.are_credits_drawn,
+            });
         }
         events
     }

@@ -205,7 +205,7 @@ impl Steering {
             return Err(Problem::new(429, format!("{MAX_PICKS} picks are already in progress on this socket")));
         }
         self.picks.spawn(async move {
-            match probe.find(&subject, at.map(|css| css.0 * pixel_ratio), PICK_PATIENCE).await {
+            match probe.pick(&subject, at.map(|css| css.0 * pixel_ratio), PICK_PATIENCE).await {
                 Ok(found) => ServerMessage::Picked { id, hit: found.hit.map(Box::new), complete: found.is_complete },
                 Err(problem) => ServerMessage::refusal(id, &problem),
             }

@@ -3,6 +3,7 @@
 pub mod asset;
 pub mod browser;
 pub mod cluster;
+pub mod data;
 pub mod earth;
 pub mod fixtures;
 pub mod ktx;

@@ -35,3 +35,13 @@ pub fn from_above(objects: Value) -> Value {
 pub fn over(top: [u8; 4], alpha: f64, bottom: [u8; 4]) -> [u8; 4] {
     std::array::from_fn(|i| (f64::from(top[i]) * alpha + f64::from(bottom[i]) * (1.0 - alpha)).round() as u8)
 }
+
+/// An unshaded box that stands on the ellipsoid.
+pub fn block(spot: Spot, [east, north, height]: [f64; 3], color: &str) -> Value {
+    let position = above(spot, height / 2.0 - STAGE[2]);
+    json!({"type": "box", "position": position, "dimensions": [east, north, height], "color": color, "flat": true})
+}
+
+pub fn grey(level: u8) -> [u8; 4] {
+    [level, level, level, 255]
+}

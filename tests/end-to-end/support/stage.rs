@@ -113,3 +113,22 @@ impl Service {
         self.hits(scene, spots).await.iter().map(|hit| hit[member].clone()).collect()
     }
 }
+
+impl Service {
+    /// A tileset of two yellow houses, 20 m a side, 20 m west and east of the middle: a mill and an inn.
+    pub fn two_houses(&self) -> Value {
+        let mut asset = Asset::default();
+        for (id, spot) in [(0u16, [-20, 0]), (1, [20, 0])] {
+            let house = merged(
+                asset.card(spot, 10, [255, 255, 0, 255]),
+                json!({"attributes": {"_BATCHID": asset.scalars(&[id; 4])}}),
+            );
+            asset.show(house, json!({}));
+        }
+        self.lone_tile(super::fixtures::b3dm(
+            &asset.glb(),
+            json!({"BATCH_LENGTH": 2}),
+            json!({"name": ["mill", "inn"]}),
+        ))
+    }
+}

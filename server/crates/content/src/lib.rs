@@ -24,13 +24,13 @@ pub use farglobe_fetch::{
     is_package_name,
 };
 pub use geotiff::{GeoTiffFile, OpenGeoTiff};
-pub use imagery::{ImagerySource, Layer, Layers, OpenImagery, SkinOf, TileSkin};
+pub use imagery::{BASE_MAP_CREDIT, ImagerySource, Layer, Layers, OpenImagery, SkinOf, TileSkin};
 pub use painting::{Painting, Styling};
 pub use pictures::{PictureAt, TextureAt};
 pub use pool::Pool;
 pub use store::{Demand, Loader, Recipe, Same, Slot, Store, StoreCounts, StoreLimits, UploadFolder, Urgency};
 pub use terrain::{MeshOf, OpenTerrain, Relief, ReliefOf, TerrainAt, TerrainSource, TerrainTile};
 pub use tiles::{Content, ContentAt, LinkedTileset, Piece, SubtreeAt};
-pub use vectors::{LayerOf, Prepared, Projected, Settings, VectorLayer};
+pub use vectors::{IsYetToCome, LayerOf, Prepared, Projected, Settings, VectorLayer};
 
 type Result<T> = std::result::Result<T, LoadError>;

@@ -69,13 +69,6 @@ impl Settings {
             Sha256::new().chain_update(members).chain_update(vector.data.as_deref().map(text_of).unwrap_or_default());
         Self(Arc::new((format, vector.clone(), style.clone(), digest.finalize().into())))
     }
-
-    /// Reads the data that the scene itself holds, if any, only to find its faults.
-    pub fn check(&self, claim: &Claim) -> std::result::Result<(), String> {
-        let (format, vector, style, _) = &*self.0;
-        let Some(data) = &vector.data else { return Ok(()) };
-        Document::parse(*format, text_of(data).as_bytes(), claim)?.entities(vector, style, claim).map(drop)
-    }
 }
 
 fn text_of(data: &Value) -> String {
@@ -115,6 +108,25 @@ pub struct Sheet {
     pub entities: Vec<Entity>,
     /// For each object of each entity in turn.
     pub prepared: Vec<Prepared>,
+}
+
+/// Whether it names an upload that is not there.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct IsYetToCome(pub ContentAt);
+
+impl Recipe for IsYetToCome {
+    type Output = bool;
+
+    async fn load(&self, loader: &Loader) -> Result<bool> {
+        let ContentAt { base, reference, .. } = &self.0;
+        // A session that is only now being made has no folder for them yet.
+        let Ok(location) = base.join(reference) else { return Ok(reference.trim_start().starts_with("upload:")) };
+        Ok(location.is_upload() && !matches!(loader.fetch(&location, "*/*").await, Ok(Some(_))))
+    }
+
+    fn byte_size(_: &bool) -> usize {
+        0
+    }
 }
 
 /// Apart from its settings, so that restyling reads nothing again.

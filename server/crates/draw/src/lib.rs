@@ -1,5 +1,7 @@
 //! The draw list: all that the world tells the renderer about one frame. It holds no GPU types.
 
+mod frame;
+mod lighting;
 mod mesh;
 mod shapes;
 
@@ -8,7 +10,10 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use farglobe_formats::{Bitmap, Staged};
 use farglobe_geo::{Ephemeris, OrientedBox, Rectangle, View};
+use farglobe_protocol::frame::{Effect, Hdr, PassName};
+pub use frame::{Frame, Pane, Patch};
 use glam::{DMat4, DVec3};
+pub use lighting::{Light, Shadows};
 pub use mesh::{Attenuation, Clipping, Cutout, Look, MeshDraw, Paint};
 pub use shapes::{Face, FigureRef, Finish, Owner, Pattern, Role, ShapeDraw, Shapes, Sprite, Texture, TextureRef};
 
@@ -16,8 +21,17 @@ pub struct DrawList {
     pub view: View,
     /// sRGB with straight alpha.
     pub background: [u8; 4],
-    pub antialias: Antialias,
+    pub is_multisampled: bool,
     pub ephemeris: Ephemeris,
+    pub light: Light,
+    pub shadows: Option<Shadows>,
+    pub hdr: Option<Hdr>,
+    pub effects: Vec<Effect>,
+    /// Takes the place of every surface's own material.
+    pub bare: Option<Bare>,
+    pub is_wireframe: bool,
+    /// With these, only they are drawn, and each is kept apart from the others.
+    pub passes: Option<Vec<PassName>>,
     /// Per metre; zero for none.
     pub fog_density: f64,
     pub sky: Sky,
@@ -27,6 +41,46 @@ pub struct DrawList {
 }
 
 impl DrawList {
+    pub fn empty(view: View, ephemeris: Ephemeris) -> Self {
+        let light = Light { ecef: ephemeris.sun.normalize(), world: DVec3::Z, color: DVec3::ONE };
+        let (background, is_multisampled, shadows, hdr, effects, bare, is_wireframe, passes) = Default::default();
+        let (fog_density, sky, globe, meshes, shapes) = Default::default();
+        Self {
+            view,
+            background,
+            is_multisampled,
+            ephemeris,
+            light,
+            shadows,
+            hdr,
+            effects,
+            bare,
+            is_wireframe,
+            passes,
+            fog_density,
+            sky,
+            globe,
+            meshes,
+            shapes,
+        }
+    }
+
+    /// Whether translucent models have something to cross that sorting cannot settle.
+    pub fn is_layered(&self) -> bool {
+        self.meshes.iter().any(|mesh| !mesh.model.splats.is_empty())
+            || self.shapes.draws.iter().any(|draw| draw.finish.is_layered())
+    }
+
+    /// `None` for the globe.
+    pub fn owner_of(&self, surface: Surface) -> Option<&Owner> {
+        match surface {
+            Surface::Globe => None,
+            Surface::Mesh { draw, .. } => Some(&self.meshes[draw].look.owner),
+            Surface::Shape { owner } => Some(&self.shapes.owners[owner as usize]),
+            Surface::Sprite { index } => Some(&self.shapes.owners[self.shapes.sprites[index].owner as usize]),
+        }
+    }
+
     /// Equal for two lists that are both alive and draw the same meshes with the same skins, and as many shapes
     /// and markers in the same places.
     pub fn content_ids(&self) -> impl Iterator<Item = [usize; 2]> {
@@ -47,10 +101,13 @@ impl DrawList {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Antialias {
-    None,
-    Fxaa,
-    Msaa4,
+pub enum Bare {
+    Clay([u8; 4]),
+    Flat([u8; 4]),
+    Normals,
+    TileColors,
+    DrawColors,
+    DepthColors,
 }
 
 /// What shows behind everything else.
@@ -71,6 +128,8 @@ pub struct Globe {
     pub lighting: Lighting,
     /// The haze over the ground as seen from space.
     pub atmosphere: bool,
+    pub casts: bool,
+    pub receives: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -129,6 +188,24 @@ pub struct Touch {
     pub surface: Surface,
     /// Metres along the line of sight.
     pub depth: f64,
+    /// In world space, on the eye's side. Markers, and points without one, have none.
+    pub normal: Option<DVec3>,
+}
+
+/// What a pick is to pass through.
+#[derive(Clone, Default)]
+pub struct Hidden {
+    pub owners: Vec<Owner>,
+    /// Each a mesh's place in the list, and a slot.
+    pub features: Vec<(usize, u32)>,
+}
+
+impl Hidden {
+    pub fn has(&self, owner: &Owner) -> bool {
+        self.owners.iter().any(|other| {
+            (&other.object, &other.entity, other.instance) == (&owner.object, &owner.entity, owner.instance)
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -150,6 +227,18 @@ pub enum Surface {
     Sprite {
         index: usize,
     },
+}
+
+impl Surface {
+    /// Equal for two touches of one feature.
+    pub fn identity(self) -> [usize; 3] {
+        match self {
+            Self::Globe => [0; 3],
+            Self::Mesh { draw, slot, .. } => [1, draw, slot as usize],
+            Self::Shape { owner } => [2, owner as usize, 0],
+            Self::Sprite { index } => [3, index, 0],
+        }
+    }
 }
 
 /// How much of what lies `distance` away counts as lost in fog, for culling and level of detail.

@@ -62,6 +62,8 @@ pub struct Look {
     /// Its colour and size.
     pub silhouette: Option<([u8; 4], f64)>,
     pub outline: Option<[u8; 4]>,
+    pub casts: bool,
+    pub receives: bool,
     pub culls_back_faces: bool,
     pub culls_back_points: bool,
     pub shades_points: bool,

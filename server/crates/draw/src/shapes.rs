@@ -15,7 +15,7 @@ use glam::{DAffine3, DVec2, DVec3};
 pub struct Shapes {
     pub draws: Vec<ShapeDraw>,
     pub sprites: Vec<Sprite>,
-    /// Listed only for a pick.
+    /// Listed only for a pick or a silhouette.
     pub owners: Vec<Owner>,
     /// Multiplies the 3D Tiles that nothing classifies.
     pub unclassified: Option<[u8; 4]>,
@@ -65,6 +65,7 @@ pub struct ShapeDraw {
     pub heights: [f32; 2],
     /// There are many like it.
     pub is_instance: bool,
+    pub casts: bool,
     pub finish: Finish,
     pub owner: u32,
 }
@@ -77,6 +78,7 @@ pub struct Finish {
     pub numbers: [[u32; 4]; 2],
     pub texture: Option<TextureRef>,
     pub is_lit: bool,
+    pub receives: bool,
     pub is_closed: bool,
     pub is_translucent: bool,
     /// It lies on the bare ellipsoid, and so under all else.
@@ -84,6 +86,13 @@ pub struct Finish {
     /// By how many pixels' worth it is drawn towards the eye, to show on the surface that it lies on.
     pub pull: i16,
     pub role: Role,
+}
+
+impl Finish {
+    /// Whether it takes part in order-independent translucency.
+    pub fn is_layered(&self) -> bool {
+        self.is_translucent && self.role == Role::Plain && !self.is_on_surface
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]

@@ -1,10 +1,12 @@
 //! Pixels in; images and video out.
 
+mod data;
 #[cfg(feature = "h264")]
 mod h264;
 mod still;
 mod stream;
 
+pub use data::{Grid, archive, encode_grid};
 pub use still::encode;
 pub use stream::{Coarseness, Encoder, HAS_H264, Packet, can_encode, open};
 

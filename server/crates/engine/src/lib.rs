@@ -1,8 +1,13 @@
 //! Stills, picks and live views: each selects from the shared store and takes its turn on the render thread.
 
 mod almanac;
+mod checking;
+mod job;
 mod live;
+mod outputs;
+mod picks;
 mod probe;
+mod queries;
 mod rehearsal;
 mod render_thread;
 mod still;
@@ -20,10 +25,11 @@ pub use farglobe_content::{
     AllowedHost, DiskCache, Ion, NamedSource, Policy, StoreCounts, USER_AGENT, UploadFolder, is_package_name,
 };
 pub use farglobe_render::list_adapters;
+pub use job::Progress;
 pub use live::{LiveView, Sight};
 pub use probe::{Finding, Probe};
 use render_thread::RenderThread;
-pub use still::{Progress, Stages, Still};
+pub use still::{Stages, Still};
 pub use viewing::Drawn;
 
 #[derive(Clone)]
@@ -107,14 +113,6 @@ impl Engine {
     /// An empty share of the memory budget.
     pub fn claim(&self) -> Claim {
         self.0.ledger.claim()
-    }
-
-    /// Reads the vector data that objects hold inline, to refuse what is faulty before it enters a session.
-    pub fn check_data<'a>(
-        &self,
-        mut objects: impl Iterator<Item = &'a Arc<farglobe_protocol::Entry>>,
-    ) -> Result<(), Problem> {
-        objects.try_for_each(|entry| farglobe_world::check_inline_data(entry, || self.claim()))
     }
 
     /// An empty one, for a session.

@@ -1,13 +1,13 @@
 //! A view that is drawn again and again, from whatever has loaded so far.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use farglobe_draw::DrawList;
 use farglobe_protocol::object::Kind;
 use farglobe_protocol::stream::Pose;
 use farglobe_protocol::{Problem, Scene, Subject};
-use farglobe_world::{Aim, Effort, Report, Selection, pose_of};
+use farglobe_world::{Aim, Effort, Outcome, Report, Selection, pose_of};
 use tokio::time::{Instant, timeout_at};
 
 use crate::render_thread::Lane;
@@ -21,11 +21,13 @@ pub struct LiveView {
     viewing: Viewing,
     scene: Option<Arc<Scene>>,
     retries: Retries,
+    /// When each frame of the last second was drawn.
+    recent: VecDeque<Instant>,
 }
 
 /// What a live view would show now.
 pub struct Sight {
-    list: Arc<DrawList>,
+    selection: Arc<Selection>,
     pub report: Report,
     pub pose: Pose,
 }
@@ -35,13 +37,22 @@ impl Sight {
     pub fn looks_like(&self, other: &Self) -> bool {
         (self.report.is_complete(), self.report.pending == 0) == (other.report.is_complete(), other.report.pending == 0)
             && self.pose == other.pose
-            && self.list.content_ids().eq(other.list.content_ids())
+            && self.content_ids().eq(other.content_ids())
+    }
+
+    fn content_ids(&self) -> impl Iterator<Item = [usize; 2]> {
+        self.selection.frame.lists().flat_map(|list| list.content_ids())
     }
 }
 
 impl Engine {
     pub fn live(&self) -> LiveView {
-        LiveView { viewing: Viewing::new(self, Lane::Live), scene: None, retries: Retries::default() }
+        LiveView {
+            viewing: Viewing::new(self, Lane::Live),
+            scene: None,
+            retries: Retries::default(),
+            recent: VecDeque::new(),
+        }
     }
 }
 
@@ -56,8 +67,10 @@ impl LiveView {
             self.viewing.refresh();
         }
         let deadline = Instant::now() + STYLE_PATIENCE;
-        let Selection { list, report, .. } = loop {
-            let selection = self.viewing.select(subject, Aim::picture(true, effort)).await?;
+        self.recent.retain(|drawn| drawn.elapsed() < Duration::from_secs(1));
+        let aim = Aim { frame_rate: Some(self.recent.len() + 1), ..Aim::picture(true, effort) };
+        let Outcome { found, report, .. } = loop {
+            let selection = self.viewing.select(subject, aim).await?;
             let may_be_restyled = is_edited || is_later && selection.report.is_timed;
             if !(may_be_restyled && selection.report.is_styling)
                 || timeout_at(deadline, self.viewing.arrival()).await.is_err()
@@ -65,14 +78,15 @@ impl LiveView {
                 break selection;
             }
         };
-        Ok(Sight { pose: pose_of(scene.mode, &list.view), list: Arc::new(list), report })
+        Ok(Sight { pose: pose_of(scene.mode, &found.view), selection: Arc::new(found), report })
     }
 
     /// `None` if the renderer was replaced meanwhile: look again.
     pub async fn draw(&mut self, sight: &Sight) -> Result<Option<Drawn>, Problem> {
-        match self.viewing.draw(sight.list.clone()).await {
+        match self.viewing.draw(sight.selection.clone()).await {
             Ok(drawn) => {
                 self.retries = Retries::default();
+                self.recent.push_back(Instant::now());
                 Ok(Some(drawn))
             }
             Err(failure) => self.retries.allow(failure).map(|()| None),

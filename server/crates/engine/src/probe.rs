@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use farglobe_content::Demand;
-use farglobe_draw::{DrawList, Touch};
+use farglobe_draw::{Hidden, Touch};
 use farglobe_geo::{Place, Sphere, View};
-use farglobe_protocol::{Bounds, Hit, Problem, Scene, Subject};
-use farglobe_world::{Aim, Ground, Selection, ground_under, hit, point_touched};
+use farglobe_protocol::{Bounds, Hit, Problem, Subject};
+use farglobe_world::{Aim, Ground, Outcome, Selection, ground_under, point_touched};
 use glam::DVec3;
 use tokio::time::{Instant, timeout_at};
 
@@ -36,30 +36,47 @@ impl Engine {
 impl Probe {
     /// The view that a live frame would show now, and the object that its camera follows, if that loads in time.
     pub async fn view(&mut self, subject: &Subject, patience: Duration) -> Result<(View, Option<Sphere>), Problem> {
-        let selection = self.select(subject, [0, 0], patience, |selection| selection.is_aimed).await?;
-        Ok((selection.list.view, selection.followed))
+        let selection =
+            self.select(subject, steering_at([0, 0]), patience, |selection| selection.is_aimed).await?.found;
+        Ok((selection.view, selection.followed))
     }
 
     /// The view once the object that the camera follows, if any, has loaded.
     pub async fn aimed_view(&mut self, subject: &Subject, patience: Duration) -> Result<View, Problem> {
-        let selection = self.select(subject, [0, 0], patience, |selection| selection.is_aimed).await?;
-        if selection.is_aimed {
-            return Ok(selection.list.view);
+        let selection = self.select(subject, steering_at([0, 0]), patience, |selection| selection.is_aimed).await?;
+        if selection.found.is_aimed {
+            return Ok(selection.found.view);
         }
         let field = subject.document.scene().camera.followed_field();
         let late = || Problem::new(504, format!("{field}: not loaded within {} s", patience.as_secs()));
         Err(selection.report.failures.into_iter().next().unwrap_or_else(late))
     }
 
-    /// `point` is in the picture's own pixels, and is brought inside it.
+    /// As the scene's own camera would see it. `point` is in the picture's own pixels, and is brought inside it.
     pub async fn find(&mut self, subject: &Subject, point: [f64; 2], patience: Duration) -> Result<Finding, Problem> {
-        let pixel = [0, 1].map(|axis| (point[axis] as u32).min(subject.size.pixels()[axis] - 1));
-        let (scene, mut retries) = (subject.document.scene(), Retries::default());
+        self.look_under(subject, point, patience, true).await
+    }
+
+    /// As `find`, in whichever pane shows there.
+    pub async fn pick(&mut self, subject: &Subject, point: [f64; 2], patience: Duration) -> Result<Finding, Problem> {
+        self.look_under(subject, point, patience, false).await
+    }
+
+    async fn look_under(
+        &mut self,
+        subject: &Subject,
+        point: [f64; 2],
+        patience: Duration,
+        is_steering: bool,
+    ) -> Result<Finding, Problem> {
+        let (pixel, mut retries) =
+            ([0, 1].map(|axis| (point[axis] as u32).min(subject.size.pixels()[axis] - 1)), Retries::default());
         loop {
-            let Selection { list, report, .. } = self.select(subject, pixel, patience, |_| false).await?;
-            let list = Arc::new(list);
-            match self.viewing.touch(scene, &list, &[pixel]).await {
-                Ok(touches) => return Ok(Finding::new(scene, &list, pixel, touches[0], report.is_complete())),
+            let Outcome { found, report, .. } =
+                self.select(subject, Aim { is_steering, ..steering_at(pixel) }, patience, |_| false).await?;
+            let selection = Arc::new(found);
+            match self.viewing.touch(&selection, &[pixel], &Hidden::default()).await {
+                Ok(touches) => return Ok(Finding::new(&selection, pixel, touches[0], report.is_complete())),
                 Err(failure) => retries.allow(failure)?,
             }
         }
@@ -85,15 +102,15 @@ impl Probe {
     async fn select(
         &mut self,
         subject: &Subject,
-        pixel: [u32; 2],
+        aim: Aim,
         patience: Duration,
         is_enough: impl Fn(&Selection) -> bool,
-    ) -> Result<Selection, Problem> {
+    ) -> Result<Outcome<Selection>, Problem> {
         let deadline = Instant::now() + patience;
         self.viewing.retry_failures();
         loop {
-            let selection = self.viewing.select(subject, Aim::pick(true, &[pixel])).await?;
-            if selection.report.pending == 0 || is_enough(&selection) || Instant::now() >= deadline {
+            let selection = self.viewing.select(subject, aim).await?;
+            if selection.report.pending == 0 || is_enough(&selection.found) || Instant::now() >= deadline {
                 return Ok(selection);
             }
             let _ = timeout_at(deadline, self.viewing.arrival()).await;
@@ -101,8 +118,15 @@ impl Probe {
     }
 }
 
+fn steering_at(pixel: [u32; 2]) -> Aim {
+    Aim { is_steering: true, ..Aim::pick(true, &[pixel]) }
+}
+
 impl Finding {
-    fn new(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>, is_complete: bool) -> Self {
-        Self { point: point_touched(scene, list, pixel, touch), hit: hit(scene, list, pixel, touch), is_complete }
+    fn new(selection: &Selection, pixel: [u32; 2], touch: Option<Touch>, is_complete: bool) -> Self {
+        let point = |(pane, pixel): (usize, _)| {
+            point_touched(&selection.scenes[pane], &selection.frame.panes[pane].list, pixel, touch)
+        };
+        Self { point: selection.frame.locate(pixel).and_then(point), hit: selection.hit(pixel, touch), is_complete }
     }
 }

@@ -1,31 +1,29 @@
-//! Stills and picks: load without drawing until nothing is lacking, then draw once.
+//! Stills: a picture, and what else the request asks to have beside it.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use farglobe_draw::DrawList;
-use farglobe_encode::encode;
-use farglobe_protocol::{OnError, Patience, PickRequest, Picks, Problem, RenderRequest, Subject};
-use farglobe_world::{Aim, Effort, Report, Selection, hit};
-use tokio::time::{Instant, timeout_at};
+use farglobe_encode::{archive, encode};
+use farglobe_protocol::frame::PassName;
+use farglobe_protocol::{Output, Problem, RenderRequest};
+use farglobe_world::{Aim, Effort, Selection};
+use tokio::time::Instant;
 
-use crate::Engine;
-use crate::render_thread::{Failure, Lane};
-use crate::viewing::{Retries, Viewing};
-
-/// A still that is short of memory tries again this often, this far apart, before it gives up.
-const SHORTAGE_TRIES: u32 = 10;
-const SHORTAGE_PAUSE: Duration = Duration::from_millis(100);
+use crate::job::Job;
+use crate::outputs::{self, File, reports};
+use crate::render_thread::Failure;
+use crate::{Engine, Progress};
 
 pub struct Still {
     pub bytes: Vec<u8>,
+    pub media_type: &'static str,
     /// Empty unless the request allowed a partial picture, and it is one.
     pub missing: Vec<String>,
     pub stages: Stages,
 }
 
 /// Where a picture's time went.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Stages {
     /// Selecting content and waiting for it.
     pub load: Duration,
@@ -35,132 +33,83 @@ pub struct Stages {
     pub encode: Duration,
 }
 
-/// Pieces of content. More may turn out to be needed as these arrive.
-#[derive(Debug, Clone, Copy)]
-pub struct Progress {
-    pub loaded: usize,
-    pub pending: usize,
-}
-
 impl Engine {
     pub async fn render(&self, request: &RenderRequest, progress: impl Fn(Progress)) -> Result<Still, Problem> {
-        let mut job = Job::new(self, &request.subject, request.patience, None)?;
-        let began = Instant::now();
+        let (mut job, wanted) = (Job::new(self, &request.subject, request.patience)?, request.outputs.list());
+        let (mut files, mut stages) = (Vec::new(), Stages::default());
+        // Refused at once if it cannot fit, and held until the files are made.
+        let _room = job.viewing.room_for(outputs::bytes_to_make(&wanted, request.subject.size)).await?;
+        if wanted.contains(&Output::Color) || wanted.contains(&Output::Report) {
+            (files, stages) = self.picture(&mut job, request, &wanted, &progress).await?;
+        }
+        if wanted.iter().any(|output| !matches!(output, Output::Color | Output::Report)) {
+            let began = Instant::now();
+            files.extend(self.data(&mut job, &request.outputs, &progress).await?);
+            stages.draw += began.elapsed();
+        }
+        let (bytes, media_type) = match files.pop_if(|_| request.outputs.lone().is_some()) {
+            Some(file) => (file.bytes, file.media_type),
+            None => (
+                self.encode(|| archive(files.into_iter().map(|file| (file.name, file.bytes)).collect())).await?,
+                "application/zip",
+            ),
+        };
+        Ok(Still { bytes, media_type, missing: job.missing, stages })
+    }
+
+    async fn picture(
+        &self,
+        job: &mut Job<'_>,
+        request: &RenderRequest,
+        wanted: &[Output],
+        progress: impl Fn(Progress),
+    ) -> Result<(Vec<File>, Stages), Problem> {
+        let (began, is_reported) = (Instant::now(), wanted.contains(&Output::Report));
         loop {
-            let list = job.load(&progress).await?;
-            let loaded = Instant::now();
+            let mut selection = job.select(Aim::picture(job.is_partial(), Effort::FULL), &progress).await?;
+            if is_reported {
+                keep_passes_apart(&mut selection);
+            }
+            let (selection, loaded) = (Arc::new(selection), Instant::now());
             let draw = async {
                 let permit = self.0.pictures.acquire().await;
-                Ok((loaded.elapsed(), job.viewing.draw(list).await?, permit))
+                Ok((loaded.elapsed(), job.viewing.draw(selection.clone()).await?, permit))
             };
-            match job.in_time(draw).await? {
-                Ok((waited, drawn, _permit)) => {
-                    let (encoding, queue, drawn_at) = (request.encoding, waited + drawn.queued, Instant::now());
-                    let bytes = job.in_time(self.encode(move || encode(&drawn.pixels(), encoding))).await??;
-                    let draw = (drawn_at - loaded).saturating_sub(queue);
-                    let stages = Stages { load: loaded - began, queue, draw, encode: drawn_at.elapsed() };
-                    return Ok(Still { bytes, missing: job.missing, stages });
-                }
-                Err::<_, Failure>(failure) => job.retries.allow(failure)?,
-            }
-        }
-    }
-
-    pub async fn pick(&self, request: &PickRequest) -> Result<Picks, Problem> {
-        let mut job = Job::new(self, &request.subject, request.patience, Some(&request.pixels))?;
-        let scene = request.subject.document.scene();
-        loop {
-            let list = job.load(|_| {}).await?;
-            match job.in_time(job.viewing.touch(scene, &list, &request.pixels)).await? {
-                Ok(touches) => {
-                    let hits =
-                        request.pixels.iter().zip(touches).map(|(&pixel, touch)| hit(scene, &list, pixel, touch));
-                    return Ok(Picks { hits: hits.collect(), missing: job.missing });
-                }
-                Err(failure) => job.retries.allow(failure)?,
-            }
-        }
-    }
-}
-
-struct Job<'a> {
-    _admitted: tokio::sync::SemaphorePermit<'a>,
-    subject: &'a Subject,
-    patience: Patience,
-    deadline: Instant,
-    aim: Aim,
-    viewing: Viewing,
-    retries: Retries,
-    missing: Vec<String>,
-}
-
-impl<'a> Job<'a> {
-    fn new(
-        engine: &'a Engine,
-        subject: &'a Subject,
-        patience: Patience,
-        picked: Option<&[[u32; 2]]>,
-    ) -> Result<Self, Problem> {
-        engine.0.limits.check(subject)?;
-        let most = engine.0.max_queue;
-        let full = |_| Problem::new(503, format!("{most} stills and picks are already in progress (--max-queue)"));
-        let stand_ins = patience.on_error == OnError::Partial;
-        Ok(Self {
-            _admitted: engine.0.requests.try_acquire().map_err(full)?,
-            subject,
-            patience,
-            deadline: Instant::now() + patience.timeout(),
-            aim: picked.map_or(Aim::picture(stand_ins, Effort::FULL), |pixels| Aim::pick(stand_ins, pixels)),
-            viewing: Viewing::new(engine, Lane::Still),
-            retries: Retries::default(),
-            missing: Vec::new(),
-        })
-    }
-
-    async fn load(&mut self, progress: impl Fn(Progress)) -> Result<Arc<DrawList>, Problem> {
-        let mut tries = 0;
-        loop {
-            let is_late = Instant::now() >= self.deadline;
-            let Selection { list, mut report, .. } = self.viewing.select(self.subject, self.aim).await?;
-            progress(Progress { loaded: report.loaded, pending: report.pending });
-            // Loads take more while they run than when they are done, so a shortage often passes.
-            if !is_late && tries < SHORTAGE_TRIES && report.failures.iter().any(|failure| failure.status == 503) {
-                if report.pending == 0 {
-                    tokio::time::sleep(SHORTAGE_PAUSE).await;
-                    self.viewing.retry_failures();
-                    tries += 1;
+            let (waited, drawn, _permit) = match job.in_time(draw).await? {
+                Ok(done) => done,
+                Err::<_, Failure>(failure) => {
+                    job.retries.allow(failure)?;
                     continue;
                 }
-                report.failures.retain(|failure| failure.status != 503);
+            };
+            let (encoding, queue, drawn_at, passes) =
+                (request.encoding, waited + drawn.queued, Instant::now(), drawn.passes().to_vec());
+            let mut files = Vec::new();
+            if wanted.contains(&Output::Color) {
+                let bytes = job.in_time(self.encode(move || encode(&drawn.pixels(), encoding))).await??;
+                files.push(File::new(Output::Color, encoding.format.media_type(), bytes));
             }
-            let is_over = is_late || report.pending == 0;
-            let mut faults = self.faults(report, is_late);
-            if self.patience.on_error == OnError::Fail
-                && let Some(fault) = faults.next()
-            {
-                return Err(fault);
-            }
-            if is_over {
-                self.missing = faults.map(|fault| fault.to_string()).collect();
-                return Ok(Arc::new(list));
-            }
-            let _ = timeout_at(self.deadline, self.viewing.arrival()).await;
+            let stages = Stages {
+                load: loaded - began,
+                queue,
+                draw: (drawn_at - loaded).saturating_sub(queue),
+                encode: drawn_at.elapsed(),
+            };
+            files.extend(
+                is_reported.then(|| {
+                    File::json(Output::Report, &reports::frame(&selection.frame, &passes, job.progress, stages))
+                }),
+            );
+            return Ok((files, stages));
         }
     }
+}
 
-    fn faults(&self, report: Report, is_late: bool) -> impl Iterator<Item = Problem> + use<> {
-        let seconds = self.patience.timeout().as_secs_f64();
-        let late = move |member| Problem::new(504, format!("{member}: not loaded within the timeout of {seconds} s"));
-        report.failures.into_iter().chain(report.awaited.into_iter().filter(move |_| is_late).map(late))
-    }
-
-    /// A partial picture is drawn after its deadline, from what had arrived by then.
-    async fn in_time<T>(&self, work: impl Future<Output = T>) -> Result<T, Problem> {
-        if self.patience.on_error == OnError::Partial {
-            return Ok(work.await);
-        }
-        let late =
-            |_| Problem::new(504, format!("timeout: not drawn within {} s", self.patience.timeout().as_secs_f64()));
-        timeout_at(self.deadline, work).await.map_err(late)
+fn keep_passes_apart(selection: &mut Selection) {
+    use PassName::{Classification, Globe, Markers, Opaque, Sky, Tiles, Translucent, Volumes};
+    for pane in &mut selection.frame.panes {
+        pane.list
+            .passes
+            .get_or_insert_with(|| vec![Tiles, Globe, Classification, Sky, Opaque, Markers, Translucent, Volumes]);
     }
 }

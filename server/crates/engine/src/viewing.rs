@@ -5,19 +5,20 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use farglobe_content::Demand;
-use farglobe_draw::{DrawList, Touch};
+use farglobe_draw::{Hidden, Patch, Touch};
 use farglobe_encode::Pixels;
+use farglobe_geo::Ephemeris;
 use farglobe_memory::{Claim, Full};
 use farglobe_protocol::{Problem, Scene, Subject};
-use farglobe_render::{Picture, Renderer};
-use farglobe_world::{Aim, Selection, needs_id_pass, select};
+use farglobe_render::{PassTally, Picture, Renderer, Touched};
+use farglobe_world::{Aim, Outcome, Selection, needs_id_pass, select};
 
 use crate::almanac::Almanac;
 use crate::render_thread::{Failure, Generation, Lane};
 use crate::{Engine, shortage};
 
-/// Picks are drawn in squares of this side, since an id target takes 20 bytes a pixel.
-const PICK_BLOCK: u32 = 1024;
+/// Of the id pass: as much as this is drawn in one turn on the render thread.
+const TOUCHED_AT_ONCE: u32 = Patch::BLOCK * Patch::BLOCK;
 /// Bytes a pixel that encoding may take, and that a picture keeps until it is dropped.
 const TO_ENCODE: usize = 6;
 const KEPT: usize = 4 + TO_ENCODE;
@@ -35,6 +36,10 @@ pub struct Drawn {
 }
 
 impl Drawn {
+    pub(crate) fn passes(&self) -> &[PassTally] {
+        &self.picture.passes
+    }
+
     pub fn pixels(&self) -> Pixels<'_> {
         Pixels {
             bytes: self.picture.bytes(),
@@ -69,7 +74,35 @@ impl Viewing {
         self.demand.iter_mut().for_each(Demand::forget_failures);
     }
 
-    pub(crate) async fn select(&mut self, subject: &Subject, aim: Aim) -> Result<Selection, Problem> {
+    pub(crate) async fn select(&mut self, subject: &Subject, aim: Aim) -> Result<Outcome<Selection>, Problem> {
+        let size = subject.size;
+        self.pass(subject, move |scene, ephemeris, demand| select(scene, size, ephemeris, aim, demand)).await
+    }
+
+    pub(crate) async fn pass<T: Send + 'static>(
+        &mut self,
+        subject: &Subject,
+        work: impl FnOnce(&Scene, Ephemeris, &mut Demand) -> Outcome<T> + Send + 'static,
+    ) -> Result<Outcome<T>, Problem> {
+        let scene = subject.document.scene();
+        let is_passing = matches!(self.lane, Lane::Live) && scene.clock.is_some_and(|clock| clock.runs_at(scene.time));
+        let (mut almanac, consult) = (self.almanac, if is_passing { Almanac::nearly } else { Almanac::exactly });
+        let pass = self.pass_without_sky(subject, move |scene, demand| {
+            let precise_moon = scene.environment.moon.as_ref().is_some_and(|moon| moon.precise);
+            let Outcome { found, report, byte_size } =
+                work(scene, consult(&mut almanac, scene.time.unix_seconds, precise_moon), demand);
+            Outcome { found: (found, almanac), report, byte_size }
+        });
+        let Outcome { found: (found, almanac), report, byte_size } = pass.await?;
+        self.almanac = almanac;
+        Ok(Outcome { found, report, byte_size })
+    }
+
+    pub(crate) async fn pass_without_sky<T: Send + 'static>(
+        &mut self,
+        subject: &Subject,
+        work: impl FnOnce(&Scene, &mut Demand) -> Outcome<T> + Send + 'static,
+    ) -> Result<Outcome<T>, Problem> {
         let shared = &self.engine.0;
         let generation = shared.render_thread.generation();
         let kept = self.demand.take().filter(|_| generation == self.generation);
@@ -77,23 +110,16 @@ impl Viewing {
         self.generation = generation;
         demand.follow_uploads(subject.uploads);
 
-        let (scene, size) = (subject.document.scene().clone(), subject.size);
-        let is_passing = matches!(self.lane, Lane::Live) && scene.clock.is_some_and(|clock| clock.runs_at(scene.time));
-        let (mut almanac, consult) = (self.almanac, if is_passing { Almanac::nearly } else { Almanac::exactly });
-        let pass = tokio::task::spawn_blocking(move || {
-            let precise_moon = scene.environment.moon.as_ref().is_some_and(|moon| moon.precise);
-            let ephemeris = consult(&mut almanac, scene.time.unix_seconds, precise_moon);
-            (select(&scene, size, ephemeris, aim, &mut demand), demand, almanac)
-        });
-        let (selection, demand, almanac) =
-            pass.await.map_err(|_| Problem::new(500, "selecting tiles failed; see the log"))?;
+        let scene = subject.document.scene().clone();
+        let pass = tokio::task::spawn_blocking(move || (work(&scene, &mut demand), demand));
+        let (selection, demand) = pass.await.map_err(|_| Problem::new(500, "selecting tiles failed; see the log"))?;
         // With over half of the budget to itself and still short, a view has nobody to wait for.
         let is_short = selection.report.failures.iter().any(|failure| failure.status == 503);
         if is_short && selection.report.pending == 0 && selection.byte_size > shared.ledger.limit() / 2 {
             return Err(Problem::invalid("scene", format!("{}; raise maximumScreenSpaceError", Full::TooLarge)));
         }
         self.held_bytes = selection.byte_size;
-        (self.demand, self.almanac) = (Some(demand), almanac);
+        self.demand = Some(demand);
         Ok(selection)
     }
 
@@ -105,15 +131,16 @@ impl Viewing {
         }
     }
 
-    pub(crate) async fn draw(&self, list: Arc<DrawList>) -> Result<Drawn, Failure> {
+    pub(crate) async fn draw(&self, selection: Arc<Selection>) -> Result<Drawn, Failure> {
+        let (frame, list) = (&selection.frame, &selection.frame.panes[0].list);
         tracing::debug!(globe_tiles = list.globe.tiles.len(), contents = list.meshes.len(), "drawing");
-        let (has_alpha, pixels) = (list.background[3] != u8::MAX, (list.view.size[0] * list.view.size[1]) as usize);
+        let (has_alpha, pixels) = (frame.background[3] != u8::MAX, (frame.size[0] * frame.size[1]) as usize);
         let (asked, began) = (Instant::now(), Arc::new(OnceLock::new()));
-        let claim = self.room_for(Renderer::bytes_to_draw(&list) + TO_ENCODE * pixels).await?;
+        let claim = self.room_for(Renderer::bytes_to_draw(frame) + TO_ENCODE * pixels).await?;
         let noted = began.clone();
         let work = move |renderer: &mut Renderer| {
             noted.get_or_init(Instant::now);
-            renderer.draw(&list)
+            renderer.draw(&selection.frame)
         };
         let picture = self.engine.0.render_thread.run(self.lane, self.generation, work).await?;
         let _ = claim.resize(KEPT * pixels);
@@ -125,7 +152,7 @@ impl Viewing {
         })
     }
 
-    async fn room_for(&self, bytes: usize) -> Result<Claim, Failure> {
+    pub(crate) async fn room_for(&self, bytes: usize) -> Result<Claim, Failure> {
         let (claim, deadline) = (self.engine.claim(), Instant::now() + ROOM_PATIENCE);
         let could_fit = bytes + self.held_bytes <= claim.most();
         while claim.grow(bytes).is_err() {
@@ -138,31 +165,58 @@ impl Viewing {
         Ok(claim)
     }
 
-    /// What the id pass finds at each pixel.
+    /// What the id pass finds at each pixel of the frame.
     pub(crate) async fn touch(
         &self,
-        scene: &Scene,
-        list: &Arc<DrawList>,
+        selection: &Arc<Selection>,
         pixels: &[[u32; 2]],
+        hidden: &Hidden,
     ) -> Result<Vec<Option<Touch>>, Failure> {
-        let mut touches = vec![None; pixels.len()];
-        let mut blocks: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        if needs_id_pass(scene, list) {
-            pixels
-                .iter()
-                .enumerate()
-                .for_each(|(i, pixel)| blocks.entry(pixel.map(|p| p / PICK_BLOCK)).or_default().push(i));
+        let (mut touches, mut blocks) = (vec![None; pixels.len()], BTreeMap::<_, Vec<_>>::new());
+        for (index, (pane, pixel)) in
+            pixels.iter().enumerate().filter_map(|(index, &pixel)| Some((index, selection.frame.locate(pixel)?)))
+        {
+            if needs_id_pass(&selection.scenes[pane], &selection.frame.panes[pane].list) {
+                blocks.entry((pane, pixel.map(|along| along / Patch::BLOCK))).or_default().push((index, pixel));
+            }
         }
-        for indices in blocks.into_values() {
-            let (list, block): (_, Vec<_>) = (list.clone(), indices.iter().map(|&i| pixels[i]).collect());
-            let found = self
-                .engine
-                .0
-                .render_thread
-                .run(self.lane, self.generation, move |renderer| renderer.touch(&list, &block));
-            indices.into_iter().zip(found.await?).for_each(|(i, touch)| touches[i] = touch);
+        let patch_of = |((pane, _), own): &((usize, _), Vec<(usize, [u32; 2])>)| {
+            let [corner, size] = Aim::rectangle_of(own.iter().map(|(_, pixel)| *pixel));
+            Patch { pane: *pane, corner, size }
+        };
+        let largest = selection
+            .frame
+            .panes
+            .iter()
+            .map(|pane| pane.list.view.size.map(|side| side.min(Patch::BLOCK)).iter().product())
+            .max();
+        for some in Vec::from_iter(blocks).chunks((TOUCHED_AT_ONCE / largest.unwrap_or(1)) as usize) {
+            let touched = self.touch_patches(selection, some.iter().map(patch_of).collect(), hidden).await?;
+            for (patch, &(index, pixel)) in
+                some.iter().enumerate().flat_map(|(patch, (_, own))| own.iter().map(move |one| (patch, one)))
+            {
+                touches[index] = touched.as_ref().and_then(|touched| touched.at(patch, pixel));
+            }
         }
         Ok(touches)
+    }
+
+    /// `None` if geometry alone can answer for them.
+    pub(crate) async fn touch_patches(
+        &self,
+        selection: &Arc<Selection>,
+        patches: Vec<Patch>,
+        hidden: &Hidden,
+    ) -> Result<Option<Touched>, Failure> {
+        if !patches
+            .iter()
+            .any(|patch| needs_id_pass(&selection.scenes[patch.pane], &selection.frame.panes[patch.pane].list))
+        {
+            return Ok(None);
+        }
+        let (selection, hidden) = (selection.clone(), hidden.clone());
+        let work = move |renderer: &mut Renderer| renderer.touch(&selection.frame, &patches, &hidden);
+        self.engine.0.render_thread.run(self.lane, self.generation, work).await.map(Some)
     }
 }
 

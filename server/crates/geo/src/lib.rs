@@ -12,6 +12,7 @@ mod projection;
 mod rectangle;
 mod region;
 mod s2;
+mod sweep;
 mod tiling;
 mod view;
 
@@ -26,5 +27,6 @@ pub use projection::{MAP_WIDTH, MERCATOR_EDGE, Map, Projection, Roll};
 pub use rectangle::Rectangle;
 pub use region::{Horizon, Region};
 pub use s2::S2Cell;
+pub use sweep::Sweep;
 pub use tiling::{TileId, Tiling};
 pub use view::{Frustum, SidePlanes, View, angles_of, rotation_of};

@@ -146,8 +146,8 @@ impl View {
 
 /// The four sides of a frustum, and the plane of its eye.
 pub struct SidePlanes {
-    eye: DVec3,
-    planes: [(DVec3, f64); 5],
+    pub(crate) eye: DVec3,
+    pub(crate) planes: [(DVec3, f64); 5],
 }
 
 impl SidePlanes {

@@ -3,13 +3,14 @@
 use std::f64::consts::FRAC_PI_2;
 
 use bytemuck::{Pod, Zeroable};
-use farglobe_draw::DrawList;
+use farglobe_draw::{Bare, DrawList};
 use farglobe_geo::{EQUATORIAL_RADIUS, POLAR_RADIUS, Projection, View};
 use glam::{DMat4, DVec3, DVec4, Mat4, Vec4};
 
 use crate::gpu::Gpu;
 use crate::pipelines::{Bindings, Pipelines};
 use crate::plan::Plan;
+use crate::shadows::{Lookup, blank_maps};
 
 /// From this distance from the Earth's centre on, night and haze fade in.
 const EDGE_OF_SPACE: f64 = FRAC_PI_2 * POLAR_RADIUS;
@@ -27,6 +28,9 @@ struct Frame {
     size_and_depths: Vec4,
     right_and_pixel_size: Vec4,
     lens: Vec4,
+    light_color: Vec4,
+    bare_color: Vec4,
+    shadows: Lookup,
 }
 
 #[repr(C)]
@@ -72,6 +76,24 @@ pub(crate) struct FrameBuffers {
     numbers: wgpu::Buffer,
     pub(crate) placements: wgpu::Buffer,
     pub(crate) bind_group: wgpu::BindGroup,
+    /// For a plan without shadows.
+    no_maps: wgpu::TextureView,
+    map_sampler: wgpu::Sampler,
+}
+
+fn bind(
+    gpu: &Gpu,
+    pipelines: &Pipelines,
+    buffers: [&wgpu::Buffer; 2],
+    maps: &wgpu::TextureView,
+    sampler: &wgpu::Sampler,
+) -> wgpu::BindGroup {
+    let others = [wgpu::BindingResource::TextureView(maps), wgpu::BindingResource::Sampler(sampler)];
+    pipelines.bind(
+        gpu,
+        Bindings::Frame,
+        buffers.map(wgpu::Buffer::as_entire_binding).into_iter().chain(others).collect(),
+    )
 }
 
 impl FrameBuffers {
@@ -87,16 +109,14 @@ impl FrameBuffers {
         let frame = buffer(wgpu::BufferUsages::UNIFORM, size_of::<Frame>());
         let (placements, numbers) =
             (buffer(wgpu::BufferUsages::VERTEX, placements), buffer(wgpu::BufferUsages::STORAGE, numbers));
-        let bind_group =
-            pipelines.bind(gpu, Bindings::Frame, vec![frame.as_entire_binding(), numbers.as_entire_binding()]);
-        Self { frame, numbers, placements, bind_group }
+        let (no_maps, map_sampler) = (blank_maps(gpu, 1, 1), gpu.device.create_sampler(&Default::default()));
+        let bind_group = bind(gpu, pipelines, [&frame, &numbers], &no_maps, &map_sampler);
+        Self { frame, numbers, placements, bind_group, no_maps, map_sampler }
     }
 
-    /// Lets go of the room that a large frame needed.
+    /// Lets go of the room that a large frame needed, and of its shadow maps.
     pub(crate) fn shrink(&mut self, gpu: &Gpu, pipelines: &Pipelines) {
-        if self.placements.size().max(self.numbers.size()) > Self::LEAST_BYTES as u64 {
-            *self = Self::new(gpu, pipelines, [0; 2]);
-        }
+        *self = Self::new(gpu, pipelines, [0; 2]);
     }
 
     pub(crate) fn write(
@@ -114,8 +134,11 @@ impl FrameBuffers {
         let (view, [near, far]) = (&plan.view, plan.depths());
         let place = view.place();
         let world_from_local = view.projection.world_from_local(place);
-        let ecef_sun = list.ephemeris.sun.normalize();
-        let sun = world_from_local * place.ecef_from_local().transpose() * ecef_sun;
+        let (ecef_sun, sun) = (list.light.ecef, list.light.world);
+        let (maps, shadows) =
+            plan.shadows.as_ref().map_or((&self.no_maps, Lookup::zeroed()), |(maps, lookup)| (maps, *lookup));
+        self.bind_group = bind(gpu, pipelines, [&self.frame, &self.numbers], maps, &self.map_sampler);
+        let bare_color = if let Some(Bare::Clay(color) | Bare::Flat(color)) = list.bare { color } else { [0; 4] };
         let night_clarity = ((5.0 - earth_distance(view) / EDGE_OF_SPACE) / 4.0).clamp(0.05, 1.0);
         let pack = |vector: DVec3, scalar: f64| vector.extend(scalar).as_vec4();
         let (corner, span) = (view.frustum.min.with_y(view.frustum.max.y), view.frustum.max - view.frustum.min);
@@ -128,6 +151,9 @@ impl FrameBuffers {
             forward_and_perspective: pack(view.forward(), f64::from(!view.frustum.orthographic)),
             globe_color: pack(DVec3::from(list.globe.color.map(f64::from)) / 255.0, 0.0),
             size_and_depths: Vec4::new(view.size[0] as f32, view.size[1] as f32, near as f32, far as f32),
+            light_color: pack(list.light.color, 0.0),
+            bare_color: Vec4::from(bare_color.map(f32::from)) / 255.0,
+            shadows,
             right_and_pixel_size: pack(view.orientation.x_axis, view.pixel_size(1.0)),
             lens: DVec4::new(corner.x, corner.y, span.x / f64::from(view.size[0]), -span.y / f64::from(view.size[1]))
                 .as_vec4(),

@@ -58,7 +58,10 @@ impl Gpu {
     fn on(adapter: &wgpu::Adapter) -> Result<Self, RenderError> {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features()
-                & (crate::pacing::FEATURES | crate::scatter::FEATURES | wgpu::Features::DEPTH32FLOAT_STENCIL8),
+                & (crate::pacing::FEATURES
+                    | crate::scatter::FEATURES
+                    | wgpu::Features::DEPTH32FLOAT_STENCIL8
+                    | wgpu::Features::POLYGON_MODE_LINE),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()

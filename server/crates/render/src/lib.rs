@@ -1,22 +1,26 @@
 //! Draws a draw list. This is the only crate that uses wgpu.
 
 mod drawables;
+mod effects;
 mod frame;
 mod gpu;
 mod pacing;
+mod picture;
 mod pipelines;
 mod plan;
 mod readback;
 mod renderer;
 mod scatter;
 mod shaders;
+mod shadows;
 mod stages;
 mod state;
 mod targets;
 mod textures;
+mod touching;
 
 pub use gpu::list_adapters;
-pub use readback::{InFlight, Picture, Touches};
+pub use readback::{InFlight, PassTally, Picture, Touched};
 pub use renderer::Renderer;
 
 #[derive(Debug, Clone, thiserror::Error)]

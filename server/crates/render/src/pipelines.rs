@@ -1,6 +1,7 @@
 //! Render pipelines and bind group layouts, made when first needed.
 
 use farglobe_formats::{Layout, Role};
+use farglobe_protocol::frame::PassName;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use wgpu::{BindingType, ShaderStages};
@@ -29,13 +30,19 @@ impl Program {
 /// What a group binds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Bindings {
-    /// The frame and its numbers.
+    /// The frame, its numbers, and its shadow maps.
     Frame,
     /// A texture and its sampler.
     Picture,
     ColorAndDepth,
     Depth {
         is_sampled: bool,
+    },
+    /// For `shaders/common/depth.wgsl`.
+    Earlier,
+    /// A picture or ids, a sampler, and another picture.
+    Effect {
+        reads_ids: bool,
     },
     TwoColors,
     /// A material's numbers, perhaps its model's morph targets, and a picture for each bit of `roles`.
@@ -63,7 +70,25 @@ impl Bindings {
         let picture =
             |first: u32| [(first, color), (first + 1, BindingType::Sampler(wgpu::SamplerBindingType::Filtering))];
         match self {
-            Self::Frame => vec![(0, uniform), (1, storage)],
+            Self::Frame => {
+                let (sample_type, view_dimension) =
+                    (wgpu::TextureSampleType::Depth, wgpu::TextureViewDimension::D2Array);
+                let maps = BindingType::Texture { sample_type, view_dimension, multisampled: false };
+                vec![
+                    (0, uniform),
+                    (1, storage),
+                    (2, maps),
+                    (3, BindingType::Sampler(wgpu::SamplerBindingType::NonFiltering)),
+                ]
+            }
+            Self::Earlier => [0, 1].map(|binding| (binding, texture(wgpu::TextureSampleType::Depth))).into(),
+            Self::Effect { reads_ids } => {
+                vec![
+                    (0, if reads_ids { texture(wgpu::TextureSampleType::Uint) } else { color }),
+                    picture(0)[1],
+                    (2, color),
+                ]
+            }
             Self::Picture => picture(0).into(),
             Self::ColorAndDepth => vec![(0, color), (1, texture(wgpu::TextureSampleType::Depth))],
             Self::Depth { .. } => vec![(0, texture(wgpu::TextureSampleType::Depth))],
@@ -109,10 +134,29 @@ pub(crate) enum Pass {
     Sprites,
     Translucent,
     Splats,
-    /// Translucent shapes: the depth of the nearest, and then their colours.
+    /// Translucent faces: the depth of the nearest, and in `Layers` their colours.
     Fronts,
+    /// What has depths of its own within a pixel is drawn in two parts, round the nearest translucent face.
+    Beyond,
     Layers,
+    Before,
     PostProcessing,
+}
+
+impl Pass {
+    pub(crate) fn name(self) -> PassName {
+        match self {
+            Self::Scatter | Self::EyeDome | Self::Tiles => PassName::Tiles,
+            Self::Globe => PassName::Globe,
+            Self::Drapes => PassName::Classification,
+            Self::Moon | Self::Sky => PassName::Sky,
+            Self::Early | Self::Objects | Self::Custom | Self::Hidden | Self::Silhouettes => PassName::Opaque,
+            Self::Sprites => PassName::Markers,
+            Self::Surface | Self::Translucent | Self::Fronts | Self::Layers => PassName::Translucent,
+            Self::Splats | Self::Beyond | Self::Before => PassName::Volumes,
+            Self::PostProcessing => PassName::PostProcessing,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -147,7 +191,15 @@ impl Variant {
 
     /// Through `shaders/common/depth.wgsl`.
     pub(crate) fn reads_depth(self) -> bool {
-        self.features.has(Features::ON_GROUND) || self.pass == Pass::Layers
+        self.features.has(Features::ON_GROUND)
+            || matches!(self.pass, Pass::Beyond | Pass::Layers | Pass::Before)
+            || matches!(self.bindings, Some(Bindings::Effect { .. }))
+    }
+
+    /// Whether its depth is right without its fragment shader.
+    fn is_solid(self) -> bool {
+        self.features.has(Features::IDS | Features::UNSEEN)
+            && !self.features.has(Features::MASK | Features::CLIPPED | Features::PAINTED_LATE)
     }
 }
 
@@ -173,6 +225,7 @@ impl Pipelines {
                 let visibility = match ty {
                     _ if bindings == Bindings::Scatter => ShaderStages::COMPUTE,
                     BindingType::Buffer { .. } => ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE,
+                    _ if bindings == Bindings::Frame => ShaderStages::FRAGMENT | ShaderStages::COMPUTE,
                     _ => ShaderStages::FRAGMENT,
                 };
                 wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
@@ -234,7 +287,7 @@ impl Pipelines {
             paint,
             (variant.pass == Pass::Scatter)
                 .then_some(Bindings::Scatter)
-                .or(variant.reads_depth().then_some(Bindings::Depth { is_sampled: false })),
+                .or(variant.reads_depth().then_some(Bindings::Earlier)),
         ];
         let layouts = groups.map(|group| group.map(|bindings| self.layout(gpu, bindings)));
         let used = layouts.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
@@ -291,6 +344,11 @@ impl Pipelines {
                 },
                 front_face: if is_clockwise { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
                 cull_mode: state.cull,
+                polygon_mode: if features.has(Features::WIREFRAME) {
+                    wgpu::PolygonMode::Line
+                } else {
+                    wgpu::PolygonMode::Fill
+                },
                 ..Default::default()
             },
             depth_stencil: canvas.depth.map(|format| wgpu::DepthStencilState {
@@ -301,7 +359,7 @@ impl Pipelines {
                 bias: Default::default(),
             }),
             multisample: wgpu::MultisampleState { count: canvas.samples, ..Default::default() },
-            fragment: Some(wgpu::FragmentState {
+            fragment: (canvas.colors[0].is_some() || !variant.is_solid()).then_some(wgpu::FragmentState {
                 module: &module,
                 entry_point: None,
                 compilation_options: Default::default(),

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use farglobe_draw::{DrawList, Role, Surface, fog_cover};
+use farglobe_draw::{Bare, DrawList, Hidden, Role, Surface, fog_cover};
 use farglobe_geo::{OrientedBox, SidePlanes, View, Volume};
+use farglobe_protocol::frame::PassName;
 use glam::{DMat4, DVec2, DVec4, Vec4};
 
 use crate::frame::Placement;
 use crate::pipelines::{Bindings, Pass, Program, Shape, Variant};
 use crate::shaders::Features;
+use crate::shadows::Lookup;
 
 /// Also in `shaders/common/air.wgsl`.
 pub(crate) const AIR_THICKNESS: f64 = 111e3;
@@ -19,6 +21,8 @@ const MAX_EYE_DOMES: usize = 255;
 pub(crate) enum Output {
     Color,
     Ids,
+    /// Of what casts shadows, as the light sees it.
+    Depth,
 }
 
 /// All about a draw but where it is. Copies of one call are drawn as instances.
@@ -76,6 +80,17 @@ pub(crate) struct Plan {
     pub(crate) output: Output,
     /// `IN_AIR` or nothing, for whatever scatters light.
     pub(crate) in_air: Features,
+    /// What surfaces are drawn with when only their shape counts; nothing when their materials do.
+    pub(crate) bare: Features,
+    /// `WIREFRAME` or nothing, for surfaces.
+    pub(crate) wires: Features,
+    pub(crate) shadows: Option<(wgpu::TextureView, Lookup)>,
+    pub(crate) hidden: Hidden,
+    pub(crate) is_layered: bool,
+    /// `HDR` or nothing. Every call has it.
+    pub(crate) range: Features,
+    passes: Option<Vec<PassName>>,
+    colors_draws: bool,
     pub(crate) samples: u32,
     pub(crate) may_scatter: bool,
     /// `GROUND` if anything is classified.
@@ -91,22 +106,50 @@ pub(crate) struct Plan {
     eye_domes: usize,
     /// The nearest and the farthest of what was seen, which an orthographic view's depth has to span.
     depths: [f64; 2],
+    /// If it has to be another plan's.
+    pub(crate) fixed_depths: Option<[f64; 2]>,
 }
 
 impl Plan {
     pub(crate) fn new(list: &DrawList, view: View, output: Output) -> Self {
         let any = |is: fn(Role) -> bool| list.shapes.draws.iter().any(|draw| is(draw.finish.role));
         let classifies = list.shapes.unclassified.is_some() || any(|role| matches!(role, Role::Classifying { .. }));
-        let are_late = classifies || any(|role| matches!(role, Role::Custom(state) if state.order < 0));
+        let is_color = output == Output::Color;
+        let are_late =
+            classifies || list.passes.is_some() || any(|role| matches!(role, Role::Custom(state) if state.order < 0));
         let in_air = Features::IN_AIR.when(view.place().height < AIR_THICKNESS);
-        let (calls, copies, surfaces, eye_domes) = Default::default();
+        let bare = match list.bare {
+            _ if !is_color => Features::IDS,
+            None => Features::NONE,
+            Some(bare) => {
+                Features::IDS
+                    | Features::BARE
+                    | match bare {
+                        Bare::Flat(_) => Features::NONE,
+                        Bare::Clay(_) => Features::CLAY,
+                        Bare::Normals => Features::BY_NORMAL,
+                        Bare::TileColors | Bare::DrawColors => Features::CLAY | Features::BY_ID,
+                        Bare::DepthColors => Features::CLAY | Features::BY_DEPTH,
+                    }
+            }
+        };
+        let (calls, copies, surfaces, eye_domes, shadows, hidden, fixed_depths) = Default::default();
         // The very first is a clipping that cuts nothing.
         let numbers = vec![Vec4::ZERO; 1 + MAX_EYE_DOMES];
         Self {
             in_air,
+            bare,
+            wires: Features::WIREFRAME.when(is_color && list.is_wireframe),
+            shadows,
+            hidden,
+            is_layered: list.is_layered(),
+            range: Features::HDR.when(is_color && list.hdr.is_some()),
+            passes: list.passes.clone().filter(|_| output != Output::Depth),
+            colors_draws: list.bare == Some(Bare::DrawColors),
+            fixed_depths,
             samples: 1,
             may_scatter: false,
-            ground: Features::GROUND.when(classifies),
+            ground: Features::GROUND.when(classifies && output != Output::Depth),
             objects_pass: if are_late { Pass::Objects } else { Pass::Tiles },
             view,
             sides: view.side_planes(),
@@ -118,6 +161,11 @@ impl Plan {
             eye_domes,
             depths: [f64::MAX, 0.0],
         }
+    }
+
+    /// For steps that work on a finished picture.
+    pub(crate) fn of_screen(list: &DrawList) -> Self {
+        Self { range: Features::NONE, passes: None, colors_draws: false, ..Self::new(list, list.view, Output::Color) }
     }
 
     /// Whatever is drawn with a depth asks this first.
@@ -134,7 +182,19 @@ impl Plan {
     pub(crate) fn depths(&self) -> [f64; 2] {
         let [near, far] = self.depths;
         let margin = 1.0 + far * 1e-5;
-        [(near.min(far) - margin).max(0.0), far + margin]
+        self.fixed_depths.unwrap_or([(near.min(far) - margin).max(0.0), far + margin])
+    }
+
+    /// For what receives shadows, and comes as near as `depth`.
+    pub(crate) fn shade(&self, list: &DrawList, depth: f64) -> Features {
+        let shadows = list.shadows.filter(|shadows| self.shadows.is_some() && depth < shadows.distance);
+        shadows.map_or(Features::NONE, |shadows| Features::SHADOWED | Features::SOFT.when(shadows.is_soft))
+    }
+
+    /// Where to draw what has depths of its own within a pixel. Ask once translucent faces have been planned.
+    pub(crate) fn parts(&self) -> Vec<(Pass, Features)> {
+        let beyond = self.has(Pass::Fronts).then_some((Pass::Beyond, Features::PARTED | Features::BEYOND));
+        beyond.into_iter().chain([(Pass::Before, Features::PARTED)]).collect()
     }
 
     /// As in CesiumJS, fog too thin to notice is left out.
@@ -165,15 +225,22 @@ impl Plan {
         index as f64 / 255.0
     }
 
-    pub(crate) fn add_call(&mut self, call: Call) -> u32 {
+    pub(crate) fn add_call(&mut self, mut call: Call) -> u32 {
+        call.variant.features = call.variant.features | self.range;
         self.calls.push(Call { order: f64::MAX, ..call });
         self.calls.len() as u32 - 1
     }
 
     /// In the id pass, the very last of `extra` becomes the copy's id: that of the next entry of `surfaces`.
     pub(crate) fn add_copy(&mut self, call: u32, order: f64, world_from_local: DMat4, mut extra: [DVec4; 3]) {
-        if self.output == Output::Ids {
-            extra[2].w = self.surfaces.len() as f64;
+        let name = self.calls[call as usize].variant.pass.name();
+        if self.passes.as_ref().is_some_and(|shown| !shown.contains(&name)) {
+            return;
+        }
+        match self.output {
+            Output::Ids => extra[2].w = self.surfaces.len() as f64,
+            _ if self.colors_draws => extra[2].w = call.into(),
+            _ => {}
         }
         let first = &mut self.calls[call as usize].order;
         *first = first.min(order);

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, mpsc};
 
-use farglobe_draw::{Surface, Touch};
+use farglobe_draw::{Patch, Surface, Touch};
+use farglobe_protocol::frame::PassName;
+use glam::{DVec2, DVec3};
 use parking_lot::Mutex;
 
 use crate::RenderError;
@@ -104,6 +106,15 @@ pub struct Picture {
     pub size: [u32; 2],
     /// Bytes from one row to the next.
     pub stride: usize,
+    /// In the order in which each was first drawn.
+    pub passes: Vec<PassTally>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct PassTally {
+    pub name: PassName,
+    pub draws: usize,
+    pub triangles: u64,
 }
 
 impl Picture {
@@ -112,19 +123,54 @@ impl Picture {
     }
 }
 
-pub type Touches = Vec<Option<Touch>>;
+/// The id pass over some patches.
+pub struct Touched {
+    pub(crate) mapped: Mapped,
+    pub(crate) patches: Vec<TouchedPatch>,
+}
 
-/// Decodes the texels that `touch` in `frame.wgsl` writes, which may be followed by as many texture coordinates.
-pub(crate) fn touches(mapped: &Mapped, count: usize, surfaces: &[Surface]) -> Touches {
-    let texels: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(mapped.bytes());
-    let touch = |i: usize| {
-        let [id, slot, depth, _] = texels[i];
-        let uvs = texels.get(count + i).map_or([[0.0; 2]; 2], |&uvs| bytemuck::cast(uvs));
+pub(crate) struct TouchedPatch {
+    pub(crate) patch: Patch,
+    /// Where its texels begin, and perhaps where as many texture coordinates do.
+    pub(crate) starts: Vec<u64>,
+    pub(crate) surfaces: Vec<Surface>,
+}
+
+pub(crate) const TEXEL_BYTES: u32 = 16;
+
+/// Bytes from one row of a copied texture to the next.
+pub(crate) fn stride_of(width: u32, texel_bytes: u32) -> u32 {
+    (width * texel_bytes).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
+}
+
+impl Touched {
+    /// Decodes what `shaders/common/touch.wgsl` wrote, at a pixel of the patch's pane.
+    pub fn at(&self, patch: usize, pixel: [u32; 2]) -> Option<Touch> {
+        const NO_NORMAL: u32 = 0x8000_8000;
+        let TouchedPatch { patch: Patch { corner, size, .. }, starts, surfaces } = &self.patches[patch];
+        let within = (pixel[1] - corner[1]) * stride_of(size[0], TEXEL_BYTES) + (pixel[0] - corner[0]) * TEXEL_BYTES;
+        let texel = |&start: &u64| -> [u32; 4] {
+            bytemuck::pod_read_unaligned(
+                &self.mapped.bytes()[start as usize + within as usize..][..TEXEL_BYTES as usize],
+            )
+        };
+        let [id, slot, depth, normal] = texel(&starts[0]);
         let surface = match *surfaces.get(id.checked_sub(1)? as usize)? {
-            Surface::Mesh { draw, primitive, .. } => Surface::Mesh { draw, primitive, slot, uvs },
+            Surface::Mesh { draw, primitive, .. } => {
+                Surface::Mesh { draw, primitive, slot, uvs: bytemuck::cast(starts.get(1).map_or([0; 4], texel)) }
+            }
             whole => whole,
         };
-        Some(Touch { surface, depth: f32::from_bits(depth).into() })
-    };
-    (0..count).map(touch).collect()
+        Some(Touch {
+            surface,
+            depth: f32::from_bits(depth).into(),
+            normal: (normal != NO_NORMAL).then(|| unfolded(normal)),
+        })
+    }
+}
+
+fn unfolded(octahedral: u32) -> DVec3 {
+    let folded = DVec2::from(bytemuck::cast::<_, [i16; 2]>(octahedral).map(f64::from)) / f64::from(i16::MAX);
+    let z = 1.0 - folded.abs().element_sum();
+    (folded + folded.signum() * z.min(0.0)).extend(z).normalize()
 }

@@ -13,6 +13,7 @@ macro_rules! sources {
 
 const SOURCES: &[(&str, &str)] = &sources![
     "atmosphere",
+    "effect",
     "fxaa",
     "gather",
     "globe",
@@ -32,8 +33,14 @@ const SOURCES: &[(&str, &str)] = &sources![
     "common/depth",
     "common/frame",
     "common/grid",
+    "common/layers",
     "common/pattern",
+    "common/shadow",
     "common/surface",
+    "common/touch",
+    "effects/flare",
+    "effects/occlusion",
+    "effects/tone",
     "mesh/deform",
     "mesh/material",
     "mesh/paint",
@@ -42,7 +49,7 @@ const SOURCES: &[(&str, &str)] = &sources![
 
 /// A set of the names that shaders test with `@if`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Features(u128);
+pub(crate) struct Features([u64; 3]);
 
 macro_rules! features {
     ($($(#[$doc:meta])* $name:ident),+ $(,)?) => {
@@ -52,7 +59,7 @@ macro_rules! features {
         }
 
         impl Features {
-            $($(#[$doc])* pub(crate) const $name: Self = Self(1 << Bit::$name as u32);)+
+            $($(#[$doc])* pub(crate) const $name: Self = Self::bit(Bit::$name as usize);)+
             const NAMED: &[(&str, Self)] = &[$((stringify!($name), Self::$name)),+];
         }
     };
@@ -149,14 +156,63 @@ features! {
     COVERAGE,
     RIBBON, DISCS,
     PATTERNED, GRID, STRIPES, CHECKERS, DASHES, ARROW, GLOW, BORDERED,
+    /// Colours are linear and unbounded.
+    HDR,
+    SHADOWED,
+    SOFT,
+    /// Points and lines, which have no slope.
+    FACELESS,
+    /// With `IDS`, writes an override material's colour instead.
+    BARE,
+    CLAY,
+    BY_ID,
+    BY_DEPTH,
+    BY_NORMAL,
+    WIREFRAME,
+    /// A pick passes through some of its slots.
+    SKIPPING,
+    /// It is drawn on one side of the nearest translucent face: with `BEYOND`, the far side.
+    PARTED,
+    BEYOND,
+    // Steps of post-processing, and tone mappers.
+    RESAMPLING,
+    BLURRING,
+    OCCLUDING,
+    MARKING,
+    SPREADING,
+    TONE_MAPPING,
+    BRIGHT_PARTS,
+    GLOWING,
+    DARKENING,
+    FOCUSING,
+    BRIGHTENING,
+    GREYING,
+    NIGHT_VISION,
+    FLARING,
+    EDGING,
+    RIMMING,
+    ACES,
+    FILMIC,
+    REINHARD,
+    CLAMPED,
 }
 
 impl Features {
-    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const NONE: Self = Self([0; 3]);
+
+    const fn bit(index: usize) -> Self {
+        let mut words = [0; 3];
+        words[index / 64] = 1 << (index % 64);
+        Self(words)
+    }
+
+    pub(crate) fn without(self, others: Self) -> Self {
+        Self(std::array::from_fn(|i| self.0[i] & !others.0[i]))
+    }
 
     /// Any of them, if there are several.
     pub(crate) fn has(self, feature: Self) -> bool {
-        self.0 & feature.0 != 0
+        self.without(feature) != self
     }
 
     pub(crate) fn when(self, condition: bool) -> Self {
@@ -167,7 +223,7 @@ impl Features {
 impl BitOr for Features {
     type Output = Self;
     fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        Self(std::array::from_fn(|i| self.0[i] | other.0[i]))
     }
 }
 
@@ -193,13 +249,17 @@ mod tests {
     fn variants_are_valid_wgsl() {
         let mut random = fastrand::Rng::with_seed(1);
         for (shader, _) in SOURCES.iter().filter(|(name, _)| !name.contains('/')) {
-            for _ in 0..if matches!(*shader, "globe" | "mesh" | "shape") { 100 } else { 12 } {
-                let mut features = Features(random.u128(..));
+            for _ in 0..if matches!(*shader, "globe" | "mesh" | "shape" | "effect") { 100 } else { 12 } {
+                let mut features = Features(std::array::from_fn(|_| random.u64(..)));
                 if features.has(Features::SCATTERED) {
                     // What a compute shader cannot do, and points that are scattered never have.
                     let maps = Features::NAMED.iter().filter(|(name, _)| name.ends_with("_MAP")).map(|(_, map)| *map);
                     let others = [Features::TEXTURED, Features::MASK, Features::PAINTED_LATE, Features::GRAIN];
-                    maps.chain(others).for_each(|feature| features.0 &= !feature.0);
+                    maps.chain(others).for_each(|feature| features = features.without(feature));
+                }
+                // These are never asked for together.
+                if *shader == "ground_line" {
+                    features = features.without(Features::BARE);
                 }
                 let source = wgsl(shader, features);
                 let module = wgpu::naga::front::wgsl::parse_str(&source)

@@ -9,7 +9,7 @@ use crate::pacing::{self, Pacing};
 use crate::pipelines::{Bindings, Canvas, Pass, Pipelines, Shape};
 use crate::plan::{Call, Draw};
 use crate::shaders::Features;
-use crate::targets::{DEPTH_FORMAT, LAYER_FORMAT, Purpose, Target, Targets};
+use crate::targets::{DEPTH_FORMAT, Purpose, Target, Targets, WIDE_FORMAT, stencil_format};
 use crate::textures::Samplers;
 
 pub(crate) struct Recorder<'a> {
@@ -35,7 +35,7 @@ pub(crate) struct Attachments<'a> {
     /// Nothing reads its depth afterwards.
     pub(crate) is_last: bool,
     /// For `shaders/common/depth.wgsl`.
-    pub(crate) earlier: Option<&'a TextureView>,
+    pub(crate) earlier: Option<[&'a TextureView; 2]>,
 }
 
 pub(crate) fn split_at<'a, 'b>(draws: &'a [Draw<'b>], pass: Pass) -> (&'a [Draw<'b>], &'a [Draw<'b>]) {
@@ -47,17 +47,23 @@ impl Recorder<'_> {
         self.targets.get(self.gpu, Target { size: self.size, format, samples, purpose })
     }
 
+    pub(crate) fn sized_target(&mut self, size: [u32; 2], format: TextureFormat, purpose: Purpose) -> TextureView {
+        self.targets.get(self.gpu, Target { size, format, samples: 1, purpose })
+    }
+
     pub(crate) fn resources(&self) -> Resources<'_> {
         Resources { gpu: self.gpu, pipelines: self.pipelines, samplers: self.samplers }
     }
 
-    /// Everything from `Pass::Tiles` on.
-    pub(crate) fn scene(&mut self, draws: &[Draw], whole: Attachments, depth_format: TextureFormat) {
+    /// Everything from `Pass::Tiles` on. Gives the depth of what is opaque, with one sample a pixel, if that is wanted.
+    pub(crate) fn scene(&mut self, draws: &[Draw], whole: Attachments, wants_depth: bool) -> Option<TextureView> {
+        let has_stencil = draws.iter().any(|(call, _)| call.variant.uses_stencil());
         let (mut draws, layered) = split_at(draws, Pass::Fronts);
-        let samples = whole.colors[0].texture().sample_count();
+        let (samples, keeps_depth) = (whole.colors[0].texture().sample_count(), wants_depth || !layered.is_empty());
         let reads_ground = draws.iter().any(|(call, _)| call.variant.features.has(Features::ON_GROUND));
-        let is_read = reads_ground || samples > 1 && !layered.is_empty();
-        let depth = self.target(depth_format, samples, if is_read { Purpose::Read } else { Purpose::Picture });
+        let format = if has_stencil { stencil_format(self.gpu) } else { DEPTH_FORMAT };
+        let depth =
+            self.target(format, samples, if reads_ground || keeps_depth { Purpose::Read } else { Purpose::Picture });
         let mut next = Attachments { depth: Some(&depth), ..whole };
         let ground;
         if reads_ground {
@@ -65,7 +71,13 @@ impl Recorder<'_> {
             (before, draws) = split_at(draws, Pass::Drapes);
             self.record(Attachments { resolved: None, ..next }, before);
             ground = self.copy_of(&depth);
-            next = Attachments { clear: None, keeps_depth: true, keeps_stencil: true, earlier: Some(&ground), ..next };
+            next = Attachments {
+                clear: None,
+                keeps_depth: true,
+                keeps_stencil: true,
+                earlier: Some([&ground; 2]),
+                ..next
+            };
         }
         // Classifying, objects' own states and silhouettes each begin with a clear stencil.
         for boundary in [Pass::Early, Pass::Silhouettes] {
@@ -75,11 +87,10 @@ impl Recorder<'_> {
                 (draws, next) = (after, Attachments { clear: None, keeps_depth: true, keeps_stencil: false, ..next });
             }
         }
-        self.record(Attachments { is_last: layered.is_empty(), ..next }, draws);
-        if !layered.is_empty() {
-            let opaque = if samples > 1 { self.copy_of(&depth) } else { depth };
-            self.layers(layered, &opaque, whole.resolved.unwrap_or(whole.colors[0]));
-        }
+        self.record(Attachments { is_last: !keeps_depth, ..next }, draws);
+        let opaque = keeps_depth.then(|| if samples > 1 || has_stencil { self.copy_of(&depth) } else { depth })?;
+        self.layers(layered, &opaque, whole.resolved.unwrap_or(whole.colors[0]));
+        Some(opaque)
     }
 
     /// With one sample a pixel.
@@ -92,24 +103,39 @@ impl Recorder<'_> {
     /// Order-independent translucency. The nearest face at each pixel goes over a mean of the rest, which is exact for
     /// two faces, and for any number of one colour behind the first.
     fn layers(&mut self, draws: &[Draw], opaque: &TextureView, picture: &TextureView) {
-        let (fronts, layers) = split_at(draws, Pass::Layers);
+        let ((fronts, rest), onto) =
+            (split_at(draws, Pass::Beyond), Attachments { colors: &[picture], ..Default::default() });
+        let ((beyond, rest), faceless) =
+            (split_at(rest, Pass::Layers), Attachments { earlier: Some([opaque; 2]), ..onto });
+        let (layers, before) = split_at(rest, Pass::Before);
+        if fronts.is_empty() {
+            return self.record_any(faceless, before);
+        }
         let nearest = self.target(DEPTH_FORMAT, 1, Purpose::Front);
+        let parted = Attachments { earlier: Some([&nearest, opaque]), ..onto };
         self.record(Attachments { depth: Some(&nearest), ..Default::default() }, fronts);
-        let sums = [Purpose::Front, Purpose::Behind].map(|purpose| self.target(LAYER_FORMAT, 1, purpose));
+        self.record_any(parted, beyond);
+        let sums = [Purpose::Front, Purpose::Behind].map(|purpose| self.target(WIDE_FORMAT, 1, purpose));
         let summing = Attachments {
             colors: &sums.each_ref(),
             depth: Some(opaque),
             clear: Some(Color::TRANSPARENT),
             keeps_depth: true,
-            is_last: true,
-            earlier: Some(&nearest),
+            earlier: Some([&nearest; 2]),
             ..Default::default()
         };
         self.record(summing, layers);
         let union = |a: [u32; 4], b: [u32; 4]| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])];
-        let scissor = layers.iter().filter_map(|(call, _)| call.scissor).reduce(union);
-        let call = Call { scissor, ..lay_over(&self.resources(), &sums) };
-        self.record(Attachments { colors: &[picture], ..Default::default() }, &[(&call, 0..1)]);
+        let whole = [0, 0, self.size[0], self.size[1]];
+        let scissor = layers.iter().map(|(call, _)| call.scissor.unwrap_or(whole)).reduce(union);
+        self.record(onto, &[(&Call { scissor, ..lay_over(&self.resources(), &sums) }, 0..1)]);
+        self.record_any(parted, before);
+    }
+
+    pub(crate) fn record_any(&mut self, attachments: Attachments, draws: &[Draw]) {
+        if !draws.is_empty() {
+            self.record(attachments, draws);
+        }
     }
 
     pub(crate) fn record(&mut self, mut attachments: Attachments, draws: &[Draw]) {
@@ -128,12 +154,8 @@ impl Recorder<'_> {
             let ops = Operations { load: clear.map_or(LoadOp::Load, LoadOp::Clear), store: store(resolved.is_none()) };
             Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: resolved, ops })
         };
-        let bind = |view| {
-            self.pipelines.bind(
-                self.gpu,
-                Bindings::Depth { is_sampled: false },
-                vec![wgpu::BindingResource::TextureView(view)],
-            )
+        let bind = |views: [_; 2]| {
+            self.pipelines.bind(self.gpu, Bindings::Earlier, views.map(wgpu::BindingResource::TextureView).into())
         };
         let earlier = earlier.map(bind);
         let mut pass = self.commands.begin_render_pass(&wgpu::RenderPassDescriptor {

@@ -100,10 +100,11 @@ impl State {
     /// For a variant that has none of its own.
     pub(crate) fn usual(Variant { pass, features, shape, .. }: Variant) -> Self {
         let has_inside = shape == Shape::Triangles
-            && !matches!(pass, Pass::Sky | Pass::PostProcessing)
+            && !matches!(pass, Pass::Sky | Pass::Beyond | Pass::Before | Pass::PostProcessing)
             && !features.has(Features::TWO_SIDED);
         let state = match pass {
-            Pass::Sky | Pass::Translucent | Pass::Splats => Self::BLENDED,
+            Pass::Sky | Pass::Translucent | Pass::Splats | Pass::Beyond | Pass::Before => Self::BLENDED,
+            Pass::Layers => Self::SUMMED,
             Pass::Tiles | Pass::Globe if features.has(Features::GROUND) => Self {
                 stencil: on_pass(CompareFunction::Always, StencilOperation::Replace),
                 stencil_masks: [0, u8::MAX],

@@ -8,11 +8,12 @@ use crate::gpu::Gpu;
 pub(crate) const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 pub(crate) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 pub(crate) const ID_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
-pub(crate) const LAYER_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
+/// For HDR, and for sums of translucent faces.
+pub(crate) const WIDE_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 
 /// What is kept even while idle. It holds 1920 by 1080 with antialiasing.
 pub(crate) const IDLE_BYTES: u64 = 72 << 20;
-const MAX_KEPT: usize = 20;
+const MAX_KEPT: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Target {
@@ -26,7 +27,12 @@ pub(crate) struct Target {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
     Picture,
-    BeforeSmoothing,
+    /// All the panes together.
+    Whole,
+    /// Between steps of post-processing.
+    Effect(u8),
+    /// Of the things that have a silhouette.
+    Ids,
     EyeDome,
     /// A picture's depth that shaders read, and its copy.
     Read,
@@ -50,9 +56,9 @@ impl Target {
 
     fn make(&self, gpu: &Gpu) -> wgpu::TextureView {
         let read = match self.purpose {
-            Purpose::Picture | Purpose::BeforeSmoothing if self.samples > 1 => TextureUsages::empty(),
-            Purpose::Picture if self.format.is_depth_stencil_format() => TextureUsages::empty(),
-            Purpose::Picture => TextureUsages::COPY_SRC,
+            Purpose::Picture if self.samples > 1 || self.format.is_depth_stencil_format() => TextureUsages::empty(),
+            Purpose::Picture | Purpose::Effect(_) => TextureUsages::COPY_SRC | TextureUsages::TEXTURE_BINDING,
+            Purpose::Whole => TextureUsages::COPY_SRC | TextureUsages::COPY_DST,
             _ => TextureUsages::TEXTURE_BINDING,
         };
         let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
@@ -82,7 +88,7 @@ impl Targets {
         let found = self.kept.iter().position(|(kept, _)| *kept == target);
         let entry = found.map_or_else(|| (target, target.make(gpu)), |index| self.kept.remove(index));
         self.kept.insert(0, entry);
-        self.in_use += 1;
+        self.in_use += usize::from(found.is_none_or(|index| index >= self.in_use));
         self.kept[0].1.clone()
     }
 

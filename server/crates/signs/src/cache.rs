@@ -17,6 +17,8 @@ pub enum Kind {
     Label,
     Pin,
     Badge,
+    NorthArrow,
+    ScaleBar,
     Picture,
 }
 

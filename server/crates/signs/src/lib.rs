@@ -6,6 +6,7 @@
 mod badge;
 mod cache;
 mod canvas;
+mod furniture;
 mod label;
 mod maki;
 mod picture;
@@ -18,6 +19,7 @@ mod text;
 
 pub use badge::badge;
 use farglobe_formats::Bitmap;
+pub use furniture::{north_arrow, scale_bar};
 pub use label::label;
 pub use picture::Picture;
 pub use pin::pin;

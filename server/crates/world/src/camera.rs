@@ -7,7 +7,7 @@ use farglobe_geo::{
 };
 use farglobe_protocol::stream::Pose;
 use farglobe_protocol::{self as protocol, Bounds, Mode, Scene, Size};
-use glam::{DMat3, DVec2, DVec3};
+use glam::{DMat3, DMat4, DQuat, DVec2, DVec3};
 use serde_json::{Map, Value, json};
 
 /// In 2D the eye's height only has to clear everything.
@@ -35,7 +35,8 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
     let target = fitted
         .map(|sphere| (Place::from_ecef(sphere.center), sphere.radius))
         .or(camera.target.map(|p| (place(p), 0.0)));
-    let position = camera.position.map(place);
+    let posed = camera.pose.as_ref().map(posed);
+    let position = camera.position.map(place).or(posed.map(|(place, _)| place));
     let frustum = frustum_of(&camera.frustum, shape);
     let (eye, orientation, frustum) = if scene.mode == Mode::Map {
         let elongation = shape.max_element() / shape.min_element();
@@ -60,10 +61,25 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
         };
         let pitch = camera.pitch.map_or(usual_pitch, |pitch| pitch.0.to_radians());
         let rotation = rotation_of(camera.heading.0.to_radians(), pitch, camera.roll.0.to_radians());
-        let orientation = projection.world_from_local(anchor) * rotation;
+        let orientation = projection.world_from_local(anchor) * posed.map_or(rotation, |(_, rotation)| rotation);
         (projection.project(anchor) + orientation.z_axis * distance, orientation, frustum)
     };
     View { projection, eye, orientation, frustum, size: pixels, pixel_ratio: size.pixel_ratio, setback: 0.0 }
+}
+
+/// Its place, and its axes in the east, north and up there.
+pub(crate) fn posed(protocol::PoseMatrix { matrix, origin, axes }: &protocol::PoseMatrix) -> (Place, DMat3) {
+    let outer = origin
+        .map(|place| place.on_earth())
+        .map_or(DMat4::IDENTITY, |place| DMat4::from_mat3_translation(place.ecef_from_local(), place.to_ecef()));
+    let ecef_from_camera = outer * DMat4::from_cols_array(&matrix.map(|number| number.0));
+    let flip = if *axes == Some(protocol::CameraAxes::Opencv) { -1.0 } else { 1.0 };
+    let turn = DMat3::from_mat4(ecef_from_camera) * DMat3::from_diagonal(DVec3::new(1.0, flip, flip));
+    let place = Place::from_ecef(ecef_from_camera.w_axis.truncate());
+    (
+        place,
+        Projection::Globe.world_from_local(place).transpose() * DMat3::from_quat(DQuat::from_mat3(&turn).normalize()),
+    )
 }
 
 pub fn pose_of(mode: Mode, view: &View) -> Pose {
@@ -153,10 +169,16 @@ fn centered(orthographic: bool, half: DVec2) -> Frustum {
 }
 
 fn frustum_of(frustum: &protocol::Frustum, shape: DVec2) -> Frustum {
-    use protocol::Frustum::{Orthographic, OrthographicOffCenter, Perspective, PerspectiveOffCenter};
+    use protocol::Frustum::{Orthographic, OrthographicOffCenter, Perspective, PerspectiveOffCenter, Pinhole};
     match frustum {
         Perspective(lens) => centered(false, shape / shape.max_element() * (lens.fov.to_radians() / 2.0).tan()),
         Orthographic(lens) => centered(true, shape / shape.x * lens.width / 2.0),
+        Pinhole(lens) => {
+            let calibrated = lens.width.zip(lens.height).map_or(shape, |(width, height)| DVec2::new(width.0, height.0));
+            let (focal, principal) =
+                (DVec2::new(lens.fx, lens.fy), DVec2::new(lens.cx.0, calibrated.y - 1.0 - lens.cy.0) + 0.5);
+            Frustum { orthographic: false, min: -principal / focal, max: (calibrated - principal) / focal }
+        }
         PerspectiveOffCenter(planes) | OrthographicOffCenter(planes) => Frustum {
             orthographic: matches!(frustum, OrthographicOffCenter(_)),
             min: DVec2::new(planes.left, planes.bottom),

@@ -2,18 +2,24 @@
 
 mod camera;
 mod controls;
+mod debug;
+mod frame;
 mod globe;
+mod lighting;
 mod morph;
 mod objects;
+mod overlays;
 mod pass;
 mod pick;
+mod query;
 mod select;
 
 pub use camera::{camera_of, framing, pose_of};
 pub use controls::Pilot;
+pub use frame::{Selection, select};
 pub use globe::{Ground, ground_under};
 pub use morph::camera_about;
-pub use objects::check_inline_data;
-pub use pass::{Aim, Effort, Report};
-pub use pick::{hit, needs_id_pass, point_touched};
-pub use select::{Selection, select};
+pub use objects::check;
+pub use pass::{Aim, Effort, Outcome, Report};
+pub use pick::{describe, hit, needs_id_pass, normal_touched, place_of, point_touched};
+pub use query::{Cast, Casting, select_rays, terrain_heights};

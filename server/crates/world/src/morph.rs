@@ -7,7 +7,7 @@ use farglobe_protocol::{Mode, Morph, Scene, Size};
 use glam::{DMat3, DQuat, DVec2, DVec3, FloatExt};
 use serde_json::{Map, Value, json};
 
-use crate::camera::{focus_of, view_of};
+use crate::camera::{focus_of, posed, view_of};
 
 /// Towards 2D the eye backs away to at most this many times its distance. Farther off, f32 would show.
 const LONGEST_DOLLY: f64 = 200.0;
@@ -34,8 +34,9 @@ impl Stance {
     fn new(scene: &Scene, mode: Mode, view: &View, fitted: Option<Sphere>) -> Self {
         let (camera, projection) = (&scene.camera, view.projection);
         let target = fitted.map(|sphere| Place::from_ecef(sphere.center)).or(camera.target.map(|at| at.on_earth()));
-        let (mut anchor, ahead) = match (camera.position, target) {
-            (Some(position), _) => (position.on_earth(), position.height.max(1.0)),
+        let posed = camera.pose.as_ref().map(|pose| posed(pose).0);
+        let (mut anchor, ahead) = match (camera.position.map(|at| at.on_earth()).or(posed), target) {
+            (Some(position), _) => (position, position.height.max(1.0)),
             (_, Some(target)) => (target, 0.0),
             _ => (projection.unproject(focus_of(view).unwrap_or(view.eye)), 0.0),
         };

@@ -21,18 +21,30 @@ pub struct Aim {
     /// A pick needs no imagery, and only what lies in the rectangle with this corner and size.
     pub picked: Option<[[u32; 2]; 2]>,
     pub effort: Effort,
+    /// The scene's own camera fills the picture, whatever its `cameras` are.
+    pub is_steering: bool,
+    /// Of a live view.
+    pub frame_rate: Option<usize>,
 }
 
 impl Aim {
     pub fn picture(stand_ins: bool, effort: Effort) -> Self {
-        Self { stand_ins, picked: None, effort }
+        Self { stand_ins, picked: None, effort, is_steering: false, frame_rate: None }
     }
 
     pub fn pick(stand_ins: bool, pixels: &[[u32; 2]]) -> Self {
-        let along = |axis: usize| pixels.iter().map(move |pixel| pixel[axis]);
+        Self::within(stand_ins, Self::rectangle_of(pixels.iter().copied()))
+    }
+
+    /// The corner and the size of the least that holds them all.
+    pub fn rectangle_of(pixels: impl Iterator<Item = [u32; 2]> + Clone) -> [[u32; 2]; 2] {
+        let along = |axis: usize| pixels.clone().map(move |pixel| pixel[axis]);
         let corner = [0, 1].map(|axis| along(axis).min().unwrap_or(0));
-        let size = [0, 1].map(|axis| along(axis).max().unwrap_or(0) - corner[axis] + 1);
-        Self { stand_ins, picked: Some([corner, size]), effort: Effort::FULL }
+        [corner, [0, 1].map(|axis| along(axis).max().unwrap_or(0) - corner[axis] + 1)]
+    }
+
+    pub fn within(stand_ins: bool, rectangle: [[u32; 2]; 2]) -> Self {
+        Self { picked: Some(rectangle), ..Self::picture(stand_ins, Effort::FULL) }
     }
 }
 
@@ -66,12 +78,22 @@ pub struct Report {
     pub span: Option<[f64; 2]>,
     /// Of what is drawn.
     pub credits: BTreeSet<String>,
+    /// The picture itself shows them.
+    pub are_credits_drawn: bool,
 }
 
 impl Report {
     pub fn is_complete(&self) -> bool {
         self.pending == 0 && self.failures.is_empty()
     }
+}
+
+/// What a pass found. Once `report` is complete that depends on the question alone, never on what was cached.
+pub struct Outcome<T> {
+    pub found: T,
+    pub report: Report,
+    /// What the view holds in memory.
+    pub byte_size: usize,
 }
 
 /// The scene member on whose behalf something is loaded.
@@ -93,14 +115,20 @@ pub(crate) struct Pass<'a> {
     pub(crate) aim: Aim,
     demand: &'a mut Demand,
     pub(crate) report: Report,
+    /// For debug views: the bounds of each tile of a tileset that is drawn, and its URI.
+    pub(crate) marks: Vec<(farglobe_geo::Volume, std::sync::Arc<str>)>,
     visited: usize,
     looked_ahead: usize,
     drawn: [usize; 2],
 }
 
 impl<'a> Pass<'a> {
-    pub(crate) fn new(demand: &'a mut Demand, aim: Aim) -> Self {
-        Self { aim, demand, report: Report::default(), visited: 0, looked_ahead: 0, drawn: [0; 2] }
+    pub(crate) fn run<T>(demand: &mut Demand, aim: Aim, work: impl FnOnce(&mut Pass) -> T) -> Outcome<T> {
+        demand.begin_pass();
+        let (report, marks, visited, looked_ahead, drawn) = Default::default();
+        let mut pass = Pass { aim, demand, report, marks, visited, looked_ahead, drawn };
+        let (found, report) = (work(&mut pass), pass.report);
+        Outcome { found, report, byte_size: demand.end_pass() }
     }
 
     /// What the scene's URLs are relative to.

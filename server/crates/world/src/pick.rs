@@ -4,6 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use farglobe_content::Styling;
 use farglobe_draw::{DrawList, MeshDraw, Owner, Surface, Touch};
+use farglobe_geo::{Place, View};
 use farglobe_protocol::object::FeatureName;
 use farglobe_protocol::{Hit, Mode, Scene, Terrain};
 use glam::{DVec2, DVec3};
@@ -23,9 +24,9 @@ pub fn needs_id_pass(scene: &Scene, list: &DrawList) -> bool {
 pub fn point_touched(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>) -> Option<DVec3> {
     let ray = list.view.ray(DVec2::from(pixel.map(f64::from)) + 0.5);
     match touch {
-        Some(Touch { surface: Surface::Mesh { .. }, depth }) => Some(ray.at(depth)),
+        Some(Touch { surface: Surface::Mesh { .. }, depth, .. }) => Some(ray.at(depth)),
         Some(Touch { surface: Surface::Sprite { index }, .. }) => Some(list.shapes.sprites[index].anchor),
-        Some(Touch { surface: Surface::Shape { .. }, depth }) => {
+        Some(Touch { surface: Surface::Shape { .. }, depth, .. }) => {
             // In 2D a drape lies on the lowered ground.
             let point = ray.at(depth);
             let is_lowered = scene.mode == Mode::Map && point.z < -MAP_GROUND_DEPTH / 2.0;
@@ -44,29 +45,44 @@ pub fn point_touched(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Opt
     }
 }
 
-pub fn hit(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>) -> Option<Hit> {
-    let mut place = list.view.projection.unproject(point_touched(scene, list, pixel, touch)?);
+/// On whichever copy of the map it lies.
+pub fn place_of(view: &View, point: DVec3) -> Place {
+    let mut place = view.projection.unproject(point);
     if place.longitude.abs() > PI {
         place.longitude = (place.longitude + PI).rem_euclid(TAU) - PI;
     }
-    let position = place.to_degrees();
-    let of_owner = |owner: u32| owner_hit(&list.shapes.owners[owner as usize]);
-    let hit = match touch.map_or(Surface::Globe, |touch| touch.surface) {
-        Surface::Globe => Hit::default(),
-        Surface::Shape { owner } => of_owner(owner),
-        Surface::Sprite { index } => of_owner(list.shapes.sprites[index].owner),
-        Surface::Mesh { draw, primitive, slot, uvs } => {
-            let mesh = &list.meshes[draw];
-            let (mut hit, callers) = (feature_hit(mesh, slot), mesh.look.owner.properties.as_deref().cloned());
-            for (name, value) in
-                mesh.model.primitives[primitive].properties_at(uvs).chain(callers.into_iter().flatten())
-            {
-                hit.properties.get_or_insert_default().entry(name).or_insert(value);
-            }
-            hit
-        }
+    place
+}
+
+pub fn hit(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>) -> Option<Hit> {
+    let place = place_of(&list.view, point_touched(scene, list, pixel, touch)?);
+    Some(Hit {
+        position: place.to_degrees(),
+        ..describe(list, touch.map_or(Surface::Globe, |touch| touch.surface), true)
+    })
+}
+
+/// In world space, for the point that `point_touched` gave.
+pub fn normal_touched(scene: &Scene, list: &DrawList, point: DVec3, touch: Option<Touch>) -> Option<DVec3> {
+    let projection = list.view.projection;
+    match touch {
+        Some(Touch { surface, normal, .. }) if surface != Surface::Globe || !is_bare(scene) => normal,
+        _ => Some(projection.world_from_local(projection.unproject(point)).z_axis),
+    }
+}
+
+/// All of a hit but its position, and without `is_at_a_point` what its property textures say.
+pub fn describe(list: &DrawList, surface: Surface, is_at_a_point: bool) -> Hit {
+    let Surface::Mesh { draw, primitive, slot, uvs } = surface else {
+        return list.owner_of(surface).map(owner_hit).unwrap_or_default();
     };
-    Some(Hit { position, ..hit })
+    let mesh = &list.meshes[draw];
+    let (mut hit, callers) = (feature_hit(mesh, slot), mesh.look.owner.properties.as_deref().cloned());
+    let textures = mesh.model.primitives[primitive].properties_at(uvs).filter(|_| is_at_a_point);
+    for (name, value) in textures.chain(callers.into_iter().flatten()) {
+        hit.properties.get_or_insert_default().entry(name).or_insert(value);
+    }
+    hit
 }
 
 fn owner_hit(owner: &Owner) -> Hit {

@@ -1,15 +1,18 @@
 //! Choosing everything that one view of a scene draws.
 
-use farglobe_content::Demand;
-use farglobe_draw::{Antialias, DrawList, Sky, fog_cover};
-use farglobe_geo::{EarthTurn, Ephemeris, MAP_WIDTH, Place, Projection, SidePlanes, Sphere, View};
-use farglobe_protocol::{self as protocol, Mode, Problem, Scene, Size};
+use std::sync::Arc;
+
+use farglobe_draw::{Bare, DrawList, Sky, fog_cover};
+use farglobe_geo::{EarthTurn, Ephemeris, MAP_WIDTH, Place, Projection, SidePlanes, Sphere, Sweep, View, Volume};
+use farglobe_protocol::frame::{DebugColors, Effect, NoSettings, OverrideMaterial, PassName};
+use farglobe_protocol::{Antialias, Mode, Problem, Scene, Size};
 use glam::DVec3;
 
 use crate::camera::view_of;
 use crate::globe::{Heights, OpenGlobe};
 use crate::objects::{self, Staging, sphere_of};
-use crate::pass::{Aim, Effort, Pass, Report};
+use crate::pass::Pass;
+use crate::{debug, lighting};
 
 /// Above this there is no fog.
 const FOG_CEILING: f64 = 800_000.0;
@@ -17,15 +20,14 @@ const FOG_CEILING: f64 = 800_000.0;
 pub(crate) const UNDERGROUND: f64 = -12_000.0;
 const MAX_MAP_COPIES_EACH_SIDE: f64 = 4.0;
 
-pub struct Selection {
-    pub list: DrawList,
-    pub report: Report,
-    /// What this view holds in memory.
-    pub byte_size: usize,
-    /// False while the object that the camera follows has not loaded.
-    pub is_aimed: bool,
+/// Where a scene's camera is.
+#[derive(Clone, Copy)]
+pub(crate) struct Aimed {
+    pub(crate) view: View,
+    /// False while the object that it follows has not loaded.
+    pub(crate) is_known: bool,
     /// Where that object is, in ECEF.
-    pub followed: Option<Sphere>,
+    pub(crate) followed: Option<Sphere>,
 }
 
 /// A view with what culling needs. The 2D map repeats, so it has one of these for each copy in sight.
@@ -40,11 +42,53 @@ pub(crate) struct Vantage {
     /// That of a still. Signs are drawn for it, so that a moving view needs none of its own.
     pub(crate) full_pixel_ratio: f64,
     coarseness: f64,
+    /// With shadows: what else has to be listed, because it may cast one into the view.
+    sweep: Option<Sweep>,
+    pub(crate) ray: Option<RaySight>,
+}
+
+/// A view one pixel wide, which sees surfaces alone, in all their detail.
+#[derive(Clone)]
+pub(crate) struct RaySight {
+    pub(crate) length: f64,
+    pub(crate) excluded: Arc<[String]>,
 }
 
 impl Vantage {
+    pub(crate) fn new(
+        scene: &Scene,
+        view: View,
+        shift: DVec3,
+        fog_density: f64,
+        full_pixel_ratio: f64,
+        pass: &Pass,
+    ) -> Self {
+        let view = View { eye: view.eye - shift, ..view };
+        let sides = pass.aim.picked.map_or(view, |[corner, size]| view.cropped(corner, size)).side_planes();
+        let (place, mode, coarseness) = (view.place(), scene.mode, pass.aim.effort.coarseness);
+        Self { view, place, sides, mode, shift, fog_density, full_pixel_ratio, coarseness, sweep: None, ray: None }
+    }
+
+    pub(crate) fn may_see(&self, volume: &Volume) -> bool {
+        let is_reached =
+            |ray: &RaySight| self.view.depth_of(volume.center()) - volume.reach(self.view.forward()) <= ray.length;
+        self.sides.may_see(volume) && self.ray.as_ref().is_none_or(is_reached)
+    }
+
+    pub(crate) fn may_be_shaded_by(&self, volume: &Volume) -> bool {
+        self.sweep.as_ref().is_some_and(|sweep| sweep.may_shade(volume))
+    }
+
+    fn expect_shadows(&mut self, list: &DrawList) {
+        self.sweep =
+            list.shadows.map(|shadows| Sweep::new(&self.view, list.light.world, shadows.distance, shadows.drop));
+    }
+
     /// A geometric error in CSS pixels, less `relief` pixels where fog of `density` covers it fully.
     pub(crate) fn screen_error(&self, error: f64, distance: f64, density: f64, relief: f64) -> f64 {
+        if self.ray.is_some() {
+            return f64::INFINITY;
+        }
         let pixels = error / self.view.pixel_size(distance.max(1e-7)) / self.view.pixel_ratio;
         pixels / self.coarseness - fog_cover(distance, density) * relief
     }
@@ -73,39 +117,66 @@ impl Vantage {
     }
 }
 
-/// The result depends on the scene and the size alone once `report` is complete, never on what was cached.
-pub fn select(scene: &Scene, size: Size, ephemeris: Ephemeris, aim: Aim, demand: &mut Demand) -> Selection {
-    demand.begin_pass();
-    let mut pass = Pass::new(demand, aim);
-    let globe = OpenGlobe::new(scene, &mut pass);
-    let turn = EarthTurn { unix_seconds: scene.time.unix_seconds, ecef_from_stars: ephemeris.ecef_from_stars };
-    let fit = |id| sphere_of(id, &mut Staging::new(scene, turn, Heights::new(globe.as_ref(), None), &mut pass));
-    let fitted = scene.camera.followed().and_then(fit);
-    let is_aimed = fitted.is_some() == scene.camera.followed().is_some();
-    if !is_aimed && pass.report.is_complete() {
+pub(crate) fn turn_of(scene: &Scene, ephemeris: &Ephemeris) -> EarthTurn {
+    EarthTurn { unix_seconds: scene.time.unix_seconds, ecef_from_stars: ephemeris.ecef_from_stars }
+}
+
+/// For a picture of so many of its own pixels.
+pub(crate) fn aim(
+    scene: &Scene,
+    [width, height]: [u32; 2],
+    pixel_ratio: f64,
+    ephemeris: &Ephemeris,
+    pass: &mut Pass,
+) -> Aimed {
+    let followed = scene.camera.followed().and_then(|id| {
+        let globe = OpenGlobe::new(scene, pass);
+        sphere_of(id, &mut Staging::new(scene, turn_of(scene, ephemeris), Heights::new(globe.as_ref(), None), pass))
+    });
+    let is_known = followed.is_some() == scene.camera.followed().is_some();
+    if !is_known && pass.report.is_complete() {
         let cause = format!("nothing of {:?} is there at this time", scene.camera.followed().unwrap_or_default());
         pass.report.failures.push(Problem::new(422, format!("{}: {cause}", scene.camera.followed_field())));
     }
+    Aimed {
+        view: View { pixel_ratio, ..view_of(scene, Size { width, height, pixel_ratio: 1.0 }, followed) },
+        is_known,
+        followed,
+    }
+}
 
-    let Effort { scale, coarseness, may_antialias } = aim.effort;
-    let full = view_of(scene, size, fitted);
-    let (view, full_pixel_ratio) = (full.scaled(scale), full.pixel_ratio);
-    let mut list = empty_list(scene, view, ephemeris);
-    if !may_antialias {
-        list.antialias = Antialias::None;
-    }
-    if aim.stand_ins || is_aimed {
-        for shift in map_copies(scene, &view) {
-            let view = View { eye: view.eye - shift, ..view };
-            let sides = aim.picked.map_or(view, |[corner, size]| view.cropped(corner, size)).side_planes();
-            let (place, mode, fog_density) = (view.place(), scene.mode, list.fog_density);
-            let vantage = Vantage { view, place, sides, mode, shift, fog_density, full_pixel_ratio, coarseness };
-            globe.iter().for_each(|globe| globe.select(&vantage, &mut pass, &mut list.globe));
-            let heights = Heights::new(globe.as_ref(), Some(&vantage));
-            objects::select(&mut Staging::new(scene, turn, heights, &mut pass), &vantage, &mut list);
+/// `view` may have fewer pixels than `full`, the view of a still. `globe` is the scene's.
+pub(crate) fn select_view(
+    scene: &Scene,
+    globe: Option<&OpenGlobe>,
+    [view, full]: [View; 2],
+    ephemeris: Ephemeris,
+    pass: &mut Pass,
+) -> DrawList {
+    let mut list = settings_of(scene, view, ephemeris, pass);
+    let [frozen, outlined] = [&scene.debug.freeze, &scene.debug.frustum].map(|camera| {
+        let seen = aim(&scene.seen_by(camera.as_ref()?), full.size, full.pixel_ratio, &ephemeris, pass).view;
+        Some(View { size: view.size, pixel_ratio: view.pixel_ratio, ..seen })
+    });
+    for shift in map_copies(scene, &view) {
+        let mut vantage = Vantage::new(scene, view, shift, list.fog_density, full.pixel_ratio, pass);
+        let chooser = frozen.map(|view| Vantage {
+            sides: View { eye: view.eye - shift, ..view }.side_planes(),
+            ..Vantage::new(scene, view, shift, fog_density(scene, &view), full.pixel_ratio, pass)
+        });
+        vantage.expect_shadows(&list);
+        if let Some(globe) = globe.filter(|_| scene.globe.show) {
+            globe.select(chooser.as_ref().unwrap_or(&vantage), pass, &mut list.globe);
         }
+        lighting::find_floor(scene, &mut list);
+        vantage.expect_shadows(&list);
+        let mut staging = Staging::new(scene, turn_of(scene, &ephemeris), Heights::new(globe, Some(&vantage)), pass);
+        objects::select(&mut staging, &vantage, chooser.as_ref().unwrap_or(&vantage), &mut list);
     }
-    Selection { list, report: pass.report, byte_size: demand.end_pass(), is_aimed, followed: fitted }
+    if pass.aim.picked.is_none() {
+        debug::mark(&scene.debug, outlined, full.pixel_ratio, pass, &mut list);
+    }
+    list
 }
 
 fn map_copies(scene: &Scene, view: &View) -> impl Iterator<Item = DVec3> + use<> {
@@ -114,36 +185,57 @@ fn map_copies(scene: &Scene, view: &View) -> impl Iterator<Item = DVec3> + use<>
     (copy_at(view.frustum.min.x)..=copy_at(view.frustum.max.x)).map(|copy| DVec3::X * f64::from(copy) * MAP_WIDTH)
 }
 
-fn empty_list(scene: &Scene, view: View, ephemeris: Ephemeris) -> DrawList {
-    let environment = &scene.environment;
+fn is_on_globe(view: &View) -> bool {
+    view.projection == Projection::Globe && view.place().height > UNDERGROUND
+}
+
+/// CesiumJS's rule: fog thins with height, and as the camera turns from the horizon.
+fn fog_density(scene: &Scene, view: &View) -> f64 {
     let height = view.place().height;
-    let on_globe = view.projection == Projection::Globe && height > UNDERGROUND;
-    let has_sky = on_globe && !view.frustum.orthographic;
+    scene.environment.fog.as_ref().filter(|_| is_on_globe(view) && height <= FOG_CEILING).map_or(0.0, |fog| {
+        let levelness = 1.0 - view.forward().dot(view.eye.normalize()).abs();
+        fog.density.0 * 0.001 * (height / FOG_CEILING).max(1e-4).powf(-0.59) * levelness
+    })
+}
+
+/// A list with nothing in it yet.
+fn settings_of(scene: &Scene, view: View, ephemeris: Ephemeris, pass: &Pass) -> DrawList {
+    let (environment, debug, may_antialias) = (&scene.environment, &scene.debug, pass.aim.effort.may_antialias);
+    let has_sky = is_on_globe(&view) && !view.frustum.orthographic;
     let sky = Sky {
         atmosphere: has_sky && environment.atmosphere,
         stars: has_sky && environment.stars,
         sun: has_sky && environment.sun,
         moon: has_sky && environment.moon.is_some(),
     };
-    // CesiumJS's rule: fog thins with height, and as the camera turns from the horizon.
-    let fog_density = environment.fog.as_ref().filter(|_| on_globe && height <= FOG_CEILING).map_or(0.0, |fog| {
-        let levelness = 1.0 - view.forward().dot(view.eye.normalize()).abs();
-        fog.density.0 * 0.001 * (height / FOG_CEILING).max(1e-4).powf(-0.59) * levelness
-    });
+    let is_drawn =
+        |name| pass.aim.picked.is_none() && debug.passes.as_ref().is_none_or(|passes| passes.contains(&name));
+    let smoothing = (scene.antialias == Antialias::Fxaa && may_antialias).then_some(Effect::Fxaa(NoSettings {}));
+    let effects = scene.post_processing.iter().map(|effect| objects::with_members(effect, scene)).chain(smoothing);
+    let bare = match (&scene.override_material, debug.colors) {
+        (Some(OverrideMaterial::Clay(clay)), _) => Some(Bare::Clay(clay.color.0)),
+        (Some(OverrideMaterial::Wireframe(wires)), _) => Some(Bare::Flat(wires.color.0)),
+        (Some(OverrideMaterial::Normals(_)), _) => Some(Bare::Normals),
+        (None, colors) => colors.map(|colors| match colors {
+            DebugColors::Tiles => Bare::TileColors,
+            DebugColors::Draws => Bare::DrawColors,
+            DebugColors::Depth => Bare::DepthColors,
+        }),
+    };
+    let light = lighting::light_of(scene, &view, &ephemeris);
     DrawList {
-        view,
         // As in CesiumJS the starry sky is black; but a background that lets the page through always does.
         background: if sky.stars && scene.background.0[3] == u8::MAX { [0, 0, 0, u8::MAX] } else { scene.background.0 },
-        antialias: match scene.antialias {
-            protocol::Antialias::None => Antialias::None,
-            protocol::Antialias::Fxaa => Antialias::Fxaa,
-            protocol::Antialias::Msaa4 => Antialias::Msaa4,
-        },
-        ephemeris,
-        fog_density,
+        is_multisampled: scene.antialias == Antialias::Msaa4 && may_antialias,
+        light,
+        shadows: lighting::shadows_of(scene, &view, &light).filter(|_| is_drawn(PassName::Shadows)),
+        hdr: scene.hdr,
+        effects: effects.filter(|_| is_drawn(PassName::PostProcessing)).collect(),
+        bare,
+        is_wireframe: debug.wireframe || matches!(bare, Some(Bare::Flat(_))),
+        passes: debug.passes.clone(),
+        fog_density: fog_density(scene, &view),
         sky,
-        globe: farglobe_draw::Globe::default(),
-        meshes: Vec::new(),
-        shapes: Default::default(),
+        ..DrawList::empty(view, ephemeris)
     }
 }

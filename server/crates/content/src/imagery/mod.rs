@@ -8,7 +8,7 @@ mod skin;
 mod source;
 mod tone;
 
-pub use kinds::OpenImagery;
+pub use kinds::{BASE_MAP_CREDIT, OpenImagery};
 pub use layer::Layer;
 pub use skin::{Layers, SkinOf, TileSkin};
 pub use source::ImagerySource;

@@ -195,7 +195,7 @@ impl Shared {
                 Turn::Job(lane, job) => (lane, job),
                 Turn::Closed => return,
                 Turn::Idle => {
-                    self.watched(0, || renderer.as_mut().map(Renderer::tidy).is_ok());
+                    patience = self.watched(0, || renderer.as_mut().ok()?.tidy()).flatten();
                     heap.tidy(self.store.byte_size());
                     continue;
                 }

@@ -34,10 +34,10 @@ async fn a_gpu_error_or_a_panic_harms_only_its_own_job() {
     while !bystander.look(&earth().subject, Effort::FULL).await.unwrap().report.is_complete() {}
 
     let mut viewing = Viewing::new(&engine, Lane::Still);
-    let mut list = viewing.select(&earth().subject, Aim::picture(false, Effort::FULL)).await.unwrap().list;
+    let mut selection = viewing.select(&earth().subject, Aim::picture(false, Effort::FULL)).await.unwrap().found;
     let no_pixels = Bitmap { width: 0, height: 0, channels: Channels::Grey, pixels: Vec::new() };
-    list.globe.tiles[0].skin.as_mut().unwrap().skin = Arc::new(Staged::new(vec![no_pixels]));
-    assert!(matches!(viewing.draw(Arc::new(list)).await, Err(Failure::Render(_))));
+    selection.frame.panes[0].list.globe.tiles[0].skin.as_mut().unwrap().skin = Arc::new(Staged::new(vec![no_pixels]));
+    assert!(matches!(viewing.draw(Arc::new(selection)).await, Err(Failure::Render(_))));
     assert_eq!(engine.render(&earth(), |_| {}).await.unwrap().bytes, before);
 
     let thread = &engine.0.render_thread;
@@ -66,13 +66,14 @@ async fn a_lost_device_is_rebuilt_and_nobody_notices() {
     let before = live_picture(&mut view).await;
     for restarts in 1..=3 {
         // The loss is first met by whichever job comes next.
-        let list = Viewing::new(&engine, Lane::Still)
+        let frame = Viewing::new(&engine, Lane::Still)
             .select(&request.subject, Aim::picture(true, Effort::FULL))
             .await
             .unwrap()
-            .list;
+            .found
+            .frame;
         let lose = thread.run(Lane::Still, thread.generation(), move |renderer| {
-            let in_flight = renderer.draw(&list);
+            let in_flight = renderer.draw(&frame);
             renderer.destroy_device();
             in_flight
         });

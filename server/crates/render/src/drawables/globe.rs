@@ -4,7 +4,7 @@ use farglobe_draw::{DrawList, GlobeDraw, Lighting, SkinWindow, Surface};
 use glam::DVec4;
 use wgpu::VertexFormat::{Float32x3, Snorm8x4};
 
-use super::{Drawable, Geometry, Resources, bend};
+use super::{Drawable, Geometry, Resources, bend, hue_number};
 use crate::frame::remoteness;
 use crate::pipelines::{Bindings, Pass, Program};
 use crate::plan::{Call, Output, Plan};
@@ -16,6 +16,9 @@ pub(super) struct Globe;
 
 impl Drawable for Globe {
     fn plan(&self, resources: &Resources, list: &DrawList, plan: &mut Plan) {
+        if plan.output == Output::Depth && !list.globe.casts {
+            return;
+        }
         for tile in &list.globe.tiles {
             if !plan.sees(&tile.bounds, 0.0) {
                 continue;
@@ -34,7 +37,15 @@ impl Drawable for Globe {
                 window = DVec4::new(*side, -side, corner[0], 1.0 - corner[1]);
             }
             let bend = bend::add_numbers(plan, &tile.area);
-            plan.push(call, tile.world_from_mesh, [window, tile.mesh.center.extend(bend), DVec4::ZERO]);
+            plan.push(
+                call,
+                tile.world_from_mesh,
+                [
+                    window,
+                    tile.mesh.center.extend(bend),
+                    DVec4::W * hue_number(tile.mesh.center.element_sum().to_bits()),
+                ],
+            );
             plan.surfaces.push(Surface::Globe);
         }
     }
@@ -42,8 +53,10 @@ impl Drawable for Globe {
 
 fn features(list: &DrawList, tile: &GlobeDraw, plan: &Plan) -> Features {
     let form = plan.ground | bend::features(list.view.projection);
-    if plan.output == Output::Ids {
-        return form | Features::IDS;
+    let nearest = plan.view.depth_of(tile.bounds.center) - tile.bounds.reach(plan.view.forward());
+    let form = form | plan.wires | plan.shade(list, nearest).when(list.globe.receives);
+    if plan.bare != Features::NONE {
+        return form | plan.bare;
     }
     let (lighting, is_remote) = (list.globe.lighting, remoteness(&list.view) > 0.0);
     let air = plan.fog(list, tile.distance) | Features::HAZE.when(list.globe.atmosphere && is_remote);

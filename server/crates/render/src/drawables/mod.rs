@@ -14,7 +14,7 @@ use farglobe_formats::{Bitmap, Sampler};
 use glam::DVec4;
 use wgpu::BindingResource;
 
-pub(crate) use screen::{copy_depth, fxaa, gather_drawn, gather_scattered, lay_over};
+pub(crate) use screen::{copy_depth, gather_drawn, gather_scattered, lay_over};
 pub(crate) use shapes::bytes_to_draw as bytes_of_shapes;
 
 use crate::gpu::Gpu;
@@ -33,8 +33,8 @@ pub(crate) fn all() -> Vec<Box<dyn Drawable>> {
     vec![
         Box::new(globe::Globe),
         Box::new(mesh::Meshes),
-        Box::new(splats::Splats),
         Box::<shapes::Shapes>::default(),
+        Box::new(splats::Splats),
         Box::<shapes::Sprites>::default(),
         Box::<sky::Sky>::default(),
     ]
@@ -47,11 +47,11 @@ pub(crate) struct Resources<'a> {
 }
 
 impl Resources<'_> {
-    fn bind(&self, bindings: Bindings, resources: Vec<BindingResource>) -> wgpu::BindGroup {
+    pub(crate) fn bind(&self, bindings: Bindings, resources: Vec<BindingResource>) -> wgpu::BindGroup {
         self.pipelines.bind(self.gpu, bindings, resources)
     }
 
-    fn bind_picture(&self, view: &wgpu::TextureView) -> wgpu::BindGroup {
+    pub(crate) fn bind_picture(&self, view: &wgpu::TextureView) -> wgpu::BindGroup {
         self.bind_sampled(view, Sampler::CLAMPED_MIPMAPS)
     }
 
@@ -77,6 +77,11 @@ impl Geometry {
     }
 }
 
-fn fractions(color: [u8; 4]) -> DVec4 {
+pub(crate) fn fractions(color: [u8; 4]) -> DVec4 {
     DVec4::from(color.map(f64::from)) / 255.0
+}
+
+/// From any name of a tile to the id that gives it its colour in a debug view.
+fn hue_number(name: u64) -> f64 {
+    (name % 65_521) as f64
 }

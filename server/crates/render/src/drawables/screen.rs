@@ -8,14 +8,8 @@ use crate::plan::Call;
 use crate::shaders::Features;
 use crate::state::State;
 
-static FXAA: Program = Program::without_vertices("fxaa");
 static GATHER: Program = Program::without_vertices("gather");
 static SCREEN: Program = Program::without_vertices("screen");
-
-pub(crate) fn fxaa(resources: &Resources, picture: &wgpu::TextureView) -> Call {
-    Call::new(&FXAA, Pass::PostProcessing, Features::NONE, 0..3)
-        .binding(Bindings::Picture, &resources.bind_picture(picture))
-}
 
 /// `points` are the colour and the depth that `Pass::EyeDome` drew.
 pub(crate) fn gather_drawn(resources: &Resources, points: &[wgpu::TextureView; 2]) -> Call {

@@ -41,7 +41,7 @@ pub(super) struct Sky {
 impl Drawable for Sky {
     /// Calls of equal order keep the order in which they are pushed.
     fn plan(&self, resources: &Resources, list: &DrawList, plan: &mut Plan) {
-        if plan.output == Output::Ids {
+        if plan.output != Output::Color {
             return;
         }
         let in_sight = |center, radius| plan.sides.may_see(&Volume::Sphere(Sphere { center, radius }));

@@ -63,10 +63,13 @@ impl Drawable for Splats {
             let center = plan.view.eye + end.offset.as_dvec3();
             plan.sees(&OrientedBox::from_corners(center, center), f64::from(u32::MAX));
         }
-        if !sorted.is_empty() {
-            let mut call = Call::new(&PROGRAM, Pass::Splats, features | Features::TWO_SIDED, 0..sorted.len() as u32);
-            (call.variant.shape, call.vertices) =
-                (Shape::Squares, Some((resources.gpu.buffer(wgpu::BufferUsages::VERTEX, &sorted), 0)));
+        if sorted.is_empty() {
+            return;
+        }
+        let vertices = resources.gpu.buffer(wgpu::BufferUsages::VERTEX, &sorted);
+        for (pass, parted) in if plan.has(Pass::Fronts) { plan.parts() } else { vec![(Pass::Splats, Features::NONE)] } {
+            let mut call = Call::new(&PROGRAM, pass, features | parted | Features::TWO_SIDED, 0..sorted.len() as u32);
+            (call.variant.shape, call.vertices) = (Shape::Squares, Some((vertices.clone(), 0)));
             plan.push(call, DMat4::IDENTITY, [DVec4::ZERO; 3]);
         }
     }

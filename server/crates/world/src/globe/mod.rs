@@ -50,6 +50,7 @@ impl<'a> OpenGlobe<'a> {
     pub(crate) fn select(&self, vantage: &Vantage, pass: &mut Pass, out: &mut farglobe_draw::Globe) {
         let [r, g, b, _] = self.scene.globe.base_color.0;
         out.color = [r, g, b];
+        (out.casts, out.receives) = (self.scene.globe.shadows.casts(), self.scene.globe.shadows.receives());
         out.atmosphere = self.scene.environment.atmosphere && self.scene.mode == Mode::Globe;
         out.lighting = match (self.scene.globe.lighting, &self.terrain) {
             (false, _) => Lighting::Unlit,

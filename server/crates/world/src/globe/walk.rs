@@ -15,6 +15,8 @@ use crate::select::Vantage;
 
 /// Tiles here are 2.4 m wide, with a texel of a centimetre.
 pub(super) const DEEPEST_LEVEL: u32 = 23;
+/// From here on a flat triangle across a whole tile dips under 2 cm below the ground that it stands for.
+const LEVEL_WITHOUT_SAG: u32 = 15;
 /// In 2D the ground is drawn this far down, so that everything else lies on top of it.
 pub(crate) const MAP_GROUND_DEPTH: f64 = 50_000.0;
 
@@ -31,7 +33,14 @@ struct Walk<'a, 'b> {
 }
 
 pub(super) fn walk(globe: &OpenGlobe, vantage: &Vantage, pass: &mut Pass, draws: &mut Vec<GlobeDraw>) {
-    let mut walk = Walk { globe, terrain: None, vantage, horizon: Horizon::of(&vantage.view), pass, draws };
+    let mut walk = Walk {
+        globe,
+        terrain: None,
+        vantage,
+        horizon: Horizon::of(&vantage.view).filter(|_| vantage.ray.is_none()),
+        pass,
+        draws,
+    };
     for root in TileId::ROOTS {
         walk.terrain = globe.terrain.clone();
         if !walk.visit(root, [0.0; 2], None) && walk.pass.aim.stand_ins && walk.terrain.take().is_some() {
@@ -72,10 +81,11 @@ impl Walk<'_, '_> {
     }
 
     fn is_visible(&self, region: &Region, distance: f64) -> bool {
-        let Vantage { view, sides, fog_density, .. } = self.vantage;
-        fog_cover(distance, *fog_density) < 1.0
-            && sides.may_see(&Volume::Box(region.bounds(view.projection)))
+        let (vantage, bounds) = (self.vantage, Volume::Box(region.bounds(self.vantage.view.projection)));
+        fog_cover(distance, vantage.fog_density) < 1.0
+            && vantage.may_see(&bounds)
             && !self.horizon.as_ref().is_some_and(|horizon| horizon.hides(region))
+            || self.globe.scene.globe.shadows.casts() && vantage.may_be_shaded_by(&bounds)
     }
 
     /// True if all that can be seen of the tile is drawn. `stand_in` is the nearest ancestor's skin that is loaded.
@@ -103,7 +113,10 @@ impl Walk<'_, '_> {
         }
 
         let first_draw = self.draws.len();
-        let is_leaf = !is_too_coarse(self.globe.scene, self.vantage, tile, distance);
+        let is_leaf = match self.vantage.ray {
+            Some(_) => tile.level == DEEPEST_LEVEL || tile.level >= LEVEL_WITHOUT_SAG && !terrain.is_from_source(),
+            None => !is_too_coarse(self.globe.scene, self.vantage, tile, distance),
+        };
         let skin = (is_leaf || stand_ins).then(|| self.skin(tile, urgency, is_leaf)).flatten();
         let skin = skin.as_ref().or(stand_in);
         if !is_leaf {
@@ -137,7 +150,7 @@ impl Walk<'_, '_> {
     /// Asks for the tiles below one that has not arrived, so that levels load together and not in turn. It
     /// supposes the ground to be as far away as it can be, which seldom asks for too much.
     fn look_ahead(&mut self, tile: TileId, heights: [f64; 2]) {
-        if tile.level == 0 && self.terrain.is_some() || !self.pass.may_look_ahead() {
+        if tile.level == 0 && self.terrain.is_some() || self.vantage.ray.is_some() || !self.pass.may_look_ahead() {
             return;
         }
         let Vantage { view, place, .. } = self.vantage;

@@ -2,7 +2,7 @@
 
 use farglobe_geo::{Place, Projection, Sphere, Volume};
 use farglobe_protocol::object::Kind;
-use farglobe_protocol::{Entry, Scene};
+
 use glam::{DMat4, DVec3};
 
 use super::model::OpenModel;
@@ -23,7 +23,7 @@ pub(crate) fn sphere_of(id: &str, staging: &mut Staging) -> Option<Sphere> {
     };
     match named.object.kind {
         Kind::Group(_) => {
-            let members = scene.objects.iter().filter(|entry| descends_from(entry, id, scene));
+            let members = scene.objects.iter().filter(|entry| super::lineage(entry, scene).any(|own| own == id));
             members.for_each(|entry| staging.visit(entry, &mut include));
         }
         _ => staging.visit(named, &mut include),
@@ -35,12 +35,6 @@ pub(crate) fn sphere_of(id: &str, staging: &mut Staging) -> Option<Sphere> {
         center,
         radius: spheres.iter().map(|one| one.center.distance(center) + one.radius).fold(0.0, f64::max),
     })
-}
-
-fn descends_from(entry: &Entry, group: &str, scene: &Scene) -> bool {
-    let parent = entry.object.common.parent.as_deref();
-    parent
-        .is_some_and(|id| id == group || scene.objects.get(id).is_some_and(|outer| descends_from(outer, group, scene)))
 }
 
 fn own_sphere(staging: &mut Staging, item: &Item) -> Option<Sphere> {

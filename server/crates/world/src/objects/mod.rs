@@ -1,5 +1,6 @@
 //! The scene's objects.
 
+mod checking;
 mod clipping;
 mod fit;
 mod model;
@@ -12,38 +13,66 @@ mod vector;
 mod warming;
 
 use farglobe_draw::DrawList;
+use farglobe_protocol::frame::{Effect, Selected, Silhouette};
 use farglobe_protocol::object::Kind;
+use farglobe_protocol::{Entry, Scene};
 
+pub use checking::check;
 pub(crate) use fit::sphere_of;
 use model::OpenModel;
 use shapes::Gathering;
+pub(crate) use shapes::{signed, stretch_to};
 use staging::Item;
 pub(crate) use staging::Staging;
 use tileset::OpenTileset;
-pub use vector::check_inline_data;
 
 use crate::select::Vantage;
 
-/// Adds what one vantage sees of every object to the list.
-pub(crate) fn select(staging: &mut Staging, vantage: &Vantage, list: &mut DrawList) {
-    let mut gathering = Gathering::new(staging.scene, vantage, list);
+/// Adds what one vantage sees of every object to the list. Tiles are chosen for `chooser`.
+pub(crate) fn select(staging: &mut Staging, vantage: &Vantage, chooser: &Vantage, list: &mut DrawList) {
+    let mut gathering = Gathering::new(staging, vantage, list);
     // A still is drawn only once all has loaded, so its shapes need not be listed again and again meanwhile.
     let lists_shapes = staging.pass.aim.stand_ins || staging.pass.report.pending == 0;
-    let entries = Vec::from_iter(staging.scene.objects.iter());
+    let (scene, mut entries) = (staging.scene, Vec::from_iter(staging.scene.objects.iter()));
+    if let Some(only) = &scene.debug.objects {
+        entries.retain(|entry| lineage(entry, scene).any(|id| only.contains(id)));
+    }
+    if let Some(ray) = vantage.ray.as_ref().filter(|ray| !ray.excluded.is_empty()) {
+        entries.retain(|entry| !lineage(entry, scene).any(|id| ray.excluded.iter().any(|other| other == id)));
+    }
     gathering.list.shapes.draws.reserve(entries.len());
     for some in entries.chunks(warming::AT_ONCE) {
         let made = some.iter().map(|entry| (&entry.object, entry.made.get().and_then(|made| made.downcast_ref())));
         warming::warm(made, vantage.view.projection);
         for entry in some.iter().filter(|entry| lists_shapes || !matches!(entry.object.kind, Kind::Shape(_))) {
-            staging.visit(entry, &mut |staging, item| draw(staging, item, &mut gathering, lists_shapes));
+            staging.visit(entry, &mut |staging, item| draw(staging, item, &mut gathering, chooser, lists_shapes));
         }
     }
     gathering.finish(staging);
 }
 
-fn draw(staging: &mut Staging, item: &Item, gathering: &mut Gathering, lists_shapes: bool) {
+/// Its own id, and those of the groups that it is in.
+fn lineage<'a>(entry: &'a Entry, scene: &'a Scene) -> impl Iterator<Item = &'a str> {
+    std::iter::successors(Some(entry), |entry| Some(&**scene.objects.get(entry.object.common.parent.as_deref()?)?))
+        .map(|entry| &*entry.id)
+}
+
+/// A silhouette round a group goes round its members.
+pub(crate) fn with_members(effect: &Effect, scene: &Scene) -> Effect {
+    let is_group = |id: &&str| scene.objects.get(id).is_some_and(|entry| matches!(entry.object.kind, Kind::Group(_)));
+    let Effect::Silhouette(own) = effect else { return effect.clone() };
+    let groups = rustc_hash::FxHashSet::from_iter(own.selected.iter().map(|one| &*one.object).filter(is_group));
+    if groups.is_empty() {
+        return effect.clone();
+    }
+    let members = scene.objects.iter().filter(|entry| lineage(entry, scene).any(|id| groups.contains(id)));
+    let members = members.map(|entry| Selected { object: entry.id.to_string(), features: None });
+    Effect::Silhouette(Silhouette { selected: own.selected.iter().cloned().chain(members).collect(), ..*own })
+}
+
+fn draw(staging: &mut Staging, item: &Item, gathering: &mut Gathering, chooser: &Vantage, lists_shapes: bool) {
     let vantage = gathering.vantage;
-    if staging.pass.aim.picked.is_some() && !item.is_pickable() {
+    if staging.pass.aim.picked.is_some() && !item.is_pickable() || !item.layers().meets(staging.scene.camera.layers) {
         return;
     }
     match &item.object.kind {
@@ -52,7 +81,7 @@ fn draw(staging: &mut Staging, item: &Item, gathering: &mut Gathering, lists_sha
             if let Some(tileset) = OpenTileset::new(item, content, detail, staging)
                 && item.is_within_range(tileset.sphere().center, vantage)
             {
-                tileset.select(vantage, staging.pass, &mut gathering.list.meshes, &mut gathering.grounds);
+                tileset.select(chooser, staging.pass, &mut gathering.list.meshes, &mut gathering.grounds);
             }
             gathering.trail(staging, item, &content.spot);
         }

@@ -57,12 +57,16 @@ impl<'a> OpenModel<'a> {
 
     pub(super) fn select(&self, vantage: &Vantage, pass: &mut Pass, draws: &mut Vec<MeshDraw>) {
         let Content::Pieces { pieces, name } = &*self.content else { unreachable!("checked when opened") };
-        let least = self.enlargement.minimum_pixel_size.filter(|_| self.sphere.radius > 0.0).map_or(0.0, |pixels| {
-            let (view, unscaled) = (&vantage.view, self.placing.at(None, 1.0));
-            let origin = view.projection.project(Place::from_ecef(unscaled.w_axis.truncate()));
-            let pixel = view.pixel_size((view.depth_of(origin) - self.sphere().radius).max(0.0)) * view.pixel_ratio;
-            pixels.0 * pixel / (2.0 * Volume::Sphere(self.sphere).transformed(&unscaled).sphere().radius)
-        });
+        let least = self
+            .enlargement
+            .minimum_pixel_size
+            .filter(|_| self.sphere.radius > 0.0 && vantage.ray.is_none())
+            .map_or(0.0, |pixels| {
+                let (view, unscaled) = (&vantage.view, self.placing.at(None, 1.0));
+                let origin = view.projection.project(Place::from_ecef(unscaled.w_axis.truncate()));
+                let pixel = view.pixel_size((view.depth_of(origin) - self.sphere().radius).max(0.0)) * view.pixel_ratio;
+                pixels.0 * pixel / (2.0 * Volume::Sphere(self.sphere).transformed(&unscaled).sphere().radius)
+            });
         let site = Site {
             ecef_from_tile: self.placement(least),
             tile_from_gltf: LOCAL_FROM_GLTF,

@@ -100,6 +100,8 @@ impl<'a> Showing<'a> {
                 .filter(|size| size.0 > 0.0)
                 .map(|size| (or(object.silhouette_color, RED), size.0)),
             outline: object.show_outline.then(|| or(object.outline_color, BLACK)),
+            casts: item.shadows().casts(),
+            receives: item.shadows().receives(),
             culls_back_faces: object.back_face_culling,
             culls_back_points: points.back_face_culling,
             shades_points: points.normal_shading,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use farglobe_content::{Location, Prepared};
 use farglobe_draw::Owner;
 use farglobe_geo::{EarthTurn, Place, Projection};
+use farglobe_protocol::frame::{LayerMask, ShadowMode};
 use farglobe_protocol::object::{
     Cluster, Common, Form, HeightReference, Kind, Orientation, Position, Shape, Spot, Turn,
 };
@@ -39,6 +40,8 @@ pub(super) struct Family {
     /// The id of the object that clusters its markers.
     pub(super) cluster: Option<(Arc<str>, Cluster)>,
     pub(super) is_unpickable: bool,
+    layers: Option<LayerMask>,
+    shadows: Option<ShadowMode>,
     pub(super) range: Option<[f64; 2]>,
     pub(super) properties: Option<Arc<serde_json::Map<String, serde_json::Value>>>,
 }
@@ -65,6 +68,8 @@ impl Family {
     pub(super) fn within(&self, id: &Arc<str>, common: &Common, cluster: &Option<Cluster>) -> Self {
         Self {
             moved: self.moved,
+            layers: common.layers.or(self.layers),
+            shadows: common.shadows.or(self.shadows),
             cluster: cluster.clone().map(|cluster| (id.clone(), cluster)).or(self.cluster.clone()),
             is_unpickable: self.is_unpickable || !common.pickable,
             range: common.distance_display_condition.map(|range| range.map(|metres| metres.0)).or(self.range),
@@ -80,6 +85,14 @@ impl Family {
 impl Item<'_> {
     pub(super) fn is_pickable(&self) -> bool {
         self.object.common.pickable && !self.family.is_unpickable
+    }
+
+    pub(super) fn layers(&self) -> LayerMask {
+        self.object.common.layers.or(self.family.layers).unwrap_or(LayerMask::FIRST)
+    }
+
+    pub(super) fn shadows(&self) -> ShadowMode {
+        self.object.common.shadows.or(self.family.shadows).unwrap_or(ShadowMode::Enabled)
     }
 
     pub(super) fn owner(&self) -> Owner {

@@ -27,6 +27,8 @@ const LARGEST_ADDED_POINT: f64 = 5.0;
 
 pub(crate) struct OpenTileset<'a> {
     showing: Showing<'a>,
+    /// Debug views show its tiles.
+    is_marked: bool,
     maximum_error: f64,
     placement: DMat4,
     recipe: ContentAt,
@@ -57,6 +59,7 @@ impl<'a> OpenTileset<'a> {
         let showing = Showing::new(item, object, member, &clipping_frame, staging)?;
         Some(Self {
             showing,
+            is_marked: staging.scene.debug.bounding_volumes || staging.scene.debug.tile_coordinates,
             maximum_error: detail.maximum_screen_space_error.map_or(16.0, |pixels| pixels.0),
             placement,
             recipe,
@@ -220,7 +223,7 @@ impl Walk<'_, '_> {
             ..*parent
         };
         let urgency = f64::from(own.depth) + distance / (distance + 1e3);
-        let is_visible = self.vantage.sides.may_see(&volume);
+        let is_visible = self.vantage.may_see(&volume) || showing.look.casts && self.vantage.may_be_shaded_by(&volume);
         let has_children = match node.grid {
             None => !tile.children.is_empty(),
             Some(Grid { implicit, cell, subtree: Some(subtree), .. }) => {
@@ -297,7 +300,11 @@ impl Walk<'_, '_> {
                     self.enter(&recipe, inner, &Inherited { must_earn_place: false, ..*own })
                 }
                 Some(Content::Pieces { pieces, name }) => {
-                    self.grounds.push(ground_of(&node.tile.bounds.in_ecef(&open.placement, &own.transform)));
+                    let in_ecef = node.tile.bounds.in_ecef(&open.placement, &own.transform);
+                    self.grounds.push(ground_of(&in_ecef));
+                    if open.is_marked {
+                        self.pass.marks.push((self.in_world(in_ecef, &own.transform), link.uri.clone()));
+                    }
                     let site = Site {
                         ecef_from_tile: own.transform,
                         tile_from_gltf: own.tile_from_gltf,

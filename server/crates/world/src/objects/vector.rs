@@ -3,26 +3,15 @@
 use std::sync::Arc;
 
 use farglobe_content::{LayerOf, Prepared, Settings, Slot, Urgency, VectorLayer};
-use farglobe_memory::{Claim, Full};
-use farglobe_protocol::object::Kind;
-use farglobe_protocol::{Entry, Object, Problem};
 
-use super::staging::{Item, Staging, Visitor, prepared};
+use farglobe_protocol::Object;
+use farglobe_protocol::object::Kind;
+
+use super::staging::{Item, Staging, Visitor};
 
 fn settings<'a>(object: &Object, prepared: &'a Prepared) -> Option<&'a Settings> {
     let Kind::Vector(format, vector, style) = &object.kind else { return None };
     Some(prepared.layer.get_or_init(|| Settings::new(*format, vector, style)))
-}
-
-/// So that data written into a scene is refused at once, like any other member.
-pub fn check_inline_data(entry: &Entry, claim: impl FnOnce() -> Claim) -> Result<(), Problem> {
-    if !matches!(&entry.object.kind, Kind::Vector(_, vector, _) if vector.data.is_some()) {
-        return Ok(());
-    }
-    let claim = claim();
-    let checked = settings(&entry.object, prepared(entry)).map_or(Ok(()), |settings| settings.check(&claim));
-    let status = if claim.refusal() == Some(Full::Busy) { 503 } else { 422 };
-    checked.map_err(|cause| Problem::new(status, format!("objects.{}.data: {cause}", entry.id)))
 }
 
 fn open(staging: &mut Staging, item: &Item) -> Option<Arc<VectorLayer>> {

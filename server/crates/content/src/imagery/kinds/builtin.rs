@@ -5,6 +5,7 @@ use farglobe_geo::{Grid, Rectangle, TileId, Tiling};
 use crate::Loader;
 use crate::imagery::source::{Coming, ImagerySource, Picture, Pictures};
 
+pub const BASE_MAP_CREDIT: &str = "Blue Marble: NASA Earth Observatory";
 /// Its layout is in `server/assets/build.py`.
 static BASE_MAP: &[u8] = include_bytes!("../../../../../assets/base-map.bin");
 
@@ -15,7 +16,7 @@ pub(super) fn open() -> ImagerySource {
         grid: Grid::quadtree(Tiling::Geographic, 338),
         area: Rectangle::WORLD,
         levels: 0..=3,
-        credit: "Blue Marble: NASA Earth Observatory".into(),
+        credit: BASE_MAP_CREDIT.into(),
         pictures: Box::new(BaseMap),
     }
 }

@@ -10,6 +10,8 @@ mod wms;
 mod wmts;
 mod xyz;
 
+pub use builtin::BASE_MAP_CREDIT;
+
 use std::sync::Arc;
 
 use farglobe_fetch::Location;

@@ -70,7 +70,9 @@ impl Layers {
             | F::WIDE.when(shape == Shape::Squares)
             | (F::BACKLESS | F::NORMALS).when(is_points && has_normals && look.culls_back_points)
             | F::TWO_SIDED.when((material.double_sided || !look.culls_back_faces) && shape == Shape::Triangles)
-            | F::REMAPPED.when(material.is_remapped);
+            | F::REMAPPED.when(material.is_remapped)
+            | plan.wires.when(shape == Shape::Triangles)
+            | F::FACELESS.when(shape != Shape::Triangles);
         let is_colored = primitive.layout.has(Attribute::Color);
         let base = (F::TEXTURED | F::UV).when(material.maps[0].is_some())
             | F::COLORED.when(is_colored)
@@ -87,10 +89,18 @@ impl Layers {
         let flat = |pass, features, color, size| layer(pass, features | F::WASHED | F::MIXED, color, 1.0, size);
 
         let mut list = Vec::new();
-        if plan.output == Output::Ids {
-            let features =
-                F::IDS | masked | (F::MASK | base).when(is_blended) | F::UV.when(primitive.has_property_maps());
-            list.extend((!primitive.is_outline).then(|| layer(opaque_pass, features, tint, 0.0, size)));
+        let seen = masked | (F::MASK | base).when(is_blended);
+        if plan.bare != F::NONE {
+            // What is translucent shows both of its sides, and so casts with both.
+            let both = F::TWO_SIDED
+                .when(plan.output == Output::Depth && shape == Shape::Triangles && (is_blended || tint[3] < u8::MAX));
+            let features = plan.bare
+                | seen
+                | both
+                | F::NORMALS.when(has_normals && plan.output != Output::Depth)
+                | F::UV.when(plan.output == Output::Ids && primitive.has_property_maps());
+            let is_drawn = !primitive.is_outline && (tint[3] > 0 || plan.output == Output::Ids);
+            list.extend(is_drawn.then(|| layer(opaque_pass, features, tint, 0.0, size)));
         } else if primitive.is_outline {
             if let Some([r, g, b, alpha]) = look.outline {
                 let alpha = (u16::from(alpha) * u16::from(tint[3]) / 255) as u8;
@@ -106,10 +116,17 @@ impl Layers {
                 | F::WASHED.when(draw.tint.is_some())
                 | F::MIXED.when(look.blend > 0.0 && (draw.tint.is_some() || paint.is_some()));
             // As in CesiumJS, the far side shows through whatever is translucent.
-            let blend = shading | F::BLEND | F::TWO_SIDED.when(shape == Shape::Triangles);
+            let (both, is_layered) = (F::TWO_SIDED.when(shape == Shape::Triangles), plan.is_layered);
+            let translucent = |only: F| match is_layered {
+                true => vec![
+                    layer(Pass::Fronts, F::IDS | seen | both | only, tint, 0.0, size),
+                    layer(Pass::Layers, shading | F::BLEND | F::LAYERED | both | only, tint, look.blend, size),
+                ],
+                false => vec![layer(Pass::Translucent, shading | F::BLEND | both | only, tint, look.blend, size)],
+            };
             let is_split = paint.is_some_and(|paint| paint.has_translucent);
             if is_blended || tint[3] < u8::MAX {
-                list.extend((tint[3] > 0).then(|| layer(Pass::Translucent, blend, tint, look.blend, size)));
+                list.extend(translucent(F::NONE).into_iter().filter(|_| tint[3] > 0));
             } else {
                 let mut opaque = layer(opaque_pass, shading | F::ONLY_OPAQUE.when(is_split), tint, look.blend, size);
                 if let Some([strength, radius]) = look.eye_dome.filter(|_| is_points) {
@@ -121,9 +138,7 @@ impl Layers {
                     (opaque.pass, opaque.features) = (Pass::Scatter, opaque.features | F::SCATTERED);
                 }
                 list.push(opaque);
-                list.extend(
-                    is_split.then(|| layer(Pass::Translucent, blend | F::ONLY_TRANSLUCENT, tint, look.blend, size)),
-                );
+                list.extend(is_split.then(|| translucent(F::ONLY_TRANSLUCENT)).into_iter().flatten());
             }
             if let Some((color, width)) = look.silhouette.filter(|_| shape == Shape::Triangles) {
                 let rim = F::INFLATED | F::NORMALS.when(has_normals) | F::BLEND | F::TWO_SIDED;

@@ -17,7 +17,7 @@ use layers::{Layer, Layers};
 use posed::Posed;
 
 use super::clipping::Clippings;
-use super::{Drawable, Resources};
+use super::{Drawable, Resources, hue_number};
 use crate::pipelines::{Pass, Program, Shape};
 use crate::plan::{Call, Output, Plan};
 use crate::shaders::Features;
@@ -38,6 +38,9 @@ impl Drawable for Meshes {
         let mut planner = Planner { resources, list, plan, calls: FxHashMap::default(), silhouettes: 0 };
         let mut clippings = Clippings::default();
         for (index, draw) in list.meshes.iter().enumerate() {
+            if planner.plan.output == Output::Depth && !draw.look.casts || planner.plan.hidden.has(&draw.look.owner) {
+                continue;
+            }
             let is_new_object = index == 0 || !Arc::ptr_eq(&draw.look, &list.meshes[index - 1].look);
             planner.silhouettes += u32::from(is_new_object && draw.look.silhouette.is_some());
             let clipping = clippings.add(draw, planner.plan);
@@ -63,7 +66,14 @@ impl Planner<'_> {
         const ALONE: &[Instance] = &[Instance { transform: DAffine3::IDENTITY, slot: 0 }];
         let draw = &self.list.meshes[index];
         let posed = Posed::new(draw, part);
-        let layers = Layers::new(draw, part, posed.features | clipped, self.plan);
+        let mut layers = Layers::new(draw, part, posed.features | clipped, self.plan);
+        let skipped = Vec::from_iter(
+            self.plan.hidden.features.iter().filter(|(of, _)| *of == index).map(|&(_, slot)| DVec4::splat(slot.into())),
+        );
+        for layer in layers.list.iter_mut().filter(|_| !skipped.is_empty()) {
+            layer.extra[1].w = self.plan.add_numbers(skipped.iter().copied().chain([DVec4::NEG_ONE]));
+            layer.features = layer.features | Features::SKIPPING;
+        }
         let run = draw.model.primitives[part.primitive].run.filter(|_| !part.has_instance_features);
         let mut pose = None;
         for (world_from_model, outer_slot) in draw.copies() {
@@ -78,12 +88,21 @@ impl Planner<'_> {
                 let slot = outer_slot.or(run.map(|run| draw.model.features.first_slot(run))).unwrap_or(copy.slot);
                 let pose = *pose.get_or_insert_with(|| self.plan.add_numbers(posed.numbers.iter().copied()));
                 let mut own = Features::MIRRORED.when(world_from_vertices.matrix3.determinant() < 0.0);
-                if self.plan.output == Output::Color {
+                if self.plan.bare == Features::NONE {
                     own = own | self.plan.fog(self.list, bounds.center.distance(self.plan.view.eye));
                 }
                 let depth = self.plan.view.depth_of(bounds.center);
+                let shade =
+                    self.plan.shade(self.list, depth - bounds.reach(self.plan.view.forward())).when(draw.look.receives);
                 for layer in &layers.list {
-                    let call = self.call(draw, part, layers.shape, Layer { features: layer.features | own, ..*layer });
+                    let is_shaded = !matches!(layer.pass, Pass::Fronts | Pass::Silhouettes)
+                        && !layer.features.has(Features::OUTLINE);
+                    let call = self.call(
+                        draw,
+                        part,
+                        layers.shape,
+                        Layer { features: layer.features | own | shade.when(is_shaded), ..*layer },
+                    );
                     let order = match layer.pass {
                         // Outlines go over the faces that they belong to.
                         Pass::Translucent if layer.features.has(Features::OUTLINE) => f64::MAX,
@@ -95,7 +114,12 @@ impl Planner<'_> {
                         _ => depth,
                     };
                     let [a, b] = layer.extra;
-                    self.plan.add_copy(call, order, matrix, [a, b, DVec4::new(slot.into(), pose, clipping, 0.0)]);
+                    self.plan.add_copy(
+                        call,
+                        order,
+                        matrix,
+                        [a, b, DVec4::new(slot.into(), pose, clipping, hue_number(draw.content))],
+                    );
                     if self.plan.output == Output::Ids {
                         self.plan.surfaces.push(Surface::Mesh {
                             draw: index,

@@ -51,14 +51,25 @@ pub(super) fn calls_of(
     list: &DrawList,
     plan: &Plan,
 ) -> Vec<Call> {
-    let is_color = plan.output == Output::Color;
-    let form =
-        F::IDS.when(!is_color) | F::FLAT.when(plan.view.projection.is_flat()) | F::PULLED.when(pull(finish) != 0.0);
+    let is_surface = !is_line && matches!(finish.role, Role::Plain | Role::Custom(_));
+    let bare = plan.bare.when(is_surface || plan.output != Output::Color);
+    let (is_color, is_casting) = (bare == F::NONE, plan.output == Output::Depth);
+    let form = bare
+        | F::FLAT.when(plan.view.projection.is_flat())
+        | F::PULLED.when(pull(finish) != 0.0 && !is_casting)
+        | plan.wires.when(is_surface);
+    let shade = plan.shade(list, 0.0).when(finish.receives && !is_line);
+    let normals = F::NORMALS.when(is_surface && !is_casting && (!is_color || finish.is_lit && shade != F::NONE));
     let pattern = (pattern_features(finish.pattern) | F::RIBBON.when(is_line)).when(is_color);
     let is_patterned = pattern.has(F::PATTERNED);
     let has_gaps = finish.is_translucent || f32::from_bits(finish.numbers[0][3]) < 1.0;
     let masked = (pattern | F::MASK).when(is_patterned && has_gaps);
-    let shaded = form | pattern | masked | (F::LIT | F::OPEN.when(!finish.is_closed)).when(finish.is_lit && is_color);
+    let shaded = form
+        | pattern
+        | masked
+        | normals
+        | shade.when(is_surface)
+        | (F::LIT | F::OPEN.when(!finish.is_closed)).when(finish.is_lit && is_color);
     let picture = finish.texture.as_ref().filter(|_| is_color).map(|texture| {
         let wrap = [0, 1].map(|i| if f32::from_bits(finish.numbers[1][i]) > 1.0 { Wrap::Repeat } else { Wrap::Clamp });
         let view = texture.0.mipmaps.uploaded(|mipmaps| upload(resources.gpu, &mipmaps));
@@ -72,7 +83,7 @@ pub(super) fn calls_of(
             None => call,
         }
     };
-    match finish.role {
+    match if is_casting { Role::Plain } else { finish.role } {
         Role::Plain if finish.is_translucent && is_color && finish.is_on_surface => {
             vec![call(&SHAPE, Pass::Surface, shaded | F::BLEND, (State::BLENDED, 0))]
         }
@@ -118,7 +129,8 @@ pub(super) fn calls_of(
         }
         Role::Classifying { target, is_drape, .. } => {
             let form = form | F::DRAPED.when(is_drape);
-            let ground = F::ON_GROUND.when(!is_color || is_patterned && is_drape);
+            let ground =
+                F::ON_GROUND.when(!is_color || is_drape && (is_patterned || shade != F::NONE)) | shade.when(is_drape);
             vec![
                 call(&SHAPE, Pass::Drapes, form | F::UNSEEN, State::counting(target)),
                 call(&SHAPE, Pass::Drapes, form | pattern | ground | F::BLEND, State::covering()),

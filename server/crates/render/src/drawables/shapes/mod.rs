@@ -162,6 +162,14 @@ impl<'a> Planner<'a> {
             > MOST_DRAPES_IN_ORDER;
         let mut keyed = Vec::with_capacity(all.len());
         for draw in all {
+            let is_left_out = match self.plan.output {
+                Output::Color => false,
+                Output::Ids => self.plan.hidden.has(&self.list.shapes.owners[draw.owner as usize]),
+                Output::Depth => !draw.casts,
+            };
+            if is_left_out {
+                continue;
+            }
             let [low, high] = draw.heights.map(f64::from);
             let center = draw.bounds.center
                 + if high > low {
@@ -219,7 +227,7 @@ impl<'a> Planner<'a> {
             Some(open) if open.index_count < FULL_BATCH => *open,
             _ => self.begin(draw, source, order),
         };
-        let id = self.plan.surfaces.len() as u32;
+        let id = if is_pick { self.plan.surfaces.len() as u32 } else { u32::MAX };
         let calls = (open.first..open.first + open.call_count).map(|call| call as u32);
         match (source, section_of(draw)) {
             (Source::Stream, Some(section)) => self.stream.figure(open.first, draw, section, self.plan.view.eye, id),
@@ -238,7 +246,9 @@ impl<'a> Planner<'a> {
         if open.call_count == 0 {
             open.index_count = self.stream.batches[open.first].indices.len();
         }
-        if finish.is_translucent && finish.role == Role::Plain && !finish.is_on_surface && !is_pick {
+        if finish.is_layered()
+            && (self.plan.bare == Features::NONE || source == Source::Ribbon && self.plan.output == Output::Color)
+        {
             let [left, top, right, bottom] = self.rectangle_of(draw);
             let own = if open.call_count == 0 {
                 &mut self.stream.batches[open.first].calls[1]

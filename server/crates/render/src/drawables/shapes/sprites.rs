@@ -38,12 +38,17 @@ pub(super) fn sign_bytes(list: &DrawList) -> usize {
 
 impl Drawable for Sprites {
     fn plan(&self, resources: &Resources, list: &DrawList, plan: &mut Plan) {
+        if plan.output == Output::Depth {
+            return;
+        }
         let (view, is_pick) = (&list.view, plan.output == Output::Ids);
         let mut seen: Vec<(&Sprite, usize)> = list.shapes.sprites.iter().zip(0..).collect();
         seen.retain(|(sprite, _)| {
             let center = view.ray(sprite.pivot).at(depth_of(sprite, list));
             let is_blank = matches!(&sprite.face, Face::Sign(sign) if sign.bitmap.pixels.is_empty());
+            let is_hidden = is_pick && plan.hidden.has(&list.shapes.owners[sprite.owner as usize]);
             !is_blank
+                && !is_hidden
                 && plan.sees(&OrientedBox::from_corners(center, center), sprite.corner.length() + sprite.size.length())
         });
         seen.sort_by_key(|(sprite, _)| !(sprite.depth as f32).to_bits());

@@ -98,7 +98,7 @@ impl Gathering<'_> {
             };
             let pivot = members.iter().map(|&index| place(&parties[index])).sum::<DVec2>() / members.len() as f64;
             let properties = Some(Arc::new([("count".into(), members.len().into())].into_iter().collect()));
-            let owner = self.own(staging, || Owner { object: id.clone(), entity: None, instance: None, properties });
+            let owner = self.own(|| Owner { object: id.clone(), entity: None, instance: None, properties });
             let look = signed(badge, &Anchor::default(), DVec2::splat(vantage.view.pixel_ratio));
             // Its members are this side of the horizon, and it stands for them all.
             self.list.shapes.sprites.push(look.at(first.sprite.anchor, pivot, 0.0, owner));

@@ -85,6 +85,17 @@ fn claimed(
     }
 }
 
+/// Makes the figure that drawing it would, to find its faults.
+pub(in crate::objects) fn check_figure(staging: &mut Staging, item: &Item, shape: &Shape, projection: Projection) {
+    match shape.spot.position {
+        Some(_) => {
+            _ = (shape.form.marker().is_none() && shared(&shape.form, 0.0).is_none())
+                .then(|| figure_of(staging, item, shape, Projection::Globe, false))
+        }
+        None => _ = figure_of(staging, item, shape, projection, shape.form.is_draped()),
+    }
+}
+
 fn transform_of(instance: &MeshInstance) -> DAffine3 {
     let vector = |parts: Option<[farglobe_protocol::object::Metres; 3]>| {
         parts.map(|parts| DVec3::from(parts.map(|part| part.0)))
@@ -217,7 +228,8 @@ impl Gathering<'_> {
         let mut placement = DAffine3::IDENTITY;
         if reference != HeightReference::None && !is_drape {
             let sphere = sphere_of(&figure, &self.moved(item, DAffine3::from_translation(figure.origin)));
-            self.may_see(Sphere { radius: sphere.radius + 2.0 * TALLEST_GROUND, ..sphere }, 1000.0, true)
+            let anywhere = Sphere { radius: sphere.radius + 2.0 * TALLEST_GROUND, ..sphere };
+            (self.may_see(anywhere, 1000.0, true) || self.vantage.may_be_shaded_by(&Volume::Sphere(anywhere)))
                 .then_some(())?;
             match (on_ground(staging, shape), shape.form.extent()) {
                 (Cow::Owned(lifted), _) => {
@@ -281,7 +293,11 @@ impl Gathering<'_> {
         let [width, outline_width] = [width, faces.outline_width].map(|width| width.map_or(1.0, |pixels| pixels.0));
         let reach = bounds.radius + if placed.is_drape { TALLEST_GROUND } else { 0.0 };
         let shows_through = coat.depth_fail_material.is_some() || coat.render_state.is_some();
-        self.may_see(Sphere { radius: reach, ..bounds }, 2.0 * width.max(outline_width), shows_through).then_some(())?;
+        let (shadows, is_solid) = (item.shadows(), !placed.is_drape && coat.classification_type.is_none());
+        let casts = shadows.casts() && is_solid && !placed.is_on_surface;
+        let is_seen = self.may_see(Sphere { radius: reach, ..bounds }, 2.0 * width.max(outline_width), shows_through);
+        (is_seen || casts && vantage.may_be_shaded_by(&Volume::Sphere(bounds))).then_some(())?;
+        let receives = shadows.receives() && self.list.shadows.is_some();
 
         let Figure { sections, dots, indices, lines, outline, .. } = &*placed.figure;
         let corners = indices.len() + 6 * (lines.points.len() + outline.points.len());
@@ -300,7 +316,7 @@ impl Gathering<'_> {
             },
             _ => coat.render_state.as_deref().map_or(Role::Plain, |state| Role::Custom(*state)),
         };
-        let owner = self.own(staging, || match instance {
+        let owner = self.own(|| match instance {
             Some((own, index)) => Owner {
                 instance: Some(index),
                 properties: own.properties.clone().or(item.owner().properties),
@@ -336,6 +352,7 @@ impl Gathering<'_> {
             let (is_lit, is_closed) = (!faces.flat && !is_line, is_closed && !is_line);
             let finish = Finish {
                 is_lit,
+                receives,
                 is_closed,
                 is_translucent,
                 is_on_surface,
@@ -353,6 +370,7 @@ impl Gathering<'_> {
                 width,
                 heights: [0.0; 2],
                 is_instance,
+                casts: casts && !is_line && color[3] > 0,
                 finish,
                 owner,
             }

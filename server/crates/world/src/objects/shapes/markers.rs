@@ -22,7 +22,7 @@ const WIDEST: f64 = 1024.0;
 const MAX_SIGN_BYTES: usize = 256 << 20;
 
 /// A marker's picture, in the picture's pixels from its anchor.
-pub(super) struct Look {
+pub(crate) struct Look {
     pub(super) face: Face,
     pub(super) color: [u8; 4],
     pub(super) corner: DVec2,
@@ -44,8 +44,18 @@ fn disc(diameter: f64, rim: ([u8; 4], f64), color: [u8; 4]) -> Look {
     Look { face, color, corner: -size / 2.0, size, rotation: 0.0 }
 }
 
+/// From a picture's own size to a width and a height. With only one of them, it keeps its shape.
+pub(crate) fn stretch_to(sides: [Option<f64>; 2], own: DVec2) -> DVec2 {
+    match sides {
+        [None, None] => DVec2::ONE,
+        [Some(width), None] => DVec2::splat(width / own.x),
+        [None, Some(height)] => DVec2::splat(height / own.y),
+        [Some(width), Some(height)] => DVec2::new(width, height) / own,
+    }
+}
+
 /// `scale` takes the sign's CSS pixels to the picture's.
-pub(super) fn signed(sign: Arc<Sign>, anchor: &Anchor, scale: DVec2) -> Look {
+pub(crate) fn signed(sign: Arc<Sign>, anchor: &Anchor, scale: DVec2) -> Look {
     let [left, top, right, bottom] = sign.frame;
     let x = match anchor.horizontal_origin.unwrap_or(HorizontalOrigin::Center) {
         HorizontalOrigin::Left => left,
@@ -160,7 +170,7 @@ impl Gathering<'_> {
         let under = self.last_marker.filter(|(other, _)| *other == anchor).map_or(depth, |(_, depth)| depth);
         let depth = (depth - (2.0 * overlap).clamp(0.0, depth / 2.0)).min(under);
         self.last_marker = Some((anchor, depth));
-        let owner = self.own(staging, || item.owner());
+        let owner = self.own(|| item.owner());
         let sprite = look.at(anchor + vantage.shift, pivot, if is_in_front { 0.0 } else { depth }, owner);
         staging.pass.may_draw(|| item.member("type", "the markers"), [1, 0]).then_some(())?;
         match crowds {
@@ -188,11 +198,8 @@ impl Gathering<'_> {
         billboard: &Billboard,
         sharpness: f64,
     ) -> Option<Result<(Arc<Sign>, DVec2), String>> {
-        let stretch = |own: [f64; 2]| match [billboard.width, billboard.height].map(|side| side.map(|side| side.0)) {
-            [None, None] => DVec2::ONE,
-            [Some(width), None] => DVec2::splat(width / own[0]),
-            [None, Some(height)] => DVec2::splat(height / own[1]),
-            [Some(width), Some(height)] => DVec2::new(width, height) / DVec2::from(own),
+        let stretch = |own: [f64; 2]| {
+            stretch_to([billboard.width, billboard.height].map(|side| side.map(|side| side.0)), own.into())
         };
         let sign = match (&billboard.url, &billboard.pin) {
             (Some(url), _) => {
@@ -230,7 +237,7 @@ impl Gathering<'_> {
 }
 
 impl Look {
-    pub(super) fn at(self, anchor: DVec3, pivot: DVec2, depth: f64, owner: u32) -> Sprite {
+    pub(crate) fn at(self, anchor: DVec3, pivot: DVec2, depth: f64, owner: u32) -> Sprite {
         let Self { face, color, mut corner, size, rotation } = self;
         // Texels that fall on pixels stay sharp.
         if rotation == 0.0 && matches!(face, Face::Sign(_)) {

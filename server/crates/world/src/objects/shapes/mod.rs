@@ -10,13 +10,15 @@ use std::sync::Arc;
 use farglobe_content::{ContentAt, Recipe};
 use farglobe_draw::{DrawList, Role, ShapeDraw};
 use farglobe_geo::{EQUATORIAL_RADIUS, POLAR_RADIUS, Place, Projection, Rectangle, Sphere, Volume};
+use farglobe_protocol::Mode;
+use farglobe_protocol::frame::Effect;
 use farglobe_protocol::object::{ArcType, Form, Polyline, Position, Shape, Spot};
-use farglobe_protocol::{Mode, Scene};
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use crowd::Candidate;
-pub(super) use figures::local_sphere;
+pub(super) use figures::{check_figure, local_sphere};
+pub(crate) use markers::{signed, stretch_to};
 
 use super::staging::{Item, Staging};
 use crate::globe::MAP_GROUND_DEPTH;
@@ -38,6 +40,7 @@ pub(super) struct Gathering<'a> {
     /// Of tiles of tilesets.
     pub(super) grounds: Vec<Ground>,
     first_draw: usize,
+    lists_owners: bool,
     /// How far the eye is from a horizon that is lower than any, unless nothing is hidden behind it.
     horizon: Option<f64>,
     candidates: Vec<Candidate>,
@@ -51,7 +54,10 @@ pub(super) struct Gathering<'a> {
 }
 
 impl<'a> Gathering<'a> {
-    pub(super) fn new(scene: &Scene, vantage: &'a Vantage, list: &'a mut DrawList) -> Self {
+    pub(super) fn new(staging: &Staging, vantage: &'a Vantage, list: &'a mut DrawList) -> Self {
+        let scene = staging.scene;
+        let lists_owners = staging.pass.aim.picked.is_some()
+            || list.effects.iter().any(|effect| matches!(effect, Effect::Silhouette(_)));
         let view = &vantage.view;
         let has_horizon = scene.globe.show && view.projection == Projection::Globe && !view.frustum.orthographic;
         let horizon = (has_horizon && vantage.place.height > UNDERGROUND).then(|| to_horizon(view.eye.length()));
@@ -59,6 +65,7 @@ impl<'a> Gathering<'a> {
         let (grounds, candidates, signs, sign_bytes, last_marker, loaded) = Default::default();
         Self {
             vantage,
+            lists_owners,
             first_draw: list.shapes.draws.len(),
             list,
             grounds,
@@ -72,6 +79,10 @@ impl<'a> Gathering<'a> {
     }
 
     pub(super) fn shape(&mut self, staging: &mut Staging, item: &Item, shape: &Shape) {
+        // These have a size only in a picture.
+        if self.vantage.ray.is_some() && (!shape.form.has_surface() || shape.form.is_draped()) {
+            return;
+        }
         match shape.form.marker() {
             Some(marker) => self.marker(staging, item, shape, marker),
             None => self.figure(staging, item, shape),
@@ -80,7 +91,10 @@ impl<'a> Gathering<'a> {
     }
 
     pub(super) fn trail(&mut self, staging: &mut Staging, item: &Item, spot: &Spot) {
-        let (Some(trail), Some(Position::Moving(track))) = (&spot.trail, &spot.position) else { return };
+        let (Some(trail), Some(Position::Moving(track)), None) = (&spot.trail, &spot.position, &self.vantage.ray)
+        else {
+            return;
+        };
         let (turn, seconds) =
             (staging.turn, |span: Option<farglobe_protocol::Within<0, 1_000_000_000>>| span.map(|span| span.0));
         let (now, is_globe) = (turn.unix_seconds, self.vantage.view.projection == Projection::Globe);
@@ -121,10 +135,10 @@ impl<'a> Gathering<'a> {
             && (shows_through || !self.horizon.is_some_and(is_below))
     }
 
-    /// The index of an owner, if this is a pick.
-    fn own(&mut self, staging: &Staging, owner: impl FnOnce() -> farglobe_draw::Owner) -> u32 {
+    /// The index of an owner, if they are listed.
+    fn own(&mut self, owner: impl FnOnce() -> farglobe_draw::Owner) -> u32 {
         let owners = &mut self.list.shapes.owners;
-        owners.extend(staging.pass.aim.picked.is_some().then(owner));
+        owners.extend(self.lists_owners.then(owner));
         owners.len().saturating_sub(1) as u32
     }
 

@@ -1,0 +1,137 @@
+//! Numbers for each pixel, and the legend of the ids among them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use farglobe_draw::{DrawList, Patch, Surface};
+use farglobe_encode::Grid;
+use farglobe_protocol::{NormalAxes, Output, Problem};
+use farglobe_render::Touched;
+use farglobe_world::{Selection, describe, normal_touched, place_of, point_touched};
+use glam::DVec3;
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+const MAX_FEATURES: usize = 200_000;
+const GLOBE: u32 = 1;
+
+pub(super) struct Grids {
+    grids: Vec<(Output, Grid)>,
+    axes: NormalAxes,
+    legend: Option<Legend>,
+}
+
+#[derive(Default)]
+struct Legend {
+    /// By their order in the scene, so that one object has one number in every view of it.
+    numbers: FxHashMap<Arc<str>, u32>,
+    objects: BTreeMap<u32, Value>,
+    /// Otherwise no feature is listed.
+    has_features: bool,
+    features: Vec<Value>,
+    /// By object, `feature` and `featureId`.
+    named: FxHashMap<(u32, Option<String>, Option<u32>), u32>,
+    known: FxHashMap<(usize, [usize; 3]), [u32; 2]>,
+}
+
+impl Legend {
+    /// Its object's number and its feature's.
+    fn ids(&mut self, pane: usize, list: &DrawList, surface: Surface) -> Result<[u32; 2], Problem> {
+        let key = (pane, surface.identity());
+        if let Some(ids) = self.known.get(&key) {
+            return Ok(*ids);
+        }
+        let name = list.owner_of(surface).map(|owner| &owner.object);
+        let object = name.map_or(GLOBE, |name| self.numbers[name]);
+        self.objects.entry(object).or_insert_with(|| json!(name));
+        let hit = self
+            .has_features
+            .then(|| describe(list, surface, false))
+            .filter(|hit| hit.feature.is_some() || hit.feature_id.is_some());
+        let feature = hit.map_or(0, |hit| {
+            *self.named.entry((object, hit.feature.clone(), hit.feature_id)).or_insert_with(|| {
+                let mut entry = json!(hit);
+                entry.as_object_mut().map(|members| members.shift_remove("position"));
+                self.features.push(entry);
+                self.features.len() as u32
+            })
+        });
+        if self.features.len() > MAX_FEATURES {
+            return Err(Problem::invalid(
+                "outputs",
+                format!("the picture shows over {MAX_FEATURES} features, too many for a legend"),
+            ));
+        }
+        Ok(*self.known.entry(key).or_insert([object, feature]))
+    }
+}
+
+impl Grids {
+    pub(super) fn new(wanted: &[Output], axes: NormalAxes, selection: &Selection) -> Self {
+        let count = (selection.frame.size[0] * selection.frame.size[1]) as usize;
+        let blank = |&output: &Output| match output {
+            Output::Depth => (output, Grid::Floats(vec![f32::NAN; count])),
+            Output::Normals => (output, Grid::Vectors(vec![[f32::NAN; 3]; count])),
+            Output::Position | Output::Ecef => (output, Grid::Places(vec![[f64::NAN; 3]; count])),
+            _ => (output, Grid::Ids(vec![0; count])),
+        };
+        let has_ids =
+            wanted.iter().any(|output| matches!(output, Output::ObjectIds | Output::FeatureIds | Output::Legend));
+        let legend = has_ids.then(|| Legend {
+            numbers: selection.scenes[0].objects.iter().map(|entry| entry.id.clone()).zip(GLOBE + 1..).collect(),
+            has_features: wanted.contains(&Output::FeatureIds) || !wanted.contains(&Output::ObjectIds),
+            ..Legend::default()
+        });
+        Self { grids: wanted.iter().filter(|output| output.is_grid()).map(blank).collect(), axes, legend }
+    }
+
+    /// `touched` is of that one patch, unless geometry alone can answer.
+    pub(super) fn fill(
+        &mut self,
+        selection: &Selection,
+        patch: Patch,
+        touched: Option<&Touched>,
+    ) -> Result<(), Problem> {
+        let (frame, scene) = (&selection.frame, &selection.scenes[patch.pane]);
+        let farglobe_draw::Pane { corner, list } = &frame.panes[patch.pane];
+        let along = |axis: usize| patch.corner[axis]..patch.corner[axis] + patch.size[axis];
+        for pixel in along(1).flat_map(|y| along(0).map(move |x| [x, y])) {
+            let ([x, y], touch) =
+                ([0, 1].map(|axis| corner[axis] + pixel[axis]), touched.and_then(|touched| touched.at(0, pixel)));
+            let is_on_top = frame.locate([x, y]).is_some_and(|(pane, _)| pane == patch.pane);
+            let Some(point) = point_touched(scene, list, pixel, touch).filter(|_| is_on_top) else { continue };
+            let surface = touch.map_or(Surface::Globe, |touch| touch.surface);
+            let ids = self.legend.as_mut().map_or(Ok([0; 2]), |legend| legend.ids(patch.pane, list, surface))?;
+            let (index, place) =
+                ((y * frame.size[0] + x) as usize, std::cell::LazyCell::new(|| place_of(&list.view, point)));
+            let turned = |normal: DVec3| {
+                let local = || list.view.projection.world_from_local(*place).transpose() * normal;
+                match self.axes {
+                    NormalAxes::Local => local(),
+                    NormalAxes::Ecef => place.ecef_from_local() * local(),
+                    NormalAxes::Camera => list.view.orientation.transpose() * normal,
+                }
+            };
+            for (output, grid) in &mut self.grids {
+                match grid {
+                    Grid::Floats(depths) => depths[index] = list.view.depth_of(point) as f32,
+                    Grid::Vectors(normals) => {
+                        normals[index] =
+                            normal_touched(scene, list, point, touch).map_or(DVec3::NAN, turned).as_vec3().into()
+                    }
+                    Grid::Places(places) => {
+                        places[index] =
+                            if *output == Output::Ecef { place.to_ecef().into() } else { place.to_degrees() }
+                    }
+                    Grid::Ids(numbers) => numbers[index] = ids[usize::from(*output == Output::FeatureIds)],
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> (Vec<(Output, Grid)>, Value) {
+        let Legend { objects, features, .. } = self.legend.unwrap_or_default();
+        (self.grids, json!({"objects": objects, "features": BTreeMap::from_iter((1..).zip(features))}))
+    }
+}

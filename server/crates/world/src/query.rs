@@ -1,0 +1,102 @@
+//! Choosing what answers a query: the finest terrain under places, and all that lies along rays.
+
+use std::sync::Arc;
+
+use farglobe_content::Demand;
+use farglobe_draw::{DrawList, Frame, Pane};
+use farglobe_geo::{Ephemeris, Frustum, Place, Projection, Ray, View};
+use farglobe_protocol::{Mode, Scene, Terrain};
+use glam::{DMat3, DVec2, DVec3};
+
+use crate::Selection;
+use crate::globe::{Heights, OpenGlobe};
+use crate::objects::{self, Staging};
+use crate::pass::{Aim, Outcome, Pass};
+use crate::select::{RaySight, UNDERGROUND, Vantage, turn_of};
+
+const ONE_PIXEL: [[u32; 2]; 2] = [[0; 2], [1; 2]];
+
+#[derive(Debug, Clone, Copy)]
+pub struct Cast {
+    /// In ECEF, with a unit direction.
+    pub ray: Ray,
+    pub length: f64,
+}
+
+/// What some rays have in common.
+#[derive(Clone)]
+pub struct Casting {
+    pub width: f64,
+    pub excluded: Arc<[String]>,
+    pub meets_globe: bool,
+    pub is_partial: bool,
+}
+
+/// Whether the globe is shown or not.
+pub fn terrain_heights(scene: &Scene, places: &[Place], is_partial: bool, demand: &mut Demand) -> Outcome<Vec<f64>> {
+    let mut scene = scene.clone();
+    scene.globe.show = true;
+    Pass::run(demand, Aim::within(is_partial, ONE_PIXEL), |pass| {
+        let globe = OpenGlobe::new(&scene, pass);
+        let mut heights = Heights::new(globe.as_ref(), None);
+        places.iter().map(|&place| heights.under(place, pass)).collect()
+    })
+}
+
+impl Cast {
+    /// It ends where it has surely met the globe.
+    pub fn stopped(self, scene: &Scene) -> Self {
+        let lowest = if matches!(scene.globe.terrain, Terrain::Ellipsoid(_)) { 0.0 } else { UNDERGROUND };
+        let end = Projection::Globe.descends_to(&self.ray, lowest).filter(|_| scene.globe.show);
+        Self { length: end.map_or(self.length, |end| self.length.min(end + 1e-3)), ..self }
+    }
+
+    fn view(&self, width: f64) -> View {
+        let (back, half) = (-self.ray.direction, DVec2::splat(width / 2.0));
+        let (right, up) = back.any_orthonormal_pair();
+        let frustum = Frustum { orthographic: true, min: -half, max: half };
+        View {
+            projection: Projection::Globe,
+            eye: self.ray.origin,
+            orientation: DMat3::from_cols(right, up, back),
+            frustum,
+            size: [1; 2],
+            pixel_ratio: 1.0,
+            setback: 0.0,
+        }
+    }
+}
+
+/// A pane of one pixel for each ray, of which there is at least one. They are cast on the globe, whatever the mode.
+pub fn select_rays(
+    scene: &Scene,
+    casts: &[Cast],
+    casting: &Casting,
+    ephemeris: Ephemeris,
+    demand: &mut Demand,
+) -> Outcome<Selection> {
+    let scene = Arc::new(Scene { mode: Mode::Globe, morph: None, ..scene.clone() });
+    Pass::run(demand, Aim::within(casting.is_partial, ONE_PIXEL), |pass| {
+        let (globe, turn) = (OpenGlobe::new(&scene, pass), turn_of(&scene, &ephemeris));
+        // The bare ellipsoid is met by geometry.
+        let terrain =
+            globe.as_ref().filter(|_| casting.meets_globe && !matches!(scene.globe.terrain, Terrain::Ellipsoid(_)));
+        let pane = |(cast, x): (&Cast, u32)| {
+            let mut list = DrawList::empty(cast.view(casting.width), ephemeris);
+            let mut vantage = Vantage::new(&scene, list.view, DVec3::ZERO, 0.0, 1.0, pass);
+            vantage.ray = Some(RaySight { length: cast.length, excluded: casting.excluded.clone() });
+            terrain.iter().for_each(|globe| globe.select(&vantage, pass, &mut list.globe));
+            objects::select(
+                &mut Staging::new(&scene, turn, Heights::new(globe.as_ref(), None), pass),
+                &vantage,
+                &vantage,
+                &mut list,
+            );
+            Pane { corner: [x, 0], list }
+        };
+        let panes = Vec::from_iter(casts.iter().zip(0..).map(pane));
+        let (view, scenes) = (panes[0].list.view, vec![scene.clone(); panes.len()]);
+        let frame = Frame { size: [panes.len() as u32, 1], background: [0; 4], panes, overlays: None };
+        Selection { frame, scenes, view, is_aimed: true, followed: None }
+    })
+}
