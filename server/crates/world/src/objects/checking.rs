@@ -47,6 +47,6 @@ pub fn check(scene: &Scene, entries: &[Arc<Entry>], demand: &mut Demand) -> Outc
 
 /// A scene may name an upload before the file is sent.
 fn may_be_to_come(staging: &mut Staging, item: &Item, url: &str) -> bool {
-    let recipe = IsYetToCome(ContentAt::new(&item.base_of(url, &staging.base), url));
+    let recipe = IsYetToCome(ContentAt::new(&staging.base.for_template(url), url));
     staging.pass.need(&item.member("url", url), &recipe, 0.0).ready().is_none_or(|is| *is)
 }
