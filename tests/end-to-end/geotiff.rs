@@ -160,6 +160,8 @@ async fn palettes_bands_and_ranges_give_the_colours() {
     geotiff(&service, "wide.tif", SHEET, "-ot Int16", |place| waves(place).map(|value| value * 10.0 - 500.0));
     let chosen = look(&service, "wide.tif", json!({"bands": [3, 1, 2], "range": [-500, 2050]})).await;
     assert_waves(&chosen, "bands", 5, |[r, g, b]| [b, r, g]);
+    let stretched = look(&service, "wide.tif", json!({})).await;
+    assert_waves(&stretched, "colours", 7, |color| color.map(|value| (value - 18.0) * 255.0 / 220.0));
     let grey = look(&service, "wide.tif", json!({"bands": [2]})).await;
     assert_waves(&grey, "stretched over its own values", 7, |[_, g, _]| [(g - 18.0) * 255.0 / 220.0; 3]);
 
@@ -292,6 +294,11 @@ async fn what_cannot_be_drawn_is_named() {
         gdal(&service, &format!("gdal_translate {list} plain.tif {i}.tif"));
         problem(json!({"url": format!("{i}.tif")})).await.assert_problem(422, &["globe.imagery[0].url", words]);
     }
+    gdal(
+        &service,
+        "gdal_create -outsize 30000 20000 -co TILED=YES -co SPARSE_OK=YES -a_srs EPSG:4326 -a_ullr 9 51 11 49 vast.tif",
+    );
+    problem(json!({"url": "vast.tif"})).await.assert_problem(422, &["500 megapixels and too few overviews"]);
     let whole = std::fs::read(service.folder.path().join("assets/plain.tif")).unwrap();
     service.write("cut.tif", &whole[..whole.len() / 2]);
     service.write("page.tif", "<html>");

@@ -18,8 +18,6 @@ use crate::{Loader, Recipe, Result};
 /// Enough for all the tags of a cloud-optimised file, and the first of its offsets.
 const READ_AHEAD: u64 = 32 << 10;
 const MAX_READS_TO_OPEN: usize = 100;
-/// A view from afar reads every pixel of the smallest image that the file has.
-const MAX_PIXELS_WITHOUT_OVERVIEW: u64 = 500_000_000;
 /// Making overviews asks for the whole file at once, which must not all be in memory together.
 const READS_AT_ONCE: usize = 16;
 
@@ -53,12 +51,6 @@ impl Recipe for OpenGeoTiff {
                 Err(Halt::Fault(error)) => return Err(LoadError::content(location, error)),
             }
         };
-        let smallest = tiff.levels[tiff.levels.len() - 1].image.size;
-        if smallest.as_u64vec2().element_product() > MAX_PIXELS_WITHOUT_OVERVIEW {
-            let most = MAX_PIXELS_WITHOUT_OVERVIEW / 1_000_000;
-            let cause = format!("has no overview of under {most} megapixels; save it as a cloud-optimised GeoTIFF");
-            return Err(LoadError::content(location, cause));
-        }
         Ok(GeoTiffFile { location, tiff, head, turns: Semaphore::new(READS_AT_ONCE) })
     }
 

@@ -171,6 +171,14 @@ impl TiffImage {
         offset.saturating_add(from.min(length))..offset.saturating_add(to.min(length))
     }
 
+    /// A thumbnail may be marked as one too, but has other bands or another shape.
+    pub(super) fn is_overview_of(&self, full: &Self) -> bool {
+        let [own, whole] = [self, full].map(|image| image.size.as_i64vec2());
+        (self.bands, self.bits) == (full.bands, full.bits)
+            && own.cmple(whole).all()
+            && own.perp_dot(whole).abs() <= 2 * whole.element_sum()
+    }
+
     pub(super) fn bands_in_chunk(&self) -> usize {
         if self.is_planar { 1 } else { self.bands }
     }

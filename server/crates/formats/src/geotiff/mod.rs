@@ -6,6 +6,8 @@ mod image;
 mod meaning;
 mod place;
 mod samples;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
@@ -21,11 +23,14 @@ pub use meaning::Reading;
 pub use place::Georeference;
 use samples::Samples;
 
-use crate::{Raster, Result};
+use crate::{Raster, Result, ensure};
 
 const SUBFILE_TYPE: u16 = 254;
 const OVERVIEW: u64 = 1;
 const MASK: u64 = 4;
+/// Without an overview.
+const MAX_MEGAPIXELS: u64 = 500;
+const MAX_STEP_TO_OVERVIEW: u64 = 16;
 
 #[derive(Debug)]
 pub struct GeoTiff {
@@ -57,9 +62,8 @@ impl GeoTiff {
             match tags.integer(SUBFILE_TYPE, 0)? {
                 kind if kind & MASK != 0 => masks.push(TiffImage::parse(tags)?),
                 OVERVIEW => {
-                    let (image, full) = (TiffImage::parse(tags)?, &levels[0].image);
-                    // Otherwise it is a thumbnail.
-                    if (image.bands, image.bits) == (full.bands, full.bits) && image.size.cmple(full.size).all() {
+                    let image = TiffImage::parse(tags)?;
+                    if image.is_overview_of(&levels[0].image) {
                         levels.push(TiffLevel { image, mask: None });
                     }
                 }
@@ -75,12 +79,27 @@ impl GeoTiff {
         let is_masked = levels[0].mask.is_some();
         levels.retain(|level| level.mask.is_some() || !is_masked);
         levels.sort_by_key(|level| std::cmp::Reverse(level.image.size.to_array()));
+        check_overviews(&levels)?;
         Ok(Self { levels, place, meaning })
     }
 
     pub fn image(&self) -> &TiffImage {
         &self.levels[0].image
     }
+}
+
+/// A view from afar reads every pixel of an image that has no overview near its own size.
+fn check_overviews(levels: &[TiffLevel]) -> Result<()> {
+    for (i, size) in levels.iter().map(|level| level.image.size.as_u64vec2()).enumerate() {
+        let is_near = |next: &TiffLevel| {
+            (next.image.size.as_u64vec2() * MAX_STEP_TO_OVERVIEW + MAX_STEP_TO_OVERVIEW).cmpge(size).all()
+        };
+        ensure!(
+            size.x.max(256) * size.y.max(256) <= MAX_MEGAPIXELS * 1_000_000 || levels.get(i + 1).is_some_and(is_near),
+            "has over {MAX_MEGAPIXELS} megapixels and too few overviews; save it as a cloud-optimised GeoTIFF"
+        );
+    }
+    Ok(())
 }
 
 impl TiffLevel {

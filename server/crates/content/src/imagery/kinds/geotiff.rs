@@ -43,7 +43,7 @@ pub(super) async fn open(loader: &Loader, location: Location, members: &GeoTiff)
     })
 }
 
-/// From the 2nd to the 98th percentile, in up to nine parts of the smallest image.
+/// In up to nine parts of the smallest image. Colours leave out 2% at each end, which clouds and glints would fill.
 async fn usual_range(
     loader: &Loader,
     file: &Same<GeoTiffFile>,
@@ -66,7 +66,8 @@ async fn usual_range(
     values.retain(|value| value.is_finite());
     values.sort_unstable_by(f32::total_cmp);
     let ends = |left_out: usize| Some([*values.get(left_out)?, values[values.len() - 1 - left_out]]);
-    Ok([values.len() / 50, 0].into_iter().filter_map(ends).find(|[low, high]| low < high))
+    let is_grey = reading.bands[0] == reading.bands[1];
+    Ok([if is_grey { 0 } else { values.len() / 50 }, 0].into_iter().filter_map(ends).find(|[low, high]| low < high))
 }
 
 impl Pictures for Same<Pyramid<[u8; 4]>> {
