@@ -98,7 +98,13 @@ async fn each_coordinate_system_puts_pixels_in_their_place() {
     gdal(&service, "gdal_translate -co GEOTIFF_KEYS_FLAVOR=ESRI_PE 2.tif esri.tif");
     let [west, south, east, north] = SHEET.0;
     geotiff(&service, "south-up.tif", ([west, north, east, south], SHEET.1), "-ot Byte", waves);
-    for url in ["point.tif", "esri.tif", "south-up.tif"] {
+    let (origin, across, down) = ([9.72, 50.04], [0.0008, 0.0006], [0.0006, -0.0008]);
+    let turned = |[x, y]: [f64; 2]| waves([0, 1].map(|i| origin[i] + x * across[i] + (400.0 - y) * down[i]));
+    geotiff(&service, "square.tif", ([0.0, 0.0, 400.0, 400.0], [400, 400]), "-ot Byte", turned);
+    let matrix = [0, 1].map(|i| format!("{},{},{}", origin[i], across[i], down[i])).join(",");
+    service.write("square.tif.aux.xml", format!("<PAMDataset><GeoTransform>{matrix}</GeoTransform></PAMDataset>"));
+    gdal(&service, "gdal_translate square.tif turned.tif");
+    for url in ["turned.tif", "point.tif", "esri.tif", "south-up.tif"] {
         assert_waves(&look(&service, url, json!({})).await, url, 6, |color| color);
     }
 }

@@ -13,7 +13,10 @@ use super::service::Service;
 pub fn gdal(service: &Service, line: &str) {
     let mut words = line.split_whitespace().map(|word| word.replace('~', " "));
     let mut command = Command::new(words.next().unwrap());
-    command.args(words).current_dir(service.folder.path().join("assets")).envs([("PROJ_NETWORK", "OFF"), ("GDAL_PAM_ENABLED", "YES")]);
+    command
+        .args(words)
+        .current_dir(service.folder.path().join("assets"))
+        .envs([("PROJ_NETWORK", "OFF"), ("GDAL_PAM_ENABLED", "YES")]);
     let output = command.output().expect("gdal-bin is installed");
     assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
 }
