@@ -21,6 +21,7 @@ RUN apt-get update \
 COPY --from=build /built/bin/farglobe /usr/local/bin/farglobe
 ENV FARGLOBE_LISTEN=0.0.0.0:8080 \
     FARGLOBE_LOG_FORMAT=json \
+    FARGLOBE_JOB_FOLDER=/var/cache/farglobe \
     NVIDIA_DRIVER_CAPABILITIES=graphics,utility \
     XDG_CACHE_HOME=/var/cache/farglobe \
     XDG_RUNTIME_DIR=/tmp

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::request::schema::{FrameQuery, SessionPickRequest, SessionQueryRequest};
 use crate::{
-    Answers, Outline, OutlineRequest, PickRequest, Picks, QueryRequest, RenderRequest, Scene, SessionDescription,
-    SessionRequest, SignRequest, SignedUrl, Size, Ticket, TicketRequest, UploadedFiles,
+    Answers, JobDescription, Outline, OutlineRequest, PickRequest, Picks, QueryRequest, RenderRequest, Scene,
+    SessionDescription, SessionRequest, SignRequest, SignedUrl, Size, Ticket, TicketRequest, UploadedFiles,
 };
 
 pub fn scene_schema() -> Value {
@@ -77,6 +77,16 @@ pub fn openapi() -> Value {
                 "parameters",
                 [request, text("expires", "query"), text("signature", "query")],
             ),
+        },
+        "/v1/jobs": {"post": operation("createJob", "Render in the background", content::<RenderRequest>(types), 202, content::<JobDescription>(types))},
+        "/v1/jobs/{id}": {
+            "parameters": id(),
+            "get": operation("getJob", "Read a job's progress", none(), 200, content::<JobDescription>(types)),
+            "delete": operation("deleteJob", "Cancel a job, or drop its result", none(), 204, none()),
+        },
+        "/v1/jobs/{id}/result": {
+            "parameters": id(),
+            "get": with(operation("getJobResult", "Fetch a job's file", none(), 200, image()), "parameters", [text("Range", "header")]),
         },
         "/v1/sign": {"post": operation("sign", "Make a signed URL of a still", content::<SignRequest>(types), 200, content::<SignedUrl>(types))},
         "/v1/pick": {"post": operation("pick", "Find what lies under pixels", content::<PickRequest>(types), 200, content::<Picks>(types))},

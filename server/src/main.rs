@@ -10,6 +10,7 @@ mod render;
 mod serve;
 mod sessions;
 mod stream;
+mod work;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;

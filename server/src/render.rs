@@ -1,46 +1,40 @@
 //! `farglobe render`.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use farglobe_engine::Progress;
+use farglobe_memory::Claim;
 use farglobe_protocol::{DataFormat, Format, Output, RenderRequest};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::Value;
 
 use crate::cli::RenderOptions;
+use crate::work::{Asked, WorkFile, terminal};
 
 pub async fn render(options: RenderOptions) -> anyhow::Result<()> {
     let RenderOptions { request: path, output, engine: mut settings } = options;
-    let ending = Ending::of(&output)?;
-    let mut request = read_request(&path).with_context(|| path.display().to_string())?;
-    ending.apply(&mut request).with_context(|| output.display().to_string())?;
+    let extension = output.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let asked = Asked::read(read_json(&path)?, Some(&extension), settings.limits());
+    let mut asked = asked.with_context(|| path.display().to_string())?;
+    if let Asked::Still(request) = &mut asked {
+        Ending::of(&output)?.apply(request).with_context(|| output.display().to_string())?;
+    }
     let cannot_write = || format!("cannot write {}", output.display());
     // Made first, to fail early; renamed last, so that there is never half a picture.
-    let mut file = tempfile::Builder::new()
-        .make_in(folder_of(&output), |path| std::fs::File::create_new(path))
-        .with_context(cannot_write)?;
+    let (file, unfinished) = terminal::unfinished_file(folder_of(&output)).with_context(cannot_write)?.into_parts();
 
     settings.assets.get_or_insert_with(|| folder_of(&path).into());
-    let engine = settings.start_engine(None)?;
-    let style = ProgressStyle::with_template("{msg:8} {wide_bar} {pos}/{len} tiles, {elapsed}")?;
-    // It draws itself only on a terminal.
-    let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
-    let show = move |Progress { loaded, pending }| {
-        bar.set_length((loaded + pending) as u64);
-        bar.set_position(loaded as u64);
-        bar.set_message(if pending > 0 { "loading" } else { "drawing" });
-    };
-    let (adapter, still) = tokio::try_join!(engine.adapter(), engine.render(&request, show))?;
+    let (engine, work) = (settings.start_engine(None)?, asked.into_work());
+    let progress = work.progress.clone();
+    let run = work.run(engine.clone(), WorkFile::new(file, Claim::unlimited()));
+    let (adapter, made) = terminal::watch(&progress, async { Ok(tokio::try_join!(engine.adapter(), run)?) }).await?;
     tracing::info!("adapter: {adapter}");
-    still.missing.iter().for_each(|part| eprintln!("farglobe: the picture is partial: {part}"));
-    file.write_all(&still.bytes).with_context(cannot_write)?;
-    file.persist(&output).with_context(cannot_write)?;
-    Ok(())
+    made.missing.iter().for_each(|part| eprintln!("farglobe: the picture is partial: {part}"));
+    unfinished.persist(&output).with_context(cannot_write)
 }
 
-fn read_request(path: &Path) -> anyhow::Result<RenderRequest> {
-    Ok(RenderRequest::from_json(farglobe_formats::json(&std::fs::read(path)?)?)?)
+pub fn read_json(path: &Path) -> anyhow::Result<Value> {
+    let read = || anyhow::Ok(farglobe_formats::json(&std::fs::read(path)?)?);
+    read().with_context(|| path.display().to_string())
 }
 
 /// What the name of the output says that it holds.
@@ -86,6 +80,6 @@ impl Ending {
     }
 }
 
-fn folder_of(file: &Path) -> &Path {
+pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -13,6 +13,7 @@ use crate::cli::ServeOptions;
 use crate::http::{self, Access, App, Life};
 use crate::keys::Key;
 use crate::sessions::{SessionLimits, Sessions, Store};
+use crate::work::Jobs;
 
 /// From the signal: requests still in progress are refused, then connections are dropped, then the process ends
 /// whatever is stuck.
@@ -28,7 +29,7 @@ pub async fn serve(mut options: ServeOptions) -> anyhow::Result<()> {
     ensure!(options.advertise.is_none() || options.store.is_some(), "--advertise needs --store");
     options.token.extend(makes_token.then(|| uuid::Uuid::new_v4().simple().to_string()));
 
-    let uploads = options.upload_limits();
+    let (uploads, job_limits) = (options.upload_limits(), options.job_limits()?);
     let restricts_hosts = is_exposed || !options.allow_host.is_empty();
     let engine = options.engine.start_engine(restricts_hosts.then_some(options.allow_host))?;
     tracing::info!("adapter: {}", engine.adapter().await?);
@@ -42,6 +43,7 @@ pub async fn serve(mut options: ServeOptions) -> anyhow::Result<()> {
     let lifetime = Duration::from_secs(options.session_seconds.into());
     let limits =
         SessionLimits { sessions: options.max_sessions, viewers: options.max_viewers.into(), lifetime, uploads };
+    let jobs = Jobs::new(engine.clone(), job_limits, store.as_ref().map(|store| store.replica().into()));
     let sessions = Sessions::start(engine.clone(), limits, store);
     let rehearsal = tokio::spawn({
         let engine = engine.clone();
@@ -53,6 +55,7 @@ pub async fn serve(mut options: ServeOptions) -> anyhow::Result<()> {
         engine,
         warm: rehearsal.map(drop).boxed().shared(),
         sessions: sessions.clone(),
+        jobs,
         access: Arc::new(Access::new(
             options.token.iter().map(|token| Key::new(token)).collect(),
             options.allow_origin,
@@ -98,7 +101,7 @@ pub fn reachable(mut address: SocketAddr) -> SocketAddr {
 }
 
 #[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
@@ -110,6 +113,6 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     Ok(async { _ = tokio::signal::ctrl_c().await })
 }

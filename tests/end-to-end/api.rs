@@ -67,7 +67,7 @@ async fn every_refusal_is_a_problem() {
         .assert_problem(422, &["objects.city.url"]);
     service.render(json!({"objects": {"truck": {"type": "lorry"}}})).await.assert_problem(422, &["objects.truck.type"]);
     service.render(json!({"globe": {"lightning": true}})).await.assert_problem(422, &["globe.lightning"]);
-    service.render(json!({"hdr": true})).await.assert_problem(422, &["hdr"]);
+    service.render(json!({"hdr": 5})).await.assert_problem(422, &["hdr"]);
 }
 
 #[tokio::test]

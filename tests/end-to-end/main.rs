@@ -25,6 +25,7 @@ mod height_grids;
 mod hosted;
 mod imagery;
 mod implicit;
+mod jobs;
 mod large_scenes;
 mod limits;
 mod map_services;

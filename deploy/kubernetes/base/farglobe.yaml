@@ -36,6 +36,7 @@ spec:
             - secretRef: {name: farglobe}
           env:
             - {name: FARGLOBE_STORE, value: "redis://farglobe-valkey:6379"}
+            - {name: FARGLOBE_JOB_FOLDER, value: /var/tmp}
             - {name: FARGLOBE_DRAIN_SECONDS, value: "5"}
             # The store holds every replica's uploads, so its memory must grow with this and their number.
             - {name: FARGLOBE_MAX_TOTAL_UPLOAD_MB, value: "256"}
@@ -69,6 +70,11 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+          volumeMounts:
+            - {name: jobs, mountPath: /var/tmp}
+      volumes:
+        # Jobs' results, which --job-disk-mb keeps within 4 GiB.
+        - {name: jobs, emptyDir: {}}
 ---
 apiVersion: v1
 kind: Service

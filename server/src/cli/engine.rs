@@ -102,6 +102,10 @@ impl EngineOptions {
         })
     }
 
+    pub fn limits(&self) -> Limits {
+        Limits { pixels: self.max_pixels, objects: self.max_objects }
+    }
+
     pub fn claimable_bytes(&self) -> usize {
         ((((self.memory_mb() - OWN_MB) as usize) << 20) as f64 * CLAIMABLE) as usize
     }
@@ -124,7 +128,7 @@ impl EngineOptions {
         };
         let settings = Settings {
             policy,
-            limits: Limits { pixels: self.max_pixels, objects: self.max_objects },
+            limits: self.limits(),
             requires_gpu: self.require_gpu,
             memory_bytes: self.claimable_bytes(),
             cache_bytes: bytes(self.cache_mb),

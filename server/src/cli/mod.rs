@@ -108,7 +108,7 @@ fn with_file(mut command: clap::Command, path: &Path) -> anyhow::Result<clap::Co
         };
         let mut values: Vec<_> =
             items.iter().map(|item| item.as_str().map_or_else(|| item.to_string(), String::from)).collect();
-        if matches!(&*id, "assets" | "disk_cache") {
+        if matches!(&*id, "assets" | "disk_cache" | "job_folder") {
             values[0] = path.with_file_name("").join(&values[0]).display().to_string();
         }
         let alone = clap::Command::new("farglobe")

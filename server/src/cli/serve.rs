@@ -1,7 +1,10 @@
 //! The settings of `farglobe serve`.
 
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::time::Duration;
 
+use anyhow::Context;
 use clap::{Args, value_parser};
 use farglobe_engine::AllowedHost;
 use farglobe_memory::Ledger;
@@ -9,6 +12,7 @@ use url::Url;
 
 use super::{EngineOptions, Secret};
 use crate::sessions::UploadLimits;
+use crate::work::JobLimits;
 
 #[derive(Args)]
 pub struct Address {
@@ -42,6 +46,9 @@ pub struct ServeOptions {
     /// After SIGTERM, how long to go on serving while not ready, for load balancers to notice
     #[arg(long, value_name = "SECONDS", default_value_t = 0, value_parser = value_parser!(u64).range(..=15))]
     pub drain_seconds: u64,
+    /// Where jobs' results are kept [default: the system's temporary folder]
+    #[arg(long, value_name = "DIR")]
+    job_folder: Option<PathBuf>,
     #[command(flatten)]
     pub engine: EngineOptions,
 
@@ -69,9 +76,34 @@ pub struct ServeOptions {
     /// How long a session lasts with no call and no viewer
     #[arg(long, value_name = "SECONDS", help_heading = "Limits", default_value_t = 3600, value_parser = value_parser!(u32).range(120..))]
     pub session_seconds: u32,
+    /// Jobs of one token on this replica: waiting, running or kept
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 64)]
+    max_jobs: u16,
+    /// Jobs that run at once; the others wait
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 2, value_parser = value_parser!(u16).range(1..))]
+    max_running_jobs: u16,
+    /// MiB of all jobs' results on this replica
+    #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = 4096)]
+    job_disk_mb: u32,
+    /// How long a job is kept once it has ended
+    #[arg(long, value_name = "SECONDS", help_heading = "Limits", default_value_t = 3600, value_parser = value_parser!(u32).range(1..))]
+    job_seconds: u32,
 }
 
 impl ServeOptions {
+    pub fn job_limits(&self) -> anyhow::Result<JobLimits> {
+        if let Some(folder) = &self.job_folder {
+            std::fs::create_dir_all(folder).with_context(|| format!("--job-folder: {}", folder.display()))?;
+        }
+        Ok(JobLimits {
+            jobs: self.max_jobs.into(),
+            running: self.max_running_jobs.into(),
+            folder: self.job_folder.clone().unwrap_or_else(std::env::temp_dir),
+            disk: Ledger::new((self.job_disk_mb as usize) << 20),
+            lifetime: Duration::from_secs(self.job_seconds.into()),
+        })
+    }
+
     pub fn upload_limits(&self) -> UploadLimits {
         let bytes = |mib: u32| (mib as usize) << 20;
         UploadLimits {

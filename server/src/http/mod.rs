@@ -7,6 +7,7 @@ mod extract;
 mod files;
 mod grants;
 mod guard;
+mod jobs;
 mod observe;
 mod probes;
 mod problem;
@@ -40,6 +41,7 @@ use problem::Refusal;
 pub use relay::send;
 
 use crate::sessions::Sessions;
+use crate::work::Jobs;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Life {
@@ -57,6 +59,7 @@ pub struct App {
     /// Ends when the engine has warmed up.
     pub warm: Shared<BoxFuture<'static, ()>>,
     pub sessions: Arc<Sessions>,
+    pub jobs: Arc<Jobs>,
     pub access: Arc<Access>,
     pub assets: Option<PathBuf>,
     pub source_names: Arc<[String]>,
@@ -89,7 +92,13 @@ fn router(app: App) -> Router {
         .route("/v1/sessions/{id}/files/{*path}", put(files::put).delete(files::delete))
         .route_layer(from_fn_with_state(app.clone(), routing::to_owner))
         .route_layer(from_fn_with_state(app.clone(), extract::read_upload));
+    let job = Router::new()
+        .route("/v1/jobs/{id}", get(jobs::describe).delete(jobs::delete))
+        .route("/v1/jobs/{id}/result", get(jobs::result))
+        .route_layer(from_fn_with_state(app.clone(), jobs::to_owner));
     let api = session
+        .merge(job)
+        .route("/v1/jobs", post(jobs::create))
         .route("/v1/render", get(stills::render_from_query).post(stills::render))
         .route("/v1/pick", post(stills::pick))
         .route("/v1/query", post(stills::ask))

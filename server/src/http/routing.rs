@@ -13,7 +13,7 @@ use super::{App, relay};
 use crate::sessions::{Located, MOVED};
 
 /// Marks a request that is not to be forwarded again.
-const FORWARDED: &str = "farglobe-forwarded";
+pub const FORWARDED: &str = "farglobe-forwarded";
 const TRIES: u32 = 6;
 const PAUSE: Duration = Duration::from_millis(20);
 

@@ -2,27 +2,30 @@
 
 use std::fmt::Write;
 
-use axum::Json;
 use axum::extract::State;
 use axum::http::Uri;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, IntoResponseParts};
+use axum::{Extension, Json};
 use farglobe_protocol::{Answers, PickRequest, Picks, Problem, QueryRequest, RenderRequest};
 use serde_json::Value;
 
-use super::App;
+use super::access::Caller;
 use super::extract::{Body, json, query};
 use super::problem::Reply;
+use super::{App, jobs};
 use crate::metrics;
+use crate::work::Asked;
 
 /// Proxies refuse replies whose headers pass a few kilobytes.
 const MAX_MISSING_HEADER_BYTES: usize = 3000;
 
-pub async fn render(State(app): State<App>, body: Body) -> Reply {
-    picture(&app, &body.read(RenderRequest::from_json).await?).await
+pub async fn render(State(app): State<App>, caller: Extension<Caller>, body: Body) -> Reply {
+    let limits = app.engine.limits();
+    answer(&app, &caller, body.read(move |json| Asked::read(json, None, limits)).await?).await
 }
 
-pub async fn render_from_query(State(app): State<App>, uri: Uri) -> Reply {
+pub async fn render_from_query(State(app): State<App>, caller: Extension<Caller>, uri: Uri) -> Reply {
     let mut query = query(&uri)?;
     let request = query.remove("request");
     if let Some(name) = query.keys().next() {
@@ -31,7 +34,14 @@ pub async fn render_from_query(State(app): State<App>, uri: Uri) -> Reply {
     let Some(Value::String(text)) = request else {
         return Err(Problem::invalid("request", "is required, and holds the request's JSON").into());
     };
-    picture(&app, &RenderRequest::from_json(json("request", text.as_bytes())?)?).await
+    answer(&app, &caller, Asked::read(json("request", text.as_bytes())?, None, app.engine.limits())?).await
+}
+
+async fn answer(app: &App, caller: &Caller, asked: Asked) -> Reply {
+    match asked {
+        Asked::Still(request) => picture(app, &request).await,
+        Asked::Long(work) => jobs::wait_for(app, caller, work).await,
+    }
 }
 
 pub async fn pick(State(app): State<App>, body: Body) -> Reply<Json<Picks>> {
@@ -49,9 +59,12 @@ pub async fn picture(app: &App, request: &RenderRequest) -> Reply {
     metrics::encoded("still", request.encoding.format, still.bytes.len());
     let timing = stages.map(|(stage, took)| format!("{stage};dur={:.1}", took.as_secs_f64() * 1000.0)).join(", ");
     let headers = [(CONTENT_TYPE, still.media_type), (CACHE_CONTROL, "no-store")];
-    let complete = [("farglobe-complete", still.missing.is_empty().to_string()), ("server-timing", timing)];
-    let missing = (!still.missing.is_empty()).then(|| [("farglobe-missing", missing_header(&still.missing))]);
-    Ok((headers, complete, missing, still.bytes).into_response())
+    Ok((headers, completeness(&still.missing), [("server-timing", timing)], still.bytes).into_response())
+}
+
+pub fn completeness(missing: &[String]) -> impl IntoResponseParts + use<> {
+    let listed = (!missing.is_empty()).then(|| [("farglobe-missing", missing_header(missing))]);
+    ([("farglobe-complete", missing.is_empty().to_string())], listed)
 }
 
 /// A JSON array in printable ASCII, of as many entries as fit.

@@ -144,12 +144,20 @@ impl Sessions {
         }
     }
 
+    /// `None` for this replica, and for one that has gone.
+    pub async fn address_of_other(&self, replica: &str) -> Result<Option<String>, Problem> {
+        match self.context.store.as_ref().filter(|store| store.replica() != replica) {
+            Some(store) => store.address_of(replica).await,
+            None => Ok(None),
+        }
+    }
+
     /// Waits until another replica's lease has lapsed.
     pub async fn until_lapsed(&self, replica: &str) {
         loop {
             tokio::time::sleep(LEASE / 4).await;
             if let Some(store) = &self.context.store
-                && store.has_lease(replica).await == Ok(false)
+                && store.address_of(replica).await == Ok(None)
             {
                 return;
             }

@@ -26,8 +26,8 @@ static LOCATE: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("scr
 static SAVE: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("scripts/save.lua")));
 static RENEW: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("scripts/renew.lua")));
 static FILES: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("scripts/files.lua")));
-static HAS_LEASE: LazyLock<Script> =
-    LazyLock::new(|| Script::new(r#"return redis.call("EXISTS", "farglobe:replica:" .. ARGV[1])"#));
+static ADDRESS: LazyLock<Script> =
+    LazyLock::new(|| Script::new(r#"return redis.call("GET", "farglobe:replica:" .. ARGV[1])"#));
 
 pub struct Store {
     connection: ConnectionManager,
@@ -150,8 +150,13 @@ impl Store {
         self.run(self.call(&RENEW, lifetime).arg(lease.as_millis() as u64).arg(ids)).await
     }
 
-    pub(super) async fn has_lease(&self, replica: &str) -> Result<bool, Problem> {
-        self.run(HAS_LEASE.prepare_invoke().arg(replica)).await
+    pub fn replica(&self) -> &str {
+        &self.replica
+    }
+
+    /// `None` once its lease has lapsed.
+    pub(super) async fn address_of(&self, replica: &str) -> Result<Option<String>, Problem> {
+        self.run(ADDRESS.prepare_invoke().arg(replica)).await
     }
 
     /// The scripts' first three arguments.

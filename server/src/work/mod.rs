@@ -1,0 +1,84 @@
+//! Long work: an async function that writes one file and reports its progress. The same function serves a call that
+//! waits, a job, and the command line. Dropping its future cancels it.
+
+mod file;
+mod jobs;
+mod progress;
+mod still;
+pub mod terminal;
+
+use farglobe_engine::Engine;
+use farglobe_protocol::{Limits, Problem, RenderRequest};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
+pub use file::{WorkFile, cannot_write};
+pub use jobs::{Finished, JobLimits, Jobs, replica_of};
+pub use progress::Progress;
+
+/// Reads a request, and refuses at once what is past a limit. On the command line it is also given the output's
+/// extension, in lower case.
+type Reader = fn(Value, Option<&str>, Limits) -> Result<Work, Problem>;
+type Recogniser = fn(&Value, Option<&str>) -> bool;
+
+/// Each kind of long work: whether a request asks for it, and how to read that request.
+const KINDS: &[(Recogniser, Reader)] = &[];
+
+pub enum Asked {
+    Still(RenderRequest),
+    Long(Work),
+}
+
+impl Asked {
+    pub fn read(request: Value, extension: Option<&str>, limits: Limits) -> Result<Self, Problem> {
+        match KINDS.iter().find(|(is_asked, _)| is_asked(&request, extension)) {
+            Some((_, read)) => read(request, extension, limits).map(Self::Long),
+            None => {
+                let still = RenderRequest::from_json(request)?;
+                limits.check(&still.subject).map(|()| Self::Still(still))
+            }
+        }
+    }
+
+    pub fn into_work(self) -> Work {
+        match self {
+            Self::Still(request) => still::work(request),
+            Self::Long(work) => work,
+        }
+    }
+}
+
+/// What is known of a file once it is written.
+#[derive(Debug, Clone)]
+pub struct Made {
+    pub media_type: &'static str,
+    /// Empty unless the request allowed a partial result, and it is one.
+    pub missing: Vec<String>,
+}
+
+type Run = dyn FnOnce(Engine, WorkFile, Progress) -> BoxFuture<'static, Result<Made, Problem>> + Send;
+
+pub struct Work {
+    pub progress: Progress,
+    run: Box<Run>,
+}
+
+impl Work {
+    /// `unit` is what its progress counts, in the plural.
+    pub fn new<F: Future<Output = Result<Made, Problem>> + Send + 'static>(
+        unit: &'static str,
+        run: impl FnOnce(Engine, WorkFile, Progress) -> F + Send + 'static,
+    ) -> Self {
+        Self {
+            progress: Progress::new(unit),
+            run: Box::new(|engine, file, progress| run(engine, file, progress).boxed()),
+        }
+    }
+
+    pub async fn run(self, engine: Engine, file: WorkFile) -> Result<Made, Problem> {
+        let made = (self.run)(engine, file.reopened(), self.progress).await;
+        // An encoder in between would have made this an error of its own.
+        file.check_room().and(made)
+    }
+}
