@@ -35,6 +35,7 @@ async fn large_patches_come_by_either_way_and_a_refused_one_changes_nothing() {
 #[tokio::test]
 async fn the_outline_lists_a_few_objects_and_finds_the_others() {
     let service = Service::start();
+    service.write("a.kml", "<kml><Document/></kml>");
     let roads = json!({"type": "kml", "url": "a.kml", "show": false});
     let session = service.session(merged(crowd(500), json!({"objects": {"dot 49": roads}}))).await;
     let outline = async |query: &str| service.get(&format!("{session}/outline?{query}")).await;

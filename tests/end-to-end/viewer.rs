@@ -23,7 +23,9 @@ fn text_of(id: &str) -> String {
 #[tokio::test]
 async fn data_is_added_picked_hidden_and_removed_and_its_text_stays_text() {
     let service = Service::start();
-    let model = glb(&[square([0.0, 0.0, 10.0], 90.0)], merged(unlit(RED), json!({"asset": {"copyright": MARKUP}})));
+    // A credit is HTML, so this one's text is the markup.
+    let copyright = MARKUP.replace('<', "&lt;");
+    let model = glb(&[square([0.0, 0.0, 10.0], 90.0)], merged(unlit(RED), json!({"asset": {"copyright": copyright}})));
     service.write("50% #1/site.b3dm", b3dm(&model, json!({"BATCH_LENGTH": 1}), json!({"名前": [MARKUP]})));
     service.write("50% #1/tileset.json", tileset(tile(Some("site.b3dm"), json!({}))));
     let session = service.session(plain(json!({}))).await;
