@@ -39,6 +39,7 @@ fn city() -> Files {
         file("inner.json", tileset_with(glam::DMat4::IDENTITY, inner.clone()).to_string()),
         file("tileset.json", tileset(inner)),
         file("refusing.json", tileset(refused)),
+        file("point.geojson", json!({"type": "Point", "coordinates": SITE}).to_string()),
         card("coarse", 0.0, 70.0, BLACK),
         card("west", -50.0, 20.0, RED),
         card("middle", 0.0, 20.0, GREEN),
@@ -93,6 +94,8 @@ impl Hosts {
                 "2" => hosted("IMAGERY", "2/"),
                 "3" => hosted("3DTILES", "3/tileset.json?v=2"),
                 "33" => hosted("3DTILES", "3/refusing.json"),
+                "34" => hosted("GEOJSON", "3/point.geojson"),
+                "35" => hosted("GLTF", "3/middle.glb"),
                 "4" => json!({"type": "3DTILES", "externalType": "3DTILES", "options": {"url": root}}),
                 "5" => json!({"type": "IMAGERY", "externalType": "GOOGLE_EARTH", "options": {"url": root}}),
                 _ => return status(404, json!({"code": "ResourceNotFound", "message": "Resource Not Found"})),
@@ -141,6 +144,18 @@ async fn ion_gives_terrain_imagery_and_tilesets_with_their_credits() {
 }
 
 #[tokio::test]
+async fn ion_gives_models_and_vector_data_and_takes_a_token_in_a_header() {
+    let (hosts, headers) = (Hosts::start().await, json!({"Authorization": "Bearer ACCOUNT"}));
+    let objects = json!({
+        "data": {"type": "geojson", "url": "ion://34", "headers": headers},
+        "model": {"type": "model", "url": "ion://35", "headers": headers, "position": SITE},
+    });
+    let (service, scene) = (hosts.service(&[]), plain(json!({"camera": over_site(), "objects": objects})));
+    service.render(scene.clone()).await.expect(200);
+    expect_credits(&service, scene, &["Host", "Maps", "middle survey", "© Asset 34", "© Asset 35"]).await;
+}
+
+#[tokio::test]
 async fn an_expired_ion_token_is_renewed_once() {
     let hosts = Hosts::start().await;
     let (service, url) = (hosts.service(&[]), "ion://3?access_token=ACCOUNT");
@@ -182,8 +197,6 @@ async fn an_expired_session_is_renewed_once_directly_or_through_ion() {
 async fn a_refused_key_and_a_misplaced_asset_are_explained() {
     let hosts = Hosts::start().await;
     let service = hosts.service(&[]);
-    let by_header = json!({"objects": {"site": {"headers": {"Authorization": "Bearer ACCOUNT"}}}});
-    service.render(merged(showing("ion://3", FAR), by_header)).await.expect(200);
     let imagery =
         |id| json!({"globe": {"imagery": [{"type": "tms", "url": format!("ion://{id}?access_token=ACCOUNT")}]}});
     let google = hosts.google.url("v1/3dtiles/root.json?key=HIDDEN");

@@ -1,10 +1,15 @@
 //! Tilesets in one file.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use axum::response::IntoResponse;
 use serde_json::{Value, json};
 
 use crate::support::fixtures::*;
 use crate::support::mock::{Answer, Mock};
 use crate::support::packages::*;
+use crate::support::scripted::{Scripted, status};
 use crate::support::service::{MIDDLE, Service};
 use crate::support::*;
 
@@ -64,7 +69,11 @@ async fn every_kind_of_package_draws_what_its_files_do_from_disk_and_from_a_serv
             assert!(service.picture(showing(&url)).await == loose, "{url}");
         }
     }
-    assert_eq!(mock.requests(), packages.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
+    assert_eq!(
+        mock.requests(),
+        Vec::from_iter(packages.iter().flat_map(|(name, _)| [name.clone(), name.clone()])),
+        "for a range, then whole"
+    );
     assert_shows(&service, "mac.zip/My city/tileset.json", RED).await;
     assert_eq!(service.folder.path().join("assets").read_dir().unwrap().count(), packages.len() + 3, "no journal");
 }
@@ -157,7 +166,7 @@ async fn a_package_is_counted_kept_while_in_view_and_stale_when_it_changes() {
     }
     let uncached = Service::start_with(&["--cache-mb", "0"]);
     assert_shows(&uncached, &mock.url("a.3tz"), RED).await;
-    assert_eq!(mock.requests().len(), 2, "once for each service");
+    assert_eq!(mock.requests().len(), 4, "once for each service, after it has asked for a range");
     eventually("it is let go", async || uncached.metric("cache_bytes").await == 0.0).await;
 
     for color in [RED, GREEN, BLUE] {
@@ -261,4 +270,56 @@ async fn packages_and_models_are_listed_but_not_the_tiles_of_a_tileset() {
     assert_eq!(listed().await, expected);
     service.write("tileset.json", "x");
     assert!(listed().await.iter().all(|source| source.starts_with("tileset")));
+}
+
+/// Its directory is over 256 KiB, and one of its names over 1 KiB.
+fn bulky(color: [u8; 4]) -> Vec<u8> {
+    let long = format!("{}site.glb", "folder/".repeat(200));
+    let mut files = vec![file("padding", vec![color[0]; 4 << 20])];
+    files.extend((0..6000).map(|i| file(&format!("unused/{i}"), "x")));
+    for (name, model) in [("tileset.json", &*long), ("other.json", "b.glb")] {
+        files.extend([file(name, tileset(tile(Some(model), json!({})))), file(model, site(color).remove(1).1)]);
+    }
+    files.insert(4000, file("more padding", vec![0; 1 << 20]));
+    zip(&files, STORED)
+}
+
+#[tokio::test]
+async fn a_remote_zip_is_read_in_ranges_of_one_version_and_those_are_cached() {
+    let (versions, is_replaced) = ([bulky(RED), bulky(BLUE)], Arc::new(AtomicBool::new(false)));
+    let replaced = is_replaced.clone();
+    let server = Scripted::start(move |asked| {
+        let version = usize::from(replaced.load(SeqCst));
+        match &*asked.path {
+            "a.3tz" => ([("cache-control", &*asked.query)], asked.range_of(&versions[version], &version.to_string()))
+                .into_response(),
+            "cut.3tz" => asked.range_of(&versions[0][..2 << 20], ""),
+            "small.3tz" => asked.range_of(&zip(&site_in("", GREEN), DEFLATE), ""),
+            _ => status(404, ""),
+        }
+    })
+    .await;
+    let folder = tempfile::tempdir().unwrap();
+    let start = || Service::start_with(&["--max-download-mb", "1", "--disk-cache", folder.path().to_str().unwrap()]);
+    let [lasting, checked] = ["a.3tz?max-age=3600", "a.3tz?no-cache"].map(|path| server.url(path));
+    let service = start();
+    assert_shows(&service, &lasting, RED).await;
+    assert_eq!(server.take().len(), 6, "its start, its end, its directory, and two entries, one of them twice");
+    assert_shows(&service, &server.url("small.3tz"), GREEN).await;
+    assert_eq!(server.take().len(), 1);
+    service.render(showing(&server.url("cut.3tz"))).await.assert_problem(422, &["cut.3tz", "truncated"]);
+    assert_shows(&service, &checked, RED).await;
+    server.take();
+    assert_shows(&service, &checked, RED).await;
+    assert_eq!(server.take_lines(), ["304 a.3tz"], "one question covers all the parts");
+
+    let restarted = start();
+    assert_shows(&restarted, &lasting, RED).await;
+    assert!(server.take().is_empty());
+    is_replaced.store(true, SeqCst);
+    assert_shows(&service, &checked, BLUE).await;
+    // This needs a part that is not cached, which shows that the others are out of date.
+    assert_shows(&start(), &server.url("a.3tz/other.json?max-age=3600"), BLUE).await;
+    assert_shows(&restarted, &server.url("a.3tz/other.json?max-age=3600"), BLUE).await;
+    assert_shows(&restarted, &lasting, BLUE).await;
 }

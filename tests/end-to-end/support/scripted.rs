@@ -31,6 +31,18 @@ impl Asked {
         let found = files.iter().find(|(path, _)| self.path.strip_prefix(folder) == Some(path));
         found.map_or_else(|| status(404, ""), |(_, bytes)| bytes.clone().into_response())
     }
+
+    /// The range of `file` that it asks for, with `version` for an `ETag`.
+    pub fn range_of(&self, file: &[u8], version: &str) -> Response {
+        let etag = ("etag", format!("\"{version}\""));
+        if self.header("if-none-match") == etag.1 {
+            return status(304, "");
+        }
+        let (first, last) = self.header("range").strip_prefix("bytes=").unwrap().split_once('-').unwrap();
+        let (first, last) = (first.parse::<usize>().unwrap(), last.parse::<usize>().unwrap().min(file.len() - 1));
+        let headers = [etag, ("content-range", format!("bytes {first}-{last}/{}", file.len()))];
+        (axum::http::StatusCode::PARTIAL_CONTENT, headers, file[first..=last].to_vec()).into_response()
+    }
 }
 
 pub fn status(code: u16, body: impl ToString) -> Response {

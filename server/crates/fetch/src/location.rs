@@ -173,7 +173,7 @@ impl Location {
         if self.is_local() && self.headers.is_some() && !matches!(url.scheme(), "http" | "https" | "ion") {
             return refuse("headers can go only with an http, https or ion:// URL");
         }
-        let is_same_origin = url.origin() == self.url.origin();
+        let is_same_origin = url.origin() == self.url.origin() || url.scheme() == "ion" && url == *self.url;
         if url.scheme() == "file" {
             let (root, name) =
                 if self.is_upload() { (UPLOADS_PATH, "uploads") } else { (ASSETS_PATH, "assets folder") };
@@ -226,6 +226,11 @@ impl Location {
             url.set_path(&path[..end]);
             Self { url: Arc::new(url), ..self.clone() }
         })
+    }
+
+    /// Whether it is known or named to lie in a package.
+    pub fn may_be_packed(&self) -> bool {
+        self.package.is_some() || self.possible_packages().any(|guess| guess != *self)
     }
 
     /// The rest of the path after one of its packages: empty for the package itself.

@@ -1,5 +1,6 @@
 //! Many files in one: `.3tz` and `.zip`, which are ZIP, and `.3dtiles`, which is SQLite.
 
+mod remote;
 mod route;
 mod sqlite;
 mod zip;
@@ -8,9 +9,10 @@ use std::io::Read;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use farglobe_fetch::{AssetFile, Body, LoadError, Location};
+use farglobe_fetch::{AssetFile, Body, LoadError, Location, Part, Ranged};
 use farglobe_memory::Claim;
 
+use remote::Windows;
 pub(crate) use route::fetch;
 use sqlite::Database;
 use zip::Zip;
@@ -29,6 +31,8 @@ pub(crate) struct OpenPackage(Location);
 pub(crate) struct Package {
     location: Location,
     format: Format,
+    /// For one that is read in parts.
+    windows: Option<Arc<Windows>>,
     byte_size: usize,
 }
 
@@ -73,7 +77,20 @@ impl Recipe for OpenPackage {
         {
             return loader.compute(move || Package::open(location, Stored::InPlace(asset), 0, most, &claim)).await;
         }
-        let body = route::fetch_whole(loader, &location).await?;
+        let head = match location.is_remote() && !location.may_be_packed() {
+            true => loader.fetch_range_plain(&location, 0..remote::END_BYTES).await?,
+            false => Ranged::OnlyWhole,
+        };
+        let body = match head {
+            Ranged::Nothing => None,
+            Ranged::Part(Part { bytes, file_length }, _) if file_length <= remote::END_BYTES => {
+                Body::unless_empty(location.clone(), bytes.into(), most)
+            }
+            Ranged::Part(Part { bytes, file_length }, _) if bytes.starts_with(zip::MAGIC) => {
+                return remote::open(loader, &location, file_length).await;
+            }
+            _ => route::fetch_whole(loader, &location).await?,
+        };
         let body = body.ok_or_else(|| no_package(&location, "not found, or empty"))?;
         // An upload's session has claimed its bytes already.
         let is_upload = body.location().is_upload() && body.location().package().is_none();
@@ -100,7 +117,7 @@ impl Package {
         }
         .map_err(|error| LoadError::content(&location, error))?;
         let (byte_size, format) = if head.starts_with(zip::MAGIC) {
-            let zip = Zip::open(stored, claim)
+            let zip = Zip::of(stored, claim)
                 .map_err(|cause| LoadError::content(&location, format!("cannot be read as ZIP: {cause}")))?;
             (own_bytes + zip.index_size(), Format::Zip(zip))
         } else if head == sqlite::MAGIC {
@@ -110,7 +127,7 @@ impl Package {
         } else {
             return Err(no_package(&location, "is no package: it is neither ZIP nor SQLite"));
         };
-        Ok(Self { location, format, byte_size })
+        Ok(Self { location, format, windows: None, byte_size })
     }
 
     /// An empty `path` means the root file.
@@ -122,7 +139,14 @@ impl Package {
             Format::Sqlite(_) => path.into(),
         };
         let (claim, most) = (loader.claim.clone(), loader.max_inflated_bytes());
+        let window = match (&self.windows, &self.format) {
+            (Some(windows), Format::Zip(zip)) if let Some(place) = zip.place_of(&path, most) => {
+                Some(windows.fetch_entry(loader, &self.location, place).await?)
+            }
+            _ => None,
+        };
         let read = move |scratch: &Claim| {
+            let _open_meanwhile = window;
             let (room, location) = (Room { most, entry: &claim, scratch }, self.location.entry(&path));
             let bytes = match &self.format {
                 Format::Zip(zip) => zip.read(&path, &room),

@@ -29,6 +29,7 @@ pub(super) struct Zip {
 struct Entry {
     name_hash: u64,
     place: ZipArchiveEntryWayfinder,
+    offset: u64,
     crc: u32,
     method: CompressionMethod,
     is_encrypted: bool,
@@ -46,11 +47,15 @@ fn is_incidental(path: &str) -> bool {
 }
 
 impl Zip {
-    pub(super) fn open(stored: Stored, claim: &Claim) -> Result<Self, Cause> {
+    pub(super) fn of(stored: Stored, claim: &Claim) -> Result<Self, Cause> {
         let (length, reader): (_, Box<dyn ReaderAt + Send + Sync>) = match stored {
             Stored::InPlace(asset) => (asset.length, Box::new(FileReader::from(asset.file))),
             Stored::Whole(bytes) => (bytes.len() as u64, Box::new(Cursor::new(bytes))),
         };
+        Self::open(reader, length, claim)
+    }
+
+    pub(super) fn open(reader: Box<dyn ReaderAt + Send + Sync>, length: u64, claim: &Claim) -> Result<Self, Cause> {
         let mut buffer = vec![0; HEADER_BUFFER];
         let archive = ZipLocator::new()
             .locate_in_reader(reader, &mut buffer, length)
@@ -85,6 +90,7 @@ impl Zip {
             entries.push(Entry {
                 name_hash: hasher.hash_one(path.as_str()),
                 place: record.wayfinder(),
+                offset: record.local_header_offset(),
                 crc: record.crc32(),
                 method: record.compression_method(),
                 is_encrypted: record.flags().is_encrypted(),
@@ -123,19 +129,26 @@ impl Zip {
         self.entries[..after].last().filter(|entry| entry.name_hash == hash)
     }
 
+    /// Where an entry's header is, and the size of its data, unless it is over `most` bytes once inflated.
+    pub(super) fn place_of(&self, path: &str, most: usize) -> Option<(u64, u64)> {
+        let entry = self.find(path).filter(|entry| entry.place.uncompressed_size_hint() <= most as u64)?;
+        Some((entry.offset, entry.place.compressed_size_hint()))
+    }
+
     /// No bytes where there is no such entry.
     pub(super) fn read(&self, path: &str, room: &Room) -> Result<Vec<u8>, Cause> {
         let Some(listed) = self.find(path) else { return Ok(Vec::new()) };
         if listed.is_encrypted {
             return Err("is encrypted".into());
         }
+        let size = room.claim_entry(listed.place.uncompressed_size_hint())?;
         let corrupt = |cause: &dyn std::fmt::Display| format!("its ZIP entry is corrupt: {cause}");
         let entry = self.archive.get_entry(listed.place).map_err(|error| corrupt(&error))?;
         let mut buffer = vec![0; HEADER_BUFFER];
         if path_of(entry.local_header(&mut buffer).map_err(|error| corrupt(&error))?.file_path().as_bytes()) != path {
             return Err(corrupt(&"its header has another name than the directory gives").into());
         }
-        let mut bytes = vec![0; room.claim_entry(listed.place.uncompressed_size_hint())?];
+        let mut bytes = vec![0; size];
         match listed.method {
             CompressionMethod::STORE => fill(&mut bytes, entry.reader()),
             CompressionMethod::DEFLATE => fill(&mut bytes, flate2::read::DeflateDecoder::new(entry.reader())),

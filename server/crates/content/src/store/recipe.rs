@@ -155,8 +155,7 @@ impl Loader {
     /// parts, such as a file in a package or on a server that ignores `Range`, is fetched whole, once.
     pub async fn fetch_range(&self, location: &Location, range: Range<u64>) -> Result<Option<Part>> {
         let whole = WholeFile(self.locate(location).await?);
-        let may_be_packed = whole.0.package().is_some() || whole.0.possible_packages().any(|guess| guess != whole.0);
-        if !may_be_packed && !self.is_loaded(&whole) {
+        if !whole.0.may_be_packed() && !self.is_loaded(&whole) {
             match self.fetch_range_plain(location, range.clone()).await? {
                 Ranged::Part(part, _) => return Ok(Some(part)),
                 Ranged::Nothing => return Ok(None),
