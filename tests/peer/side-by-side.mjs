@@ -9,6 +9,7 @@ import { writeConformanceCases } from "./conformance.mjs";
 import { timeLiveViews, timeMoves } from "./live.mjs";
 import { timeScale } from "./scale.mjs";
 import { beside, memory, startFarglobe, startPeer } from "./servers.mjs";
+import { timeSlowSources } from "./slow-sources.mjs";
 import { timeStartUp } from "./start-up.mjs";
 import { timeVectorSizes } from "./vector-sizes.mjs";
 
@@ -54,6 +55,7 @@ const BENCHMARKS = {
       console.log(`memory afterwards (PSS): A ${a.toFixed()} MiB, B ${b.toFixed()} MiB, B/A ${(b / a).toFixed(2)}`);
     }),
   start: () => timeStartUp(options),
+  sources: () => timeSlowSources(options),
   live: () => timeLiveViews(options),
   scale: () => timeScale(options),
   moves: () => timeMoves(options),

@@ -60,14 +60,14 @@ pub struct EngineOptions {
     /// Vertices in one model
     #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = MAX_VERTICES as u32, value_parser = value_parser!(u32).range(1..=MAX_VERTICES as i64))]
     max_vertices: u32,
-    /// MiB of one file, as stored; a package under --assets may be larger
+    /// MiB of one file, as stored; a file that is read in place or in ranges may be larger
     #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = 256, value_parser = value_parser!(u32).range(1..))]
     pub max_download_mb: u32,
     /// MiB of one gzipped file or one entry of a package, once inflated
     #[arg(long, value_name = "MIB", help_heading = "Limits", default_value_t = 256, value_parser = value_parser!(u32).range(1..))]
     max_inflated_mb: u32,
     /// Requests at once to one source's origin
-    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 18, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 32, value_parser = value_parser!(u32).range(1..))]
     max_host_requests: u32,
     /// Stills and picks in progress
     #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 256, value_parser = value_parser!(u32).range(1..))]

@@ -64,7 +64,7 @@ impl Default for Policy {
             sources,
             max_bytes: 256 << 20,
             max_inflated_bytes: 256 << 20,
-            requests_per_origin: 18,
+            requests_per_origin: 32,
             user_agent: USER_AGENT.into(),
             disk_cache: None,
             ion: Ion::default(),
