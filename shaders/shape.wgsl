@@ -35,15 +35,12 @@ struct Between {
     @if(NORMALS) @location(8) normal: vec3f,
 }
 
-// The square of the equatorial radius over that of the polar one.
-const OBLATENESS = 1.0067395;
-
 @vertex
 fn vertex(in: Vertex, placement: Placement) -> Between {
     var offset = to_offset(placement, vec4f(in.position, 1.0));
     @if(DRAPED) {
         @if(FLAT) let up = vec3f(0.0, 0.0, 1.0);
-        @if(!FLAT) let up = normalize((frame.eye + offset) * vec3f(1.0, 1.0, OBLATENESS));
+        @if(!FLAT) let up = normalize((frame.eye + offset) * vec3f(1.0, 1.0, frame.oblateness));
         offset += up * (in.uv.z + select(placement.b.z, placement.b.w, in.normal.w > 0.0));
     }
     var out: Between;

@@ -19,12 +19,13 @@ const SWITCHES = [
   ["Sun", "environment", "sun", true],
   ["Moon", "environment", "moon", true],
 ];
+const ONLY_ON_EARTH = ["atmosphere", "fog", "moon"];
 
 /**
  * @param {Scene} scene
  * @returns {Scene[]}
  */
-export const imageryOf = (scene) => scene.globe?.imagery ?? [{ type: "builtin" }];
+export const imageryOf = (scene) => scene.globe?.imagery ?? (scene.body === "mars" ? [] : [{ type: "builtin" }]);
 
 /**
  * @param {string} name
@@ -84,7 +85,7 @@ export function setUpLayers(session) {
    */
   const layerRow = (layer, index, layers) =>
     row(
-      layer.url?.split("?")[0] ?? "Blue Marble",
+      layer.url?.split("?")[0] ?? "Built-in map",
       layer.type,
       layer.show ?? true,
       (show) => session.update({ globe: { imagery: layers.with(index, { ...layer, show }) } }),
@@ -109,12 +110,14 @@ export function setUpLayers(session) {
     const count = `${objects.length} of ${objectCount.toLocaleString("en")}${more ? ": filter them to see others." : ""}`;
     Object.assign(byId("object-count"), { hidden: filter.hidden, textContent: count });
     // Rows that were made anew for each move of an object could not be clicked.
-    const content = JSON.stringify([objects, scene.globe, scene.environment]);
+    const content = JSON.stringify([objects, scene.body, scene.globe, scene.environment]);
     if (content === listed) return;
     listed = content;
     const hasTerrain = Boolean(scene.globe?.terrain?.url);
     if (hasTerrain) terrain = scene.globe.terrain;
-    const switches = SWITCHES.map(([label, group, member, usual]) =>
+    const isOnEarth = (scene.body ?? "earth") === "earth";
+    const offered = SWITCHES.filter(([, , member]) => isOnEarth || !ONLY_ON_EARTH.includes(member));
+    const switches = offered.map(([label, group, member, usual]) =>
       row(label, "", Boolean(scene[group]?.[member] ?? usual), (on) => session.update({ [group]: { [member]: on } })),
     );
     const toggleTerrain = (/** @type {boolean} */ on) => session.update({ globe: { terrain: on ? terrain : null } });

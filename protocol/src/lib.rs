@@ -1,5 +1,6 @@
 //! What clients and the service say to each other. No I/O and no GPU.
 
+mod body;
 mod camera;
 mod clock;
 mod document;

@@ -67,7 +67,11 @@ impl Scene {
             MapProjection::Geographic => Map::Geographic,
             MapProjection::WebMercator => Map::WebMercator,
         };
-        Projection::new(map, self.morph.map_or(f64::from(self.mode == Mode::Globe), |on| on.share_of(Mode::Globe)))
+        Projection::new(
+            self.body,
+            map,
+            self.morph.map_or(f64::from(self.mode == Mode::Globe), |on| on.share_of(Mode::Globe)),
+        )
     }
 
     /// Leaves a `morph` only where it is between its ends. Columbus view's rules hold there, so that becomes the `mode`.

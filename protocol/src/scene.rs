@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use farglobe_geo::Body;
 use schemars::JsonSchema;
 use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use crate::body::BodyName;
 use crate::frame::{DebugViews, Effect, Hdr, Light, Overlays, OverrideMaterial, Pane, Shadows, Sunlight};
 use crate::parse::{nested, object, optional_object};
 use crate::{
@@ -16,6 +18,8 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Scene {
+    #[serde(with = "BodyName")]
+    pub body: Body,
     pub mode: Mode,
     pub projection: MapProjection,
     #[serde(deserialize_with = "optional_object")]
@@ -57,6 +61,7 @@ pub struct Scene {
 impl Default for Scene {
     fn default() -> Self {
         Self {
+            body: Body::Earth,
             mode: Mode::Globe,
             projection: MapProjection::Geographic,
             morph: None,
@@ -98,6 +103,7 @@ impl Scene {
 
     pub(crate) fn read(settings: &Value, objects: Objects) -> Result<Self, Problem> {
         let mut scene = Self { objects, ..parse("scene", settings)? };
+        scene.settle_body(settings)?;
         scene.camera.check("camera", &scene)?;
         scene.globe.check()?;
         scene.clock.iter().try_for_each(Clock::check)?;

@@ -3,8 +3,6 @@
 
 import package::common::frame::numbers;
 
-const ECCENTRICITY_SQUARED = 0.00669438;
-
 // Up to a quarter turn. The built-in one may be off by more than a small angle's whole sine.
 fn sine(x: f32) -> f32 {
     let s = x * x;
@@ -42,14 +40,15 @@ fn bent(uvh: vec3f, at: u32) -> vec3f {
     @if(ROLLED) {
         let shares = numbers[at + 2u];
         let start = numbers[at + 3u].xy;
+        let eccentricity_squared = numbers[at + 3u].z;
         let east = turn(angles.x * shares.z);
         let north = stepped(start, dot(shares.xy, vec2f(northing, angles.y)));
         let end = start + north;
         // The radius of the prime vertical at the middle, and how much longer it is here.
-        let roots = sqrt(1.0 - ECCENTRICITY_SQUARED * vec2f(start.x * start.x, end.x * end.x));
+        let roots = sqrt(1.0 - eccentricity_squared * vec2f(start.x * start.x, end.x * end.x));
         let radius = shares.w / roots.x;
-        let longer = radius * ECCENTRICITY_SQUARED * north.x * (start.x + end.x) / (roots.y * (roots.x + roots.y));
-        let rise = (radius * north + longer * end) * vec2f(1.0 - ECCENTRICITY_SQUARED, 1.0) + uvh.z * end;
+        let longer = radius * eccentricity_squared * north.x * (start.x + end.x) / (roots.y * (roots.x + roots.y));
+        let rise = (radius * north + longer * end) * vec2f(1.0 - eccentricity_squared, 1.0) + uvh.z * end;
         let from_axis = radius * start.y + rise.y;
         return vec3f(rise.y - from_axis * east.y, from_axis * east.x, rise.x);
     }

@@ -26,6 +26,8 @@ struct Frame {
     lens: vec4f,
     // Times its intensity.
     light_color: vec3f,
+    // The square of the body's equatorial radius over that of its polar one.
+    oblateness: f32,
     // The colour of an override material.
     bare_color: vec3f,
     // Across the shadow maps, down them, and towards the light.

@@ -4,6 +4,7 @@ mod access;
 mod animation;
 mod api;
 mod archives;
+mod bodies;
 mod buckets;
 mod caching;
 mod camera;

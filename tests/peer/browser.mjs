@@ -31,6 +31,7 @@ const BACK_ENDS = {
   },
   swiftshader: { args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"] },
 };
+const BODIES = ["earth", "moon", "mars"];
 const PROJECTIONS = ["geographic", "webMercator"];
 const POLICY = "default-src 'self' http://127.0.0.1:* http://localhost:* blob: data: 'unsafe-inline' 'unsafe-eval'";
 const PAGE = `<!doctype html><base href="/assets/"><link rel="icon" href="data:,">
@@ -90,8 +91,9 @@ export function startChromium(args, env) {
   return chromium.launch({ executablePath, args: [...FLAGS, ...args], env: { ...process.env, ...env } });
 }
 
-export async function launch({ assets, gl, pages, timeout, anisotropy, projection }) {
+export async function launch({ assets, gl, pages, timeout, anisotropy, projection, body }) {
   if (!BACK_ENDS[gl]) throw new Error(`--gl is one of ${Object.keys(BACK_ENDS).join(", ")}`);
+  if (!BODIES.includes(body)) throw new Error(`--body is one of ${BODIES.join(", ")}`);
   if (!PROJECTIONS.includes(projection)) throw new Error(`--projection is one of ${PROJECTIONS.join(", ")}`);
   const server = fileServer(assets).listen(0, "127.0.0.1");
   const sockets = new WebSocketServer({ server, maxPayload: 0 });
@@ -105,7 +107,7 @@ export async function launch({ assets, gl, pages, timeout, anisotropy, projectio
     const address = `/?${randomUUID()}`;
     const connected = once(sockets, address, { signal: AbortSignal.timeout(timeout) });
     page.on("pageerror", (e) => console.error("page:", e.message));
-    const url = `http://127.0.0.1:${server.address().port}${address}#${projection}`;
+    const url = `http://127.0.0.1:${server.address().port}${address}#${projection},${body}`;
     const [[socket]] = await Promise.all([connected, page.goto(url)]);
     renderer = await page.evaluate(() => {
       const context = document.querySelector("canvas").getContext("webgl2");

@@ -6,7 +6,9 @@ const C = Cesium;
 const { Cartesian2, Cartesian3, Color } = C;
 const rad = C.Math.toRadians;
 const CACHED_SOURCES = 24;
-const PROJECTION = location.hash.slice(1); // CesiumJS fixes it when the widget is made
+const [PROJECTION, BODY] = location.hash.slice(1).split(","); // CesiumJS fixes them when the widget is made
+const IS_EARTH = BODY === "earth";
+if (!IS_EARTH) C.Ellipsoid.default = C.Ellipsoid[BODY.toUpperCase()];
 
 C.Ion.defaultAccessToken = "";
 const container = document.getElementById("view");
@@ -426,6 +428,7 @@ async function applyScene(job) {
   });
   if (mode !== "3d" && (s.projection ?? "geographic") !== PROJECTION)
     throw problem(422, `projection: the peer was started with --projection ${PROJECTION}`);
+  if ((s.body ?? "earth") !== BODY) throw problem(422, `body: the peer was started with --body ${BODY}`);
   if (s.morph) throw problem(422, "morph: the peer has none");
   if (scene.mode !== wanted) scene.mode = wanted;
 
@@ -435,11 +438,10 @@ async function applyScene(job) {
   await C.Transforms.preloadIcrfFixed(new C.TimeInterval({ start: now, stop: now })); // or stars and sun jump once it arrives
 
   scene.backgroundColor = color("background", s.background ?? "#000000");
-  scene.skyAtmosphere.show = scene.globe.showGroundAtmosphere = env.atmosphere ?? true;
-  scene.fog.enabled = env.fog ?? true;
-  scene.skyBox.show = env.stars ?? true;
-  scene.sun.show = env.sun ?? true;
-  scene.moon.show = env.moon ?? true;
+  scene.globe.showGroundAtmosphere = env.atmosphere ?? IS_EARTH;
+  scene.fog.enabled = env.fog ?? IS_EARTH;
+  const parts = { skyAtmosphere: env.atmosphere, skyBox: env.stars, sun: env.sun, moon: env.moon };
+  for (const [name, show] of Object.entries(parts)) if (scene[name]) scene[name].show = show ?? true;
   applyLook(scene, s);
   const samples = choose("antialias", antialias, { none: 1, fxaa: 1, msaa4: 4 });
   scene.msaaSamples = job.pixels ? 1 : samples;

@@ -74,6 +74,10 @@ if (command === "compare" && !parts.length) {
   });
   const mercator = ["--out", beside("out/mercator"), "--cases", beside("cases/mercator.json")];
   await withBoth(16, (servers) => run("compare.mjs", servers, mercator), ["--projection", "webMercator"]);
+  for (const body of ["moon", "mars"]) {
+    const cases = ["--out", beside(`out/${body}`), "--cases", beside(`cases/${body}.json`)];
+    await withBoth(16, (servers) => run("compare.mjs", servers, cases), ["--body", body]);
+  }
 } else if (command === "bench" && parts.every((part) => part in BENCHMARKS)) {
   for (const part of parts.length ? parts : Object.keys(BENCHMARKS)) await BENCHMARKS[part]();
 } else {

@@ -50,6 +50,15 @@ impl Terrain {
         }
     }
 
+    pub(crate) fn heights_above(&self) -> HeightsAbove {
+        match self {
+            Self::Ellipsoid(_) => HeightsAbove::Ellipsoid,
+            Self::QuantizedMesh(own) | Self::Heightmap(own) => own.heights_above,
+            Self::Terrarium(own) | Self::TerrainRgb(own) => own.heights_above,
+            Self::GeoTiff(own) => own.heights_above,
+        }
+    }
+
     pub(super) fn check(&self) -> Result<(), Problem> {
         let (Self::Terrarium(tiles) | Self::TerrainRgb(tiles)) = self else { return Ok(()) };
         if tiles.url.contains('{') && tiles.template().is_none() {

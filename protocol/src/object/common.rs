@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use farglobe_geo::{Extrapolation, Interpolation, Leg, Samples, Track};
+use farglobe_geo::{Body, Extrapolation, Interpolation, Leg, Samples, Track};
 use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -210,6 +210,7 @@ impl Sampled {
             interval: [f64::MIN, f64::MAX],
             samples,
             is_inertial: self.frame == Some(Frame::Inertial),
+            placed_on: self.frame.is_none().then_some(Body::Earth),
         }]))
     }
 

@@ -52,7 +52,9 @@ pub fn content(bytes: &[u8]) -> farglobe_formats::Result<()> {
 }
 
 fn tile(tileset: &Tileset, own: &Tile) {
-    own.bounds.in_ecef(&DMat4::IDENTITY, own.transform().unwrap_or(&DMat4::IDENTITY)).sphere();
+    own.bounds
+        .in_ecef(farglobe_geo::Body::Earth, &DMat4::IDENTITY, own.transform().unwrap_or(&DMat4::IDENTITY))
+        .sphere();
     let links = own.contents.iter().flat_map(|link| [link.metadata(), tileset.group_of(link)]);
     links.chain([own.metadata(), tileset.metadata()]).flatten().for_each(|entity| drop(entity.properties()));
     own.children.iter().for_each(|child| tile(tileset, child));

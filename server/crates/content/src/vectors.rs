@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use farglobe_draw::FigureRef;
 use farglobe_fetch::{LoadError, Location};
-use farglobe_geo::{Map, Projection};
+use farglobe_geo::{Body, Map, Projection};
 use farglobe_memory::Claim;
 use farglobe_protocol::object::{FeatureStyle, Vector, VectorFormat};
 use farglobe_vector::{Document, Entity};
@@ -22,12 +22,14 @@ const MAX_DOCUMENTS: usize = 1000;
 /// What is worked out for an object when a view first needs it, and lasts as long as the object does.
 #[derive(Default)]
 pub struct Prepared {
-    /// On the globe, and on the geographic map.
-    usual: [Projected; 2],
-    /// On Web Mercator, and for rolling. Few scenes need the room.
-    rare: OnceLock<Box<[Projected; 2]>>,
+    /// On the Earth's globe, and on its geographic map.
+    usual: Pair,
+    /// On Web Mercator and for rolling; then both pairs for each other body. Few scenes need the room.
+    rare: OnceLock<Box<[OnceLock<Box<Pair>>; 5]>>,
     pub layer: OnceLock<Settings>,
 }
+
+type Pair = [Projected; 2];
 
 #[derive(Default)]
 pub struct Projected {
@@ -41,7 +43,7 @@ impl Prepared {
     #[inline]
     pub fn on(&self, projection: Projection) -> &Projected {
         self.already_on(projection).unwrap_or_else(|| {
-            self.rare.get_or_init(Box::default);
+            self.rare.get_or_init(Box::default)[slot_of(projection) / 2 - 1].get_or_init(Box::default);
             self.on(projection)
         })
     }
@@ -49,13 +51,20 @@ impl Prepared {
     /// As `on`, but it makes no room.
     #[inline]
     pub fn already_on(&self, projection: Projection) -> Option<&Projected> {
-        Some(match projection {
-            Projection::Globe => &self.usual[0],
-            Projection::Flat(Map::Geographic) => &self.usual[1],
-            Projection::Flat(Map::WebMercator) => &self.rare.get()?[0],
-            Projection::Rolled(_) => &self.rare.get()?[1],
-        })
+        let slot = slot_of(projection);
+        Some(if slot < 2 { &self.usual[slot] } else { &self.rare.get()?[slot / 2 - 1].get()?[slot % 2] })
     }
+}
+
+#[inline]
+fn slot_of(projection: Projection) -> usize {
+    let shape = match projection {
+        Projection::Globe(_) => 0,
+        Projection::Flat(_, Map::Geographic) => 1,
+        Projection::Flat(_, Map::WebMercator) => 2,
+        Projection::Rolled(_) => 3,
+    };
+    4 * projection.body() as usize + shape
 }
 
 /// A vector object's members, with a digest to know them by.
@@ -93,6 +102,7 @@ impl Hash for Settings {
 pub struct LayerOf {
     pub base: Location,
     pub settings: Settings,
+    pub body: Body,
 }
 
 #[derive(Default)]
@@ -131,16 +141,16 @@ impl Recipe for IsYetToCome {
 
 /// Apart from its settings, so that restyling reads nothing again.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct DocumentAt(ContentAt, VectorFormat);
+struct DocumentAt(ContentAt, VectorFormat, Body);
 
 impl Recipe for DocumentAt {
     type Output = (Arc<Document>, Location);
 
     async fn load(&self, loader: &Loader) -> Result<Self::Output> {
-        let format = self.1;
+        let Self(_, format, body) = *self;
         let parse = move |bytes: bytes::Bytes, claim: &Claim| match bytes.starts_with(b"PK") {
             true => Err("is a ZIP file; the URL of a KMZ must end in .kmz".into()),
-            false => Document::parse(format, &bytes, claim).map(Arc::new),
+            false => Document::parse(format, body, &bytes, claim).map(Arc::new),
         };
         self.0.open(loader, parse).await
     }
@@ -154,7 +164,7 @@ impl Recipe for LayerOf {
     type Output = VectorLayer;
 
     async fn load(&self, loader: &Loader) -> Result<VectorLayer> {
-        let (format, vector, ..) = &*self.settings.0;
+        let ((format, vector, ..), body) = (&*self.settings.0, self.body);
         let (mut layer, mut seen) = (VectorLayer::default(), Vec::new());
         let mut files =
             VecDeque::from([vector.url.as_deref().map(|url| ContentAt::of_file(&self.base, url)).transpose()?]);
@@ -164,11 +174,12 @@ impl Recipe for LayerOf {
             };
             let (settings, claim) = (self.settings.clone(), loader.claim.clone());
             let (document, base) = match &file {
-                Some(file) => Arc::unwrap_or_clone(loader.need(DocumentAt(file.clone(), *format)).await?),
+                Some(file) => Arc::unwrap_or_clone(loader.need(DocumentAt(file.clone(), *format, body)).await?),
                 None => {
                     let (format, data, claim) = (*format, vector.data.clone().unwrap_or_default(), claim.clone());
-                    let parsed =
-                        loader.compute(move || Ok(Document::parse(format, text_of(&data).as_bytes(), &claim))).await?;
+                    let parsed = loader
+                        .compute(move || Ok(Document::parse(format, body, text_of(&data).as_bytes(), &claim)))
+                        .await?;
                     (Arc::new(parsed.map_err(fault)?), self.base.clone())
                 }
             };

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use farglobe_draw::{Hidden, Surface};
-use farglobe_geo::{Place, Projection, Ray, rotation_of};
+use farglobe_geo::{Body, Place, Ray, rotation_of};
 use farglobe_protocol::{
     self as protocol, Answers, Hit, Problem, Queries, QueryRequest, RayHit, RayQuery, ScreenPlace, SightLine,
 };
@@ -28,6 +28,7 @@ impl Engine {
     pub async fn query(&self, request: &QueryRequest) -> Result<Answers, Problem> {
         let (mut job, mut answers) = (Job::new(self, &request.subject, request.patience)?, Answers::default());
         let Queries { heights, surfaces, rays, sight_lines, places, preload, exclude, ray_width } = &request.queries;
+        let body = job.subject.document.scene().body;
         let casting = Casting {
             width: ray_width.unwrap_or(RAY_WIDTH),
             excluded: exclude[..].into(),
@@ -41,10 +42,10 @@ impl Engine {
             answers.surfaces = Some(job.surfaces(places, &casting).await?);
         }
         if let Some(rays) = rays {
-            answers.rays = Some(job.cast(rays.iter().map(cast_of).collect(), &casting).await?);
+            answers.rays = Some(job.cast(rays.iter().map(|ray| cast_of(body, ray)).collect(), &casting).await?);
         }
         if let Some(lines) = sight_lines {
-            let hits = job.cast(lines.iter().map(sight_line).collect(), &casting).await?;
+            let hits = job.cast(lines.iter().map(|ends| sight_line(body, ends)).collect(), &casting).await?;
             let line = |hit: Option<RayHit>| SightLine {
                 clear: hit.is_none(),
                 obstacle: hit.map(|own| RayHit { distance: own.distance + FOOTING, ..own }),
@@ -79,14 +80,14 @@ fn in_morton_order(places: impl Iterator<Item = Place>) -> Vec<usize> {
     keyed.into_iter().map(|(_, index)| index).collect()
 }
 
-fn cast_of(query: &RayQuery) -> Cast {
-    let (place, origin) = (query.origin.on_earth(), query.origin.on_earth().to_ecef());
+fn cast_of(body: Body, query: &RayQuery) -> Cast {
+    let (place, origin) = (query.origin.on_earth(), body.point_at(query.origin.on_earth()));
     let [heading, pitch] = [query.heading.map(|own| own.0), query.pitch.map(|own| own.0)]
         .map(|degrees| degrees.unwrap_or(0.0).to_radians());
     let way = match (query.direction, query.through) {
         (Some(parts), _) => DVec3::from(parts.map(|part| part.0)),
-        (_, Some(other)) => other.on_earth().to_ecef() - origin,
-        _ => Projection::Globe.world_from_local(place) * -rotation_of(heading, pitch, 0.0).z_axis,
+        (_, Some(other)) => body.point_at(other.on_earth()) - origin,
+        _ => body.globe().world_from_local(place) * -rotation_of(heading, pitch, 0.0).z_axis,
     };
     Cast {
         ray: Ray { origin, direction: (way / way.abs().max_element()).normalize() },
@@ -94,8 +95,8 @@ fn cast_of(query: &RayQuery) -> Cast {
     }
 }
 
-fn sight_line(ends: &[protocol::Place; 2]) -> Cast {
-    let [from, to] = ends.map(|place| place.on_earth().to_ecef());
+fn sight_line(body: Body, ends: &[protocol::Place; 2]) -> Cast {
+    let [from, to] = ends.map(|place| body.point_at(place.on_earth()));
     let direction = (to - from).normalize_or(DVec3::Z);
     Cast { ray: Ray { origin: from + direction * FOOTING, direction }, length: from.distance(to) - 2.0 * FOOTING }
 }
@@ -105,7 +106,7 @@ fn on_screen(selection: &Selection, place: Place) -> Option<ScreenPlace> {
     let on = |pane: &farglobe_draw::Pane| {
         let (view, size) = (&pane.list.view, DVec2::from(pane.list.view.size.map(f64::from)));
         // The 2D map repeats, and the nearest copy counts.
-        let turns = if view.projection == Projection::Globe { [0.0; 3] } else { [0.0, -1.0, 1.0] };
+        let turns = if view.projection.is_globe() { [0.0; 3] } else { [0.0, -1.0, 1.0] };
         let copies = turns.map(|turns| {
             view.projection.project(Place { longitude: place.longitude + turns * std::f64::consts::TAU, ..place })
         });
@@ -141,13 +142,14 @@ impl Job<'_> {
     async fn surfaces(&mut self, places: &[protocol::Place], casting: &Casting) -> Result<Vec<Option<Hit>>, Problem> {
         let grounds = if self.subject.document.scene().globe.show { Some(self.heights(places).await?) } else { None };
         let ground = |index: usize| grounds.as_ref().map(|heights| heights[index]);
+        let body = self.subject.document.scene().body;
         let downwards = |(index, place): (usize, &protocol::Place)| {
             let top = Place {
                 height: place.height.max(LOOKING_DOWN_FROM).max(ground(index).unwrap_or(0.0) + 1.0),
                 ..place.on_earth()
             };
             Cast {
-                ray: Ray { origin: top.to_ecef(), direction: -top.up() },
+                ray: Ray { origin: body.point_at(top), direction: -top.up() },
                 length: top.height - ground(index).unwrap_or(-2.0 * LOOKING_DOWN_FROM),
             }
         };
@@ -166,7 +168,8 @@ impl Job<'_> {
 
     async fn cast(&mut self, casts: Vec<Cast>, casting: &Casting) -> Result<Vec<Option<RayHit>>, Problem> {
         let (scene, mut hits) = (self.subject.document.scene().clone(), Vec::from_iter(casts.iter().map(|_| None)));
-        for batch in in_morton_order(casts.iter().map(|cast| Place::from_ecef(cast.ray.origin))).chunks(RAYS_AT_ONCE) {
+        for batch in in_morton_order(casts.iter().map(|cast| scene.body.place_at(cast.ray.origin))).chunks(RAYS_AT_ONCE)
+        {
             let some: Arc<[Cast]> = batch
                 .iter()
                 .map(|&index| if casting.meets_globe { casts[index].stopped(&scene) } else { casts[index] })
@@ -189,7 +192,10 @@ impl Job<'_> {
                 let measured = |hit: Hit| {
                     let [longitude, latitude, height] = hit.position;
                     RayHit {
-                        distance: Place::from_degrees(longitude, latitude, height).to_ecef().distance(cast.ray.origin),
+                        distance: scene
+                            .body
+                            .point_at(Place::from_degrees(longitude, latitude, height))
+                            .distance(cast.ray.origin),
                         hit,
                     }
                 };

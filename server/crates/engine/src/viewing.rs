@@ -89,8 +89,9 @@ impl Viewing {
         let (mut almanac, consult) = (self.almanac, if is_passing { Almanac::nearly } else { Almanac::exactly });
         let pass = self.pass_without_sky(subject, move |scene, demand| {
             let precise_moon = scene.environment.moon.as_ref().is_some_and(|moon| moon.precise);
-            let Outcome { found, report, byte_size } =
-                work(scene, consult(&mut almanac, scene.time.unix_seconds, precise_moon), demand);
+            let now = scene.time.unix_seconds;
+            let sky = consult(&mut almanac, now, precise_moon).seen_from(scene.body, now);
+            let Outcome { found, report, byte_size } = work(scene, sky, demand);
             Outcome { found: (found, almanac), report, byte_size }
         });
         let Outcome { found: (found, almanac), report, byte_size } = pass.await?;

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 use glam::{DMat3, DMat4, DVec3};
 
-use crate::{Place, Rectangle};
+use crate::{Body, Place, Rectangle};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Sphere {
@@ -24,10 +24,10 @@ impl OrientedBox {
         Self { center: (min + max) / 2.0, half_axes: DMat3::from_diagonal((max - min) / 2.0) }
     }
 
-    /// The ECEF box round a piece of the Earth's surface between two heights.
-    pub fn around(area: &Rectangle, heights: [f64; 2]) -> Self {
+    /// The ECEF box round a piece of a body's surface between two heights.
+    pub fn around(body: Body, area: &Rectangle, heights: [f64; 2]) -> Self {
         let middle = area.place(0.5, 0.5, 0.0);
-        // In these axes the extremes lie at the samples below. Past a hemisphere that holds only for the Earth's own.
+        // In these axes the extremes lie at the samples below. Past a hemisphere that holds only for the body's own.
         let tilt = if area.width() > PI { 0.0 } else { middle.latitude };
         let axes = Place { latitude: tilt, ..middle }.ecef_from_local();
         let (mut min, mut max) = (DVec3::MAX, DVec3::MIN);
@@ -35,7 +35,7 @@ impl OrientedBox {
         for offset in [0.0, half.min(FRAC_PI_2), half] {
             for latitude in [area.south, middle.latitude, area.latitude_nearest_equator(), area.north] {
                 let ground = Place::new(middle.longitude + offset, latitude, 0.0);
-                let (foot, up) = (ground.to_ecef(), ground.up());
+                let (foot, up) = (body.point_at(ground), ground.up());
                 for height in heights {
                     let point = axes.transpose() * (foot + up * height);
                     (min, max) = (min.min(point), max.max(point));
@@ -126,7 +126,7 @@ mod tests {
             let west = between(-180.0, 180.0);
             let east = if i % 2 == 0 { between(-180.0, 180.0) } else { west + between(0.0, 9.0) };
             let area = Rectangle::from_degrees([west, south, east, north]);
-            let bounds = OrientedBox::around(&area, [-500.0, 9000.0]);
+            let bounds = OrientedBox::around(Body::Earth, &area, [-500.0, 9000.0]);
             for _ in 0..50 {
                 let mut edgy = || between(-0.2, 1.2).clamp(0.0, 1.0);
                 let point = area.place(edgy(), edgy(), edgy() * 9500.0 - 500.0).to_ecef();

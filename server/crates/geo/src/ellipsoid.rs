@@ -1,12 +1,12 @@
-//! WGS84: places, Earth-centred coordinates (ECEF) and rays.
+//! Places, body-centred coordinates (ECEF) and rays.
 
 use glam::{DMat3, DVec3};
 
+use crate::Body;
+
+/// Of WGS84.
 pub const EQUATORIAL_RADIUS: f64 = 6_378_137.0;
 pub const POLAR_RADIUS: f64 = 6_356_752.314_245_179;
-pub(crate) const RADII: DVec3 = DVec3::new(EQUATORIAL_RADIUS, EQUATORIAL_RADIUS, POLAR_RADIUS);
-const AXIS_RATIO: f64 = POLAR_RADIUS / EQUATORIAL_RADIUS;
-pub(crate) const ECCENTRICITY_SQUARED: f64 = 1.0 - AXIS_RATIO * AXIS_RATIO;
 
 /// Geodetic coordinates.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,43 +41,59 @@ impl Place {
         DMat3::from_cols(east, up.cross(east), up)
     }
 
+    /// On the Earth. What belongs to a scene goes by its `Body`.
     pub fn to_ecef(self) -> DVec3 {
-        let up = self.up();
-        let normal_radius = EQUATORIAL_RADIUS / (1.0 - ECCENTRICITY_SQUARED * up.z * up.z).sqrt();
-        up * (DVec3::new(1.0, 1.0, 1.0 - ECCENTRICITY_SQUARED) * normal_radius + self.height)
+        Body::Earth.point_at(self)
     }
 
-    /// Near the Earth's centre, where several places name one point, it gives one of them.
+    /// On the Earth, as `to_ecef`.
     pub fn from_ecef(point: DVec3) -> Self {
-        let axial = point.truncate().length();
-        let find = if point.length() > EQUATORIAL_RADIUS / 2.0 { latitude_by_bowring } else { latitude_by_bisection };
-        let latitude = find(axial, point.z.abs()).copysign(point.z);
+        Body::Earth.place_at(point)
+    }
+}
+
+impl Body {
+    /// In ECEF.
+    pub fn point_at(self, place: Place) -> DVec3 {
+        let up = place.up();
+        up * (DVec3::new(1.0, 1.0, 1.0 - self.eccentricity_squared()) * self.normal_radius(up.z) + place.height)
+    }
+
+    /// Near the centre, where several places name one point, it gives one of them.
+    pub fn place_at(self, point: DVec3) -> Place {
+        let (axial, radius) = (point.truncate().length(), self.equatorial_radius());
+        let find = if point.length() > radius / 2.0 { Self::latitude_by_bowring } else { Self::latitude_by_bisection };
+        let latitude = find(self, axial, point.z.abs()).copysign(point.z);
         let (sin, cos) = latitude.sin_cos();
-        let height = axial * cos + point.z * sin - EQUATORIAL_RADIUS * (1.0 - ECCENTRICITY_SQUARED * sin * sin).sqrt();
-        Self::new(point.y.atan2(point.x), latitude, height)
+        let height = axial * cos + point.z * sin - radius * (1.0 - self.eccentricity_squared() * sin * sin).sqrt();
+        Place::new(point.y.atan2(point.x), latitude, height)
     }
-}
 
-/// Survey Review 23, 1976.
-fn latitude_by_bowring(axial: f64, z: f64) -> f64 {
-    (0..3).fold(z.atan2(axial * AXIS_RATIO * AXIS_RATIO), |latitude: f64, _| {
-        let (sin, cos) = (AXIS_RATIO * latitude.sin()).atan2(latitude.cos()).sin_cos();
-        let focal = ECCENTRICITY_SQUARED * EQUATORIAL_RADIUS;
-        (z + focal / AXIS_RATIO * sin.powi(3)).atan2(axial - focal * cos.powi(3))
-    })
-}
-
-/// Slower, but sure deep inside the Earth, which is where tilesets without a georeference lie.
-fn latitude_by_bisection(axial: f64, z: f64) -> f64 {
-    let (mut low, mut high) = (0.0, std::f64::consts::FRAC_PI_2);
-    for _ in 0..54 {
-        let middle = f64::midpoint(low, high);
-        let (sin, cos) = middle.sin_cos();
-        let normal_radius = EQUATORIAL_RADIUS / (1.0 - ECCENTRICITY_SQUARED * sin * sin).sqrt();
-        let is_past = axial * sin - z * cos > ECCENTRICITY_SQUARED * normal_radius * sin * cos;
-        *(if is_past { &mut high } else { &mut low }) = middle;
+    /// Of the prime vertical, at the latitude with this sine.
+    fn normal_radius(self, sin: f64) -> f64 {
+        self.equatorial_radius() / (1.0 - self.eccentricity_squared() * sin * sin).sqrt()
     }
-    high
+
+    /// Survey Review 23, 1976.
+    fn latitude_by_bowring(self, axial: f64, z: f64) -> f64 {
+        let (ratio, focal) = (self.axis_ratio(), self.eccentricity_squared() * self.equatorial_radius());
+        (0..3).fold(z.atan2(axial * ratio * ratio), |latitude: f64, _| {
+            let (sin, cos) = (ratio * latitude.sin()).atan2(latitude.cos()).sin_cos();
+            (z + focal / ratio * sin.powi(3)).atan2(axial - focal * cos.powi(3))
+        })
+    }
+
+    /// Slower, but sure deep inside, which is where tilesets without a georeference lie.
+    fn latitude_by_bisection(self, axial: f64, z: f64) -> f64 {
+        let (mut low, mut high) = (0.0, std::f64::consts::FRAC_PI_2);
+        for _ in 0..54 {
+            let middle = f64::midpoint(low, high);
+            let (sin, cos) = middle.sin_cos();
+            let is_past = axial * sin - z * cos > self.eccentricity_squared() * self.normal_radius(sin) * sin * cos;
+            *(if is_past { &mut high } else { &mut low }) = middle;
+        }
+        high
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -92,8 +108,9 @@ impl Ray {
     }
 
     /// Where the ray enters the ellipsoid grown by `height`, in multiples of `direction`.
-    pub(crate) fn enters_ellipsoid(&self, height: f64) -> Option<f64> {
-        let (origin, direction) = (self.origin / (RADII + height), self.direction / (RADII + height));
+    pub(crate) fn enters_ellipsoid(&self, body: Body, height: f64) -> Option<f64> {
+        let radii = body.radii() + height;
+        let (origin, direction) = (self.origin / radii, self.direction / radii);
         // Measuring from the closest approach keeps the digits that the quadratic formula loses far away.
         let closest = -origin.dot(direction) / direction.length_squared();
         let half_chord = ((1.0 - (origin + direction * closest).length_squared()) / direction.length_squared()).sqrt();
@@ -118,7 +135,8 @@ mod tests {
             let latitude = if i < 2 { 180.0 * f64::from(i) - 90.0 } else { random.f64() * 180.0 - 90.0 };
             let place =
                 Place::from_degrees(random.f64() * 360.0 - 180.0, latitude, 10f64.powf(random.f64() * 9.0) - 1e4);
-            let back = Place::from_ecef(place.to_ecef());
+            let body = [Body::Earth, Body::Moon, Body::Mars][i as usize % 3];
+            let back = body.place_at(body.point_at(place));
             assert!((back.height - place.height).abs() < 1e-5 && (back.latitude - place.latitude).abs() < 1e-12);
         }
         for scale in [0.0, 1.0, 1e3, 3e4, 1e6, 4e6] {

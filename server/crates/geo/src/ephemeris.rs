@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 use sofars::{cal, eph, pnp, ts};
 
-use crate::lunar_orbit;
+use crate::{Body, lunar_orbit};
 
 pub const SUN_RADIUS: f64 = 6.957e8;
 pub const MOON_RADIUS: f64 = 1_737_400.0;
@@ -26,11 +26,7 @@ impl Ephemeris {
     /// Good for the years 1900 to 2099. UTC stands in for UT1, which is under a second away.
     /// A precise Moon is within 20″; otherwise it is where CesiumJS has it.
     pub fn at(unix_seconds: f64, precise_moon: bool) -> Self {
-        let utc_days = (unix_seconds - J2000_UNIX_SECONDS) / DAY;
-        let leap_seconds = cal::jd2cal(J2000_JULIAN_DATE, utc_days)
-            .and_then(|(year, month, day, fraction)| ts::dat(year, month, day, fraction))
-            .unwrap_or(0.0);
-        let days = utc_days + (leap_seconds + 32.184) / DAY;
+        let [utc_days, days] = days_since_j2000(unix_seconds);
         let rows = pnp::c2t00b(J2000_JULIAN_DATE, days, J2000_JULIAN_DATE, utc_days, 0.0, 0.0);
         let ecef_from_stars = DMat3::from_cols_array_2d(&rows).transpose();
         let (earth, _) = eph::epv00(J2000_JULIAN_DATE, days).expect("scene times are within the series' years");
@@ -45,6 +41,42 @@ impl Ephemeris {
             ecef_from_stars,
         }
     }
+
+    /// From the Earth's, at the same time, to a body's own.
+    pub fn seen_from(self, body: Body, unix_seconds: f64) -> Self {
+        let (center, axes) = match body {
+            Body::Earth => return self,
+            Body::Moon => (self.moon, self.ecef_from_moon),
+            Body::Mars => {
+                let [_, days] = days_since_j2000(unix_seconds);
+                let ([from_sun, _], _) = eph::plan94(J2000_JULIAN_DATE, days, 4).expect("Mars is the fourth planet");
+                let center = self.sun + self.ecef_from_stars * DVec3::from(from_sun) * ASTRONOMICAL_UNIT;
+                (center, self.ecef_from_stars * stars_from_mars(days))
+            }
+        };
+        let turn = axes.transpose();
+        Self {
+            sun: turn * (self.sun - center),
+            moon: turn * (self.moon - center),
+            ecef_from_moon: turn * self.ecef_from_moon,
+            ecef_from_stars: turn * self.ecef_from_stars,
+        }
+    }
+}
+
+/// In UTC, and in TT.
+fn days_since_j2000(unix_seconds: f64) -> [f64; 2] {
+    let utc_days = (unix_seconds - J2000_UNIX_SECONDS) / DAY;
+    let leap_seconds = cal::jd2cal(J2000_JULIAN_DATE, utc_days)
+        .and_then(|(year, month, day, fraction)| ts::dat(year, month, day, fraction))
+        .unwrap_or(0.0);
+    [utc_days, utc_days + (leap_seconds + 32.184) / DAY]
+}
+
+/// The IAU's rotational elements of 2009.
+fn stars_from_mars(days: f64) -> DMat3 {
+    let centuries = days / 36_525.0;
+    stars_from_body(317.681_43 - 0.1061 * centuries, 52.8865 - 0.0609 * centuries, 176.63 + 350.891_982_26 * days)
 }
 
 /// The IAU's rotational elements of the Moon, to the terms above a twentieth of a degree.
@@ -54,6 +86,11 @@ fn stars_from_moon(days: f64) -> DMat3 {
     let right_ascension = 269.9949 + sin.dot(DVec3::new(-3.8787, -0.1204, 0.07));
     let declination = 66.5392 + cos.dot(DVec3::new(1.5419, 0.0239, -0.0278));
     let meridian = 38.3213 + 13.176_358_15 * days + sin.dot(DVec3::new(3.561, 0.1208, -0.0642));
+    stars_from_body(right_ascension, declination, meridian)
+}
+
+/// From where its north pole points and how far its prime meridian has turned, in degrees.
+fn stars_from_body(right_ascension: f64, declination: f64, meridian: f64) -> DMat3 {
     DMat3::from_rotation_z((90.0 + right_ascension).to_radians())
         * DMat3::from_rotation_x((90.0 - declination).to_radians())
         * DMat3::from_rotation_z(meridian.to_radians())
@@ -78,6 +115,25 @@ mod tests {
         let eye = Place::from_degrees(-104.14, 25.29, 0.0).to_ecef();
         assert!((sky.sun - eye).angle_between(sky.moon - eye).to_degrees() < 0.02);
         assert!(sky.ecef_from_moon.x_axis.angle_between(-sky.moon).to_degrees() < 11.0, "the near side faces us");
+    }
+
+    #[test]
+    fn the_sun_stands_over_the_far_side_of_the_moon_at_an_eclipse() {
+        let time = 1_712_600_240.0;
+        let [longitude, latitude, _] =
+            Body::Moon.place_at(Ephemeris::at(time, true).seen_from(Body::Moon, time).sun).to_degrees();
+        // Librations reach 8°, and the Moon's axis leans by 1.54°.
+        assert!(longitude.abs() > 172.0 && latitude.abs() < 1.6, "{longitude} {latitude}");
+    }
+
+    #[test]
+    fn the_sun_stands_over_mars_as_in_the_worked_example_of_mars24() {
+        // 2000-01-06T00:00Z, by Allison and McEwen's formulas: 174.726° W, 25.228° S and 1.3936 AU away.
+        let time = 947_116_800.0;
+        let sun = Ephemeris::at(time, false).seen_from(Body::Mars, time).sun;
+        let [longitude, latitude, _] = Body::Mars.place_at(sun).to_degrees();
+        assert!((longitude + 174.726).abs() < 0.2 && (latitude + 25.228).abs() < 0.3, "{longitude} {latitude}");
+        assert!((sun.length() / ASTRONOMICAL_UNIT - 1.3936).abs() < 0.001);
     }
 
     #[test]

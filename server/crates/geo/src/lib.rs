@@ -1,5 +1,6 @@
-//! Geometry of the Earth and of views of it, in f64. Angles are radians and lengths metres.
+//! Geometry of the Earth and other bodies, and of views of them, in f64. Angles are radians and lengths metres.
 
+mod body;
 mod bounds;
 mod crs;
 mod ellipsoid;
@@ -16,6 +17,7 @@ mod sweep;
 mod tiling;
 mod view;
 
+pub use body::Body;
 pub use bounds::{OrientedBox, Sphere, Volume};
 pub use crs::{Crs, MapOrigin};
 pub use ellipsoid::{EQUATORIAL_RADIUS, POLAR_RADIUS, Place, Ray};
@@ -23,7 +25,7 @@ pub use ephemeris::{Ephemeris, MOON_RADIUS, SUN_RADIUS};
 pub use gcj02::gcj02_offset;
 pub use grid::{Grid, Matrix};
 pub use motion::{EarthTurn, Extrapolation, Interpolation, Leg, Samples, Track};
-pub use projection::{MAP_WIDTH, MERCATOR_EDGE, Map, Projection, Roll};
+pub use projection::{MERCATOR_EDGE, Map, Projection, Roll};
 pub use rectangle::Rectangle;
 pub use region::{Horizon, Region};
 pub use s2::S2Cell;

@@ -2,8 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-/// Radians a second.
-const EARTH_SPIN: f64 = 7.292_115_146_706_98e-5;
+use crate::Body;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Interpolation {
@@ -38,29 +37,39 @@ pub struct Samples<const N: usize> {
 
 impl<const N: usize> Samples<N> {
     pub fn at(&self, time: f64) -> Option<[f64; N]> {
+        self.interpolate(time, |sample| self.values[sample])
+    }
+
+    fn interpolate(&self, time: f64, value: impl Fn(usize) -> [f64; N]) -> Option<[f64; N]> {
         let (count, after) = (self.times.len(), self.times.partition_point(|&sample| sample < time));
         if count == 1 || self.times.get(after) == Some(&time) {
-            return Some(self.values[after.min(count - 1)]);
+            return Some(value(after.min(count - 1)));
         }
         if after == 0 || after == count {
             let (end, (kind, lasts)) = (after.min(count.checked_sub(1)?), self.extrapolation[usize::from(after > 0)]);
             match kind {
                 Extrapolation::None => return None,
                 _ if (time - self.times[end]).abs() > lasts => return None,
-                Extrapolation::Hold => return Some(self.values[end]),
+                Extrapolation::Hold => return Some(value(end)),
                 Extrapolation::Extrapolate => {}
             }
         }
         let uses = 1 + usize::from(self.interpolation == Interpolation::Hermite && !self.rates.is_empty());
         let wanted = if self.interpolation == Interpolation::Linear { 2 } else { ((self.degree + 1) / uses).max(2) };
         let first = after.saturating_sub(wanted.div_ceil(2)).min(count.saturating_sub(wanted));
-        Some(self.polynomial(first..count.min(first + wanted), uses, time))
+        Some(self.polynomial(first..count.min(first + wanted), uses, time, value))
     }
 
     /// Newton's divided differences, in which a sample that is used twice also gives its rate.
-    fn polynomial(&self, samples: std::ops::Range<usize>, uses: usize, time: f64) -> [f64; N] {
+    fn polynomial(
+        &self,
+        samples: std::ops::Range<usize>,
+        uses: usize,
+        time: f64,
+        value: impl Fn(usize) -> [f64; N],
+    ) -> [f64; N] {
         let nodes: Vec<usize> = samples.flat_map(|sample| std::iter::repeat_n(sample, uses)).collect();
-        let mut terms: Vec<[f64; N]> = nodes.iter().map(|&node| self.values[node]).collect();
+        let mut terms: Vec<[f64; N]> = nodes.iter().map(|&node| value(node)).collect();
         for order in 1..nodes.len() {
             for i in (order..nodes.len()).rev() {
                 let span = self.times[nodes[i]] - self.times[nodes[i - order]];
@@ -83,15 +92,18 @@ pub struct Leg {
     /// ECEF, or else in the frame of the stars.
     pub samples: Samples<3>,
     pub is_inertial: bool,
+    /// If they were given as places: the body that those were put on, which need not be the scene's.
+    pub placed_on: Option<Body>,
 }
 
 /// Where two legs overlap, the later in the list counts.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Track(pub Vec<Leg>);
 
-/// How the Earth stands among the stars at one time.
+/// How the Earth, or another body, stands among the stars at one time.
 #[derive(Debug, Clone, Copy)]
 pub struct EarthTurn {
+    pub body: Body,
     pub unix_seconds: f64,
     pub ecef_from_stars: DMat3,
 }
@@ -99,7 +111,7 @@ pub struct EarthTurn {
 impl EarthTurn {
     /// Its axis hardly moves in the days that a trail spans.
     fn at(&self, unix_seconds: f64) -> DMat3 {
-        DMat3::from_rotation_z(EARTH_SPIN * (self.unix_seconds - unix_seconds)) * self.ecef_from_stars
+        DMat3::from_rotation_z(self.body.spin() * (self.unix_seconds - unix_seconds)) * self.ecef_from_stars
     }
 }
 
@@ -111,7 +123,11 @@ impl Track {
     /// In ECEF.
     pub fn at(&self, time: f64, turn: &EarthTurn) -> Option<DVec3> {
         let leg = self.leg(time)?;
-        let point = DVec3::from(leg.samples.at(time)?);
+        let value = |sample: usize| match (leg.placed_on, leg.samples.values[sample]) {
+            (Some(other), point) if other != turn.body => turn.body.point_at(other.place_at(point.into())).into(),
+            (_, point) => point,
+        };
+        let point = DVec3::from(leg.samples.interpolate(time, value)?);
         Some(if leg.is_inertial { turn.at(time) * point } else { point })
     }
 
@@ -182,8 +198,9 @@ mod tests {
     #[test]
     fn a_point_fixed_among_the_stars_drifts_west() {
         let samples = Samples { times: vec![0.0], values: vec![[1.0, 0.0, 0.0]], ..Samples::default() };
-        let track = Track(vec![Leg { interval: [f64::MIN, f64::MAX], samples, is_inertial: true }]);
-        let (turn, quarter_day) = (EarthTurn { unix_seconds: 0.0, ecef_from_stars: DMat3::IDENTITY }, 86_164.1 / 4.0);
+        let track = Track(vec![Leg { interval: [f64::MIN, f64::MAX], samples, is_inertial: true, placed_on: None }]);
+        let (turn, quarter_day) =
+            (EarthTurn { body: Body::Earth, unix_seconds: 0.0, ecef_from_stars: DMat3::IDENTITY }, 86_164.1 / 4.0);
         assert!(track.at(quarter_day, &turn).unwrap().abs_diff_eq(DVec3::NEG_Y, 1e-5));
         assert_eq!(track.trace(quarter_day, &turn), Some(DVec3::X));
     }

@@ -1,13 +1,11 @@
 //! The shapes that the world takes: the globe, a flat map, and all that lies between them.
 
-use std::f64::consts::{FRAC_PI_2, PI, TAU};
+use std::f64::consts::{FRAC_PI_2, PI};
 
 use glam::{DMat3, DMat4, DVec2, DVec3};
 
-use crate::ellipsoid::{ECCENTRICITY_SQUARED, RADII};
-use crate::{EQUATORIAL_RADIUS, Place, Ray, Rectangle};
+use crate::{Body, Place, Ray, Rectangle};
 
-pub const MAP_WIDTH: f64 = TAU * EQUATORIAL_RADIUS;
 /// The latitude at which Web Mercator is square, and ends.
 pub const MERCATOR_EDGE: f64 = 1.484_422_229_745_332_4;
 /// A flatter map cannot be told from a plane, and its centre would be too far away for f64.
@@ -47,11 +45,12 @@ impl Map {
     }
 }
 
-/// A map that lies on an ellipsoid larger than the Earth's, with the same centre and axes, and covers only part of it.
+/// A map that lies on an ellipsoid larger than the body's, with the same centre and axes, and covers only part of it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Roll {
+    pub body: Body,
     pub map: Map,
-    /// The Earth's size over that ellipsoid's: towards 0 the map is flat, and at 1 it has closed into the globe.
+    /// The body's size over that ellipsoid's: towards 0 the map is flat, and at 1 it has closed into the globe.
     pub roundness: f64,
 }
 
@@ -60,11 +59,11 @@ impl Roll {
     pub fn shares(self) -> [f64; 2] {
         let flatness = 1.0 - self.roundness;
         // At the equator a degree of latitude is shorter than one of longitude, but on the flat map it is not.
-        let whole = self.roundness / (1.0 - ECCENTRICITY_SQUARED * flatness * flatness);
+        let whole = self.roundness / (1.0 - self.body.eccentricity_squared() * flatness * flatness);
         [whole * flatness, whole * self.roundness]
     }
 
-    /// Where a place would be on the Earth, if the larger ellipsoid shrank to that.
+    /// Where a place would be on the body, if the larger ellipsoid shrank to that.
     pub fn shrunk(self, place: Place) -> Place {
         let [of_map, of_globe] = self.shares();
         let latitude = of_map * self.map.northing(place.latitude) + of_globe * place.latitude;
@@ -97,31 +96,48 @@ impl Roll {
 /// World space is ECEF on the globe, like it on a rolled map, and (east, north, up) on a flat one.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Projection {
-    Globe,
-    Flat(Map),
+    Globe(Body),
+    Flat(Body, Map),
     Rolled(Roll),
 }
 
 impl Projection {
-    pub const GEOGRAPHIC: Self = Self::Flat(Map::Geographic);
-
-    pub fn new(map: Map, roundness: f64) -> Self {
+    pub fn new(body: Body, map: Map, roundness: f64) -> Self {
         match roundness {
-            1.0.. => Self::Globe,
-            LEAST_ROUNDNESS.. => Self::Rolled(Roll { map, roundness }),
-            _ => Self::Flat(map),
+            1.0.. => Self::Globe(body),
+            LEAST_ROUNDNESS.. => Self::Rolled(Roll { body, map, roundness }),
+            _ => Self::Flat(body, map),
         }
     }
 
+    pub fn body(self) -> Body {
+        let (Self::Globe(body) | Self::Flat(body, _) | Self::Rolled(Roll { body, .. })) = self;
+        body
+    }
+
+    /// The globe of the same body.
+    pub fn globe(self) -> Self {
+        self.body().globe()
+    }
+
+    /// The geographic map of the same body.
+    pub fn geographic(self) -> Self {
+        Self::Flat(self.body(), Map::Geographic)
+    }
+
+    pub fn is_globe(self) -> bool {
+        matches!(self, Self::Globe(_))
+    }
+
     pub fn is_flat(self) -> bool {
-        matches!(self, Self::Flat(_))
+        matches!(self, Self::Flat(..))
     }
 
     /// How curved the ground is, from 0 on a flat map to 1 on the globe.
     pub fn roundness(self) -> f64 {
         match self {
-            Self::Globe => 1.0,
-            Self::Flat(_) => 0.0,
+            Self::Globe(_) => 1.0,
+            Self::Flat(..) => 0.0,
             Self::Rolled(roll) => roll.roundness,
         }
     }
@@ -129,22 +145,23 @@ impl Projection {
     #[inline]
     pub fn project(self, place: Place) -> DVec3 {
         match self {
-            Self::Globe => place.to_ecef(),
-            Self::Flat(map) => {
-                (DVec2::new(place.longitude, map.northing(place.latitude)) * EQUATORIAL_RADIUS).extend(place.height)
-            }
-            Self::Rolled(roll) => roll.shrunk(place).to_ecef() / roll.roundness,
+            Self::Globe(body) => body.point_at(place),
+            Self::Flat(body, map) => (DVec2::new(place.longitude, map.northing(place.latitude))
+                * body.equatorial_radius())
+            .extend(place.height),
+            Self::Rolled(roll) => roll.body.point_at(roll.shrunk(place)) / roll.roundness,
         }
     }
 
     /// Off a map, the result lies beyond ±180° or ±90°.
     pub fn unproject(self, point: DVec3) -> Place {
         match self {
-            Self::Globe => Place::from_ecef(point),
-            Self::Flat(map) => {
-                Place::new(point.x / EQUATORIAL_RADIUS, map.latitude(point.y / EQUATORIAL_RADIUS), point.z)
+            Self::Globe(body) => body.place_at(point),
+            Self::Flat(body, map) => {
+                let radius = body.equatorial_radius();
+                Place::new(point.x / radius, map.latitude(point.y / radius), point.z)
             }
-            Self::Rolled(roll) => roll.grown(Place::from_ecef(point * roll.roundness)),
+            Self::Rolled(roll) => roll.grown(roll.body.place_at(point * roll.roundness)),
         }
     }
 
@@ -153,14 +170,14 @@ impl Projection {
     pub fn world_from_local(self, place: Place) -> DMat3 {
         match self {
             // Near the centre only the place's own latitude says which way is up.
-            Self::Globe if place.height < -EQUATORIAL_RADIUS / 2.0 => place.ecef_from_local(),
-            Self::Globe => {
-                let up = place.to_ecef() / (RADII * RADII);
+            Self::Globe(body) if place.height < -body.equatorial_radius() / 2.0 => place.ecef_from_local(),
+            Self::Globe(body) => {
+                let up = body.point_at(place) / (body.radii() * body.radii());
                 let latitude = up.z.atan2(up.truncate().length());
                 Place { latitude, ..place }.ecef_from_local()
             }
-            Self::Flat(_) => DMat3::IDENTITY,
-            Self::Rolled(roll) => Self::Globe.world_from_local(roll.shrunk(place)),
+            Self::Flat(..) => DMat3::IDENTITY,
+            Self::Rolled(roll) => self.globe().world_from_local(roll.shrunk(place)),
         }
     }
 
@@ -168,9 +185,9 @@ impl Projection {
     pub fn stretch(self, place: Place) -> DVec3 {
         let width = |latitude: f64| latitude.cos().max(NARROWEST);
         match self {
-            Self::Globe => DVec3::ONE,
-            Self::Flat(map) => DVec3::new(1.0 / width(place.latitude), map.slope(place.latitude), 1.0),
-            Self::Rolled(roll @ Roll { map, roundness }) => DVec3::new(
+            Self::Globe(_) => DVec3::ONE,
+            Self::Flat(_, map) => DVec3::new(1.0 / width(place.latitude), map.slope(place.latitude), 1.0),
+            Self::Rolled(roll @ Roll { map, roundness, .. }) => DVec3::new(
                 width(roll.shrunk(place).latitude) / width(place.latitude),
                 (1.0 - roundness) * map.slope(place.latitude) + roundness,
                 1.0,
@@ -180,17 +197,17 @@ impl Projection {
 
     /// How many times longer than on the globe an area is drawn from south to north.
     pub fn lengthening(self, area: &Rectangle) -> f64 {
-        let (Self::Flat(map) | Self::Rolled(Roll { map, .. })) = self else { return 1.0 };
+        let (Self::Flat(_, map) | Self::Rolled(Roll { map, .. })) = self else { return 1.0 };
         let on_map = (map.northing(area.north) - map.northing(area.south)) / area.height();
         (1.0 - self.roundness()) * on_map + self.roundness()
     }
 
     /// Carries things near `pivot` (ECEF) into world space without stretching them.
     pub fn world_from_ecef(self, pivot: DVec3) -> DMat4 {
-        if self == Self::Globe {
+        if self.is_globe() {
             return DMat4::IDENTITY;
         }
-        let place = Place::from_ecef(pivot);
+        let place = self.body().place_at(pivot);
         let level = self.world_from_local(Place { height: 0.0, ..place });
         DMat4::from_mat3_translation(level * place.ecef_from_local().transpose(), self.project(place))
             * DMat4::from_translation(-pivot)
@@ -199,20 +216,20 @@ impl Projection {
     /// Where a ray comes down to `height`, on a map or beside it, in multiples of its direction.
     pub fn descends_to(self, ray: &Ray, height: f64) -> Option<f64> {
         match self {
-            Self::Globe => ray.enters_ellipsoid(height),
-            Self::Flat(_) => {
+            Self::Globe(body) => ray.enters_ellipsoid(body, height),
+            Self::Flat(..) => {
                 Some((height - ray.origin.z) / ray.direction.z).filter(|&t| t >= 0.0 && ray.direction.z < 0.0)
             }
-            Self::Rolled(Roll { roundness, .. }) => {
+            Self::Rolled(Roll { body, roundness, .. }) => {
                 Ray { origin: ray.origin * roundness, direction: ray.direction * roundness }
-                    .enters_ellipsoid(height * roundness)
+                    .enters_ellipsoid(body, height * roundness)
             }
         }
     }
 
     /// Whether a point is over the ground, and not beyond a map's edge.
     pub fn covers(self, point: DVec3) -> bool {
-        self == Self::Globe || {
+        self.is_globe() || {
             let place = self.unproject(point);
             place.longitude.abs() <= PI && place.latitude.abs() <= FRAC_PI_2
         }
@@ -223,6 +240,7 @@ impl Projection {
 mod tests {
     use super::*;
 
+    const BODIES: [Body; 3] = [Body::Earth, Body::Moon, Body::Mars];
     const MAPS: [Map; 2] = [Map::Geographic, Map::WebMercator];
 
     fn any_place(random: &mut fastrand::Rng, most_latitude: f64) -> Place {
@@ -233,7 +251,7 @@ mod tests {
     #[test]
     fn web_mercator_matches_the_worked_example_of_iogp_guidance_note_7_2() {
         let place = Place::from_degrees(-(100.0 + 20.0 / 60.0), 24.0 + 22.0 / 60.0 + 54.433 / 3600.0, 0.0);
-        let point = Projection::Flat(Map::WebMercator).project(place);
+        let point = Projection::Flat(Body::Earth, Map::WebMercator).project(place);
         assert!(point.distance(DVec3::new(-11_169_055.58, 2_800_000.0, 0.0)) < 0.02, "{point}");
         assert!((MERCATOR_EDGE.tan().asinh() - PI).abs() < 1e-14);
     }
@@ -242,7 +260,7 @@ mod tests {
     fn points_survive_a_round_trip_on_and_off_every_map() {
         let mut random = fastrand::Rng::with_seed(5);
         for i in 0..4000 {
-            let projection = Projection::new(MAPS[i % 2], [0.0, 2e-4, 0.3, 0.9, 0.9999][i % 5]);
+            let projection = Projection::new(BODIES[i % 3], MAPS[i % 2], [0.0, 2e-4, 0.3, 0.9, 0.9999][i % 5]);
             let place = any_place(&mut random, if projection.roundness() < 0.5 { 150.0 } else { 90.0 });
             let point = projection.project(place);
             let back = projection.project(projection.unproject(point));
@@ -258,7 +276,7 @@ mod tests {
             let (map, a) = (MAPS[i % 2], any_place(&mut random, 84.0));
             let b = Place::new(a.longitude * 0.999, a.latitude + 1e-3, 0.0);
             let seen_from_a = |roundness| {
-                let projection = Projection::new(map, roundness);
+                let projection = Projection::new(BODIES[i % 3], map, roundness);
                 projection.world_from_local(a).transpose() * (projection.project(b) - projection.project(a))
             };
             for (near, end) in [(LEAST_ROUNDNESS, 0.0), (1.0 - 1e-5, 1.0)] {
@@ -270,7 +288,9 @@ mod tests {
     #[test]
     fn stretch_is_what_becomes_of_a_short_step() {
         let place = Place::from_degrees(40.0, -60.0, 0.0);
-        for projection in MAPS.into_iter().flat_map(|map| [0.0, 0.5].map(|round| Projection::new(map, round))) {
+        for projection in
+            MAPS.into_iter().flat_map(|map| [0.0, 0.5].map(|round| Projection::new(Body::Earth, map, round)))
+        {
             for axis in 0..3 {
                 let step = Place::from_ecef(place.to_ecef() + place.ecef_from_local().col(axis));
                 let drawn = projection.project(step) - projection.project(place);

@@ -57,9 +57,9 @@ impl Rectangle {
     }
 
     /// Holds all that is within `radius` of a place on the ground, on the globe and on the flat map.
-    pub fn around(place: Place, radius: f64) -> Self {
+    pub fn around(body: crate::Body, place: Place, radius: f64) -> Self {
         // A chord is shorter than its arc by less than this, and the ground nowhere more curved.
-        let angle = 1.6 * radius / crate::POLAR_RADIUS;
+        let angle = 1.6 * radius / body.polar_radius();
         let farthest = place.latitude.abs() + angle;
         let reach = if farthest < TAU / 4.0 { (angle / farthest.cos()).min(TAU / 2.0) } else { TAU / 2.0 };
         Self {

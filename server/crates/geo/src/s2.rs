@@ -2,7 +2,7 @@
 
 use glam::{DMat4, DVec3};
 
-use crate::{OrientedBox, Place};
+use crate::{Body, OrientedBox, Place};
 
 const MAX_LEVEL: u32 = 30;
 
@@ -49,12 +49,12 @@ impl S2Cell {
     }
 
     /// In ECEF.
-    pub fn bounds(self, heights: [f64; 2]) -> OrientedBox {
+    pub fn bounds(self, body: Body, heights: [f64; 2]) -> OrientedBox {
         let axes = self.place([0.5; 2], 0.0).ecef_from_local();
         let (mut min, mut max) = (DVec3::MAX, DVec3::MIN);
         for sample in 0..18 {
             let place = self.place([sample % 3, sample / 3 % 3].map(|half| half as f64 / 2.0), heights[sample / 9]);
-            let point = axes.transpose() * place.to_ecef();
+            let point = axes.transpose() * body.point_at(place);
             (min, max) = (min.min(point), max.max(point));
         }
         // Edges bulge a little between the samples.
@@ -90,7 +90,7 @@ mod tests {
             let cell = S2Cell { face: random.u64(..6), level, index: [(); 2].map(|()| random.u64(..1 << level)) };
             let mut edgy = || (random.f64() * 1.4 - 0.2).clamp(0.0, 1.0);
             let point = cell.place([edgy(), edgy()], edgy() * 900.0).to_ecef();
-            assert!(cell.bounds([0.0, 900.0]).distance(point) < 1e-6, "{cell:?}");
+            assert!(cell.bounds(Body::Earth, [0.0, 900.0]).distance(point) < 1e-6, "{cell:?}");
         }
     }
 }

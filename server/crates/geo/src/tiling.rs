@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use crate::{EQUATORIAL_RADIUS, Matrix, Rectangle};
+use crate::{Body, Matrix, Rectangle};
 
 /// `y` counts from the north.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,8 +36,13 @@ impl TileId {
 
     /// The error assumed of a globe tile at this level: a quarter of the spacing of 65 posts across it, as in
     /// CesiumJS, so that a `maximumScreenSpaceError` means the same here.
-    pub fn geometric_error(self) -> f64 {
-        EQUATORIAL_RADIUS * PI / 65.0 / 4.0 / f64::from(1u32 << self.level)
+    pub fn geometric_error(self, body: Body) -> f64 {
+        body.equatorial_radius() * self.angular_error()
+    }
+
+    /// The same in radians, on any body.
+    pub fn angular_error(self) -> f64 {
+        PI / 65.0 / 4.0 / f64::from(1u32 << self.level)
     }
 }
 

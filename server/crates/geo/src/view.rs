@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4};
 
-use crate::{Place, Projection, Ray, Volume};
+use crate::{Body, Place, Projection, Ray, Volume};
 
 /// Nothing nearer than this is drawn in perspective. There is no far plane.
 const NEAR: f64 = 0.05;
@@ -51,6 +51,10 @@ pub struct View {
 impl View {
     pub fn forward(&self) -> DVec3 {
         -self.orientation.z_axis
+    }
+
+    pub fn body(&self) -> Body {
+        self.projection.body()
     }
 
     pub fn place(&self) -> Place {
@@ -169,7 +173,7 @@ pub(crate) mod tests {
 
     pub(crate) fn looking_down(place: Place) -> View {
         View {
-            projection: Projection::Globe,
+            projection: Body::Earth.globe(),
             eye: place.to_ecef(),
             orientation: place.ecef_from_local(),
             frustum: Frustum { orthographic: false, min: DVec2::new(-0.2, -0.3), max: DVec2::new(0.6, 0.1) },

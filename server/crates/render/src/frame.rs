@@ -4,16 +4,13 @@ use std::f64::consts::FRAC_PI_2;
 
 use bytemuck::{Pod, Zeroable};
 use farglobe_draw::{Bare, DrawList};
-use farglobe_geo::{EQUATORIAL_RADIUS, POLAR_RADIUS, Projection, View};
+use farglobe_geo::{Projection, View};
 use glam::{DMat4, DVec3, DVec4, Mat4, Vec4};
 
 use crate::gpu::Gpu;
 use crate::pipelines::{Bindings, Pipelines};
 use crate::plan::Plan;
 use crate::shadows::{Lookup, blank_maps};
-
-/// From this distance from the Earth's centre on, night and haze fade in.
-const EDGE_OF_SPACE: f64 = FRAC_PI_2 * POLAR_RADIUS;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -28,7 +25,7 @@ struct Frame {
     size_and_depths: Vec4,
     right_and_pixel_size: Vec4,
     lens: Vec4,
-    light_color: Vec4,
+    light_color_and_oblateness: Vec4,
     bare_color: Vec4,
     shadows: Lookup,
 }
@@ -57,18 +54,20 @@ impl Placement {
     }
 }
 
-/// The camera's distance from the Earth's centre, or what stands for it on the flat map.
-fn earth_distance(view: &View) -> f64 {
-    match (view.projection, view.frustum.orthographic) {
-        (Projection::Globe, _) => view.eye.length(),
-        (Projection::Flat(_), true) => EQUATORIAL_RADIUS + (view.frustum.max - view.frustum.min).max_element() / 2.0,
-        (Projection::Flat(_), false) => EQUATORIAL_RADIUS - view.forward().dot(view.standpoint()),
-        (Projection::Rolled(_), _) => EQUATORIAL_RADIUS + view.projection.unproject(view.standpoint()).height,
-    }
+/// The camera's distance from the body's centre, or what stands for it on the flat map. From 1 on, night and haze fade in.
+fn farness(view: &View) -> f64 {
+    let radius = view.body().equatorial_radius();
+    let distance = match (view.projection, view.frustum.orthographic) {
+        (Projection::Globe(_), _) => view.eye.length(),
+        (Projection::Flat(..), true) => radius + (view.frustum.max - view.frustum.min).max_element() / 2.0,
+        (Projection::Flat(..), false) => radius - view.forward().dot(view.standpoint()),
+        (Projection::Rolled(_), _) => radius + view.projection.unproject(view.standpoint()).height,
+    };
+    distance / (FRAC_PI_2 * view.body().polar_radius())
 }
 
 pub(crate) fn remoteness(view: &View) -> f64 {
-    (earth_distance(view) / EDGE_OF_SPACE - 1.0).clamp(0.0, 1.0)
+    (farness(view) - 1.0).clamp(0.0, 1.0)
 }
 
 pub(crate) struct FrameBuffers {
@@ -139,7 +138,7 @@ impl FrameBuffers {
             plan.shadows.as_ref().map_or((&self.no_maps, Lookup::zeroed()), |(maps, lookup)| (maps, *lookup));
         self.bind_group = bind(gpu, pipelines, [&self.frame, &self.numbers], maps, &self.map_sampler);
         let bare_color = if let Some(Bare::Clay(color) | Bare::Flat(color)) = list.bare { color } else { [0; 4] };
-        let night_clarity = ((5.0 - earth_distance(view) / EDGE_OF_SPACE) / 4.0).clamp(0.05, 1.0);
+        let night_clarity = ((5.0 - farness(view)) / 4.0).clamp(0.05, 1.0);
         let pack = |vector: DVec3, scalar: f64| vector.extend(scalar).as_vec4();
         let (corner, span) = (view.frustum.min.with_y(view.frustum.max.y), view.frustum.max - view.frustum.min);
         let frame = Frame {
@@ -151,7 +150,7 @@ impl FrameBuffers {
             forward_and_perspective: pack(view.forward(), f64::from(!view.frustum.orthographic)),
             globe_color: pack(DVec3::from(list.globe.color.map(f64::from)) / 255.0, 0.0),
             size_and_depths: Vec4::new(view.size[0] as f32, view.size[1] as f32, near as f32, far as f32),
-            light_color: pack(list.light.color, 0.0),
+            light_color_and_oblateness: pack(list.light.color, view.body().axis_ratio().powi(-2)),
             bare_color: Vec4::from(bare_color.map(f32::from)) / 255.0,
             shadows,
             right_and_pixel_size: pack(view.orientation.x_axis, view.pixel_size(1.0)),

@@ -1,8 +1,8 @@
-//! Lines over the Earth, as nodes about a degree apart whose longitudes run on past ±180°.
+//! Lines over a body, as nodes about a degree apart whose longitudes run on past ±180°.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-use farglobe_geo::{EQUATORIAL_RADIUS, POLAR_RADIUS, Place, Projection};
+use farglobe_geo::{Body, Place, Projection};
 use geographiclib_rs::{DirectGeodesic, Geodesic, InverseGeodesic};
 use glam::{DVec2, DVec3, Vec2};
 
@@ -14,9 +14,9 @@ pub const GRANULARITY: f64 = 1.0;
 const SNAP: f64 = 1e-8;
 /// How often a step beside a pole may be halved to follow its swing in longitude.
 const POLAR_HALVINGS: u32 = 12;
-const AXIS_RATIO_SQUARED: f64 = (POLAR_RADIUS / EQUATORIAL_RADIUS) * (POLAR_RADIUS / EQUATORIAL_RADIUS);
 
-static WGS84: LazyLock<Geodesic> = LazyLock::new(Geodesic::wgs84);
+/// By `Body`.
+static GEODESICS: [OnceLock<Geodesic>; 3] = [const { OnceLock::new() }; 3];
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Node {
@@ -39,8 +39,8 @@ impl Node {
         Self::new(place.longitude, place.latitude, place.height)
     }
 
-    pub fn from_ecef(point: DVec3) -> Self {
-        let [longitude, latitude, height] = Place::from_ecef(point).to_degrees();
+    pub fn from_ecef(body: Body, point: DVec3) -> Self {
+        let [longitude, latitude, height] = body.place_at(point).to_degrees();
         Self::new(longitude, latitude, height)
     }
 
@@ -73,8 +73,8 @@ impl Node {
     /// With one name for each point of the globe, so that what meets at 180° or at a pole meets exactly.
     pub fn canonical(self, projection: Projection) -> Self {
         match (projection, self.wrapped()) {
-            (Projection::Globe, node) if node.is_pole() => node.at_longitude(0.0),
-            (Projection::Globe, node) if node.at.x == -180.0 => node.at_longitude(180.0),
+            (Projection::Globe(_), node) if node.is_pole() => node.at_longitude(0.0),
+            (Projection::Globe(_), node) if node.at.x == -180.0 => node.at_longitude(180.0),
             (_, node) => node,
         }
     }
@@ -95,8 +95,8 @@ pub fn short_way(degrees: f64) -> f64 {
 /// The vertical at a point on the ellipsoid or near it.
 pub fn up_at(projection: Projection, point: DVec3) -> DVec3 {
     match projection {
-        Projection::Flat(_) => DVec3::Z,
-        _ => point.with_z(point.z / AXIS_RATIO_SQUARED).normalize_or(DVec3::Z),
+        Projection::Flat(..) => DVec3::Z,
+        _ => point.with_z(point.z / projection.body().axis_ratio().powi(2)).normalize_or(DVec3::Z),
     }
 }
 
@@ -108,8 +108,8 @@ pub fn level_axes(up: DVec3) -> [DVec3; 2] {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Course {
-    Geodesic,
-    Rhumb,
+    Geodesic(Body),
+    Rhumb(Body),
     /// With no nodes in between.
     Direct,
     /// Evenly in longitude and latitude, even the long way round.
@@ -143,9 +143,9 @@ pub fn extend(nodes: &mut Vec<Node>, from: Node, to: Node, course: Course, budge
         // Whatever longitude a pole is given, the way to it is a meridian.
         _ if start.is_pole() => meridian(nodes, start.at_longitude(end.at.x), end),
         _ if end.is_pole() => meridian(nodes, start, end.at_longitude(start.at.x)),
-        Course::Rhumb => rhumb(nodes, start, end),
-        Course::Geodesic if swing == 0.0 => evenly(nodes, start, end),
-        Course::Geodesic if swing.abs() == 180.0 => {
+        Course::Rhumb(body) => rhumb(body, nodes, start, end),
+        Course::Geodesic(_) if swing == 0.0 => evenly(nodes, start, end),
+        Course::Geodesic(_) if swing.abs() == 180.0 => {
             let latitude = 90f64.copysign(start.at.y + end.at.y);
             let [before, after] = [start, end].map(|node| (latitude - node.at.y).abs());
             let pole = start.towards(&end, before / (before + after));
@@ -153,7 +153,7 @@ pub fn extend(nodes: &mut Vec<Node>, from: Node, to: Node, course: Course, budge
             meridian(nodes, start, pole.at_longitude(start.at.x));
             meridian(nodes, pole.at_longitude(end.at.x), end);
         }
-        Course::Geodesic => geodesic(nodes, start, end),
+        Course::Geodesic(body) => geodesic(body, nodes, start, end),
     }
     push_new(nodes, end);
     budget.nodes(nodes.len() - count)
@@ -181,8 +181,8 @@ fn meridian(nodes: &mut Vec<Node>, start: Node, end: Node) {
     push_new(nodes, end);
 }
 
-fn rhumb(nodes: &mut Vec<Node>, start: Node, end: Node) {
-    let eccentricity = (1.0 - AXIS_RATIO_SQUARED).sqrt();
+fn rhumb(body: Body, nodes: &mut Vec<Node>, start: Node, end: Node) {
+    let eccentricity = body.eccentricity_squared().sqrt();
     let isometric = |node: &Node| {
         let latitude = node.at.y.to_radians();
         latitude.tan().asinh() - eccentricity * (eccentricity * latitude.sin()).atanh()
@@ -195,10 +195,12 @@ fn rhumb(nodes: &mut Vec<Node>, start: Node, end: Node) {
     }));
 }
 
-fn geodesic(nodes: &mut Vec<Node>, start: Node, end: Node) {
-    let (length, azimuth, _, degrees): (f64, f64, f64, f64) = WGS84.inverse(start.at.y, start.at.x, end.at.y, end.at.x);
+fn geodesic(body: Body, nodes: &mut Vec<Node>, start: Node, end: Node) {
+    let shape =
+        GEODESICS[body as usize].get_or_init(|| Geodesic::new(body.equatorial_radius(), 1.0 - body.axis_ratio()));
+    let (length, azimuth, _, degrees): (f64, f64, f64, f64) = shape.inverse(start.at.y, start.at.x, end.at.y, end.at.x);
     let node_at = |t: f64| {
-        let (latitude, longitude): (f64, f64) = WGS84.direct(start.at.y, start.at.x, azimuth, length * t);
+        let (latitude, longitude): (f64, f64) = shape.direct(start.at.y, start.at.x, azimuth, length * t);
         let middle = f64::midpoint(start.at.x, end.at.x);
         Node { at: DVec2::new(middle + short_way(longitude - middle), latitude), ..start.towards(&end, t) }
     };

@@ -1,14 +1,14 @@
 //! Carries a figure from the geographic map onto another, or onto a rolled one.
 
-use farglobe_geo::{EQUATORIAL_RADIUS, MAP_WIDTH, OrientedBox, Place, Projection, Sphere};
+use farglobe_geo::{OrientedBox, Place, Projection, Sphere};
 use glam::{DMat3, DVec3, DVec4, Vec3};
 
 use crate::Figure;
 use crate::arc::up_at;
 use crate::figure::{edges, extremes, pack};
 
-fn place_of(figure: &Figure, offset: DVec3) -> Place {
-    Projection::GEOGRAPHIC.unproject(figure.origin + offset)
+fn place_of(figure: &Figure, projection: Projection, offset: DVec3) -> Place {
+    projection.geographic().unproject(figure.origin + offset)
 }
 
 /// `figure` is from `pliable`.
@@ -17,15 +17,15 @@ pub fn bend(figure: &Figure, projection: Projection) -> Figure {
     if figure.is_empty() {
         return bent;
     }
-    let anchor = place_of(figure, DVec3::ZERO);
+    let anchor = place_of(figure, projection, DVec3::ZERO);
     let (origin, axes) = (projection.project(anchor), projection.world_from_local(anchor));
-    let carried = |offset: DVec3| projection.project(place_of(figure, offset)) - origin;
+    let carried = |offset: DVec3| projection.project(place_of(figure, projection, offset)) - origin;
     for vertex in &mut bent.vertices {
         let offset = Vec3::from(vertex.position).as_dvec3();
         vertex.position = carried(offset).as_vec3().into();
         if let Projection::Rolled(roll) = projection {
             let [east, north, up, lift] = vertex.normal;
-            let level = roll.shrunk(place_of(figure, offset)).ecef_from_local();
+            let level = roll.shrunk(place_of(figure, projection, offset)).ecef_from_local();
             vertex.normal = pack(level * DVec3::from([east, north, up].map(f64::from)));
             vertex.normal[3] = lift;
         }
@@ -40,9 +40,10 @@ pub fn bend(figure: &Figure, projection: Projection) -> Figure {
     bent.bounds = OrientedBox { center: axes * min.midpoint(max), half_axes };
 
     if figure.uv_rows != [DVec4::ZERO; 2] {
-        let on_one_side = corners(figure).map(|at| at.with_x(at.x - (at.x / MAP_WIDTH).round() * MAP_WIDTH));
+        let width = projection.body().map_width();
+        let on_one_side = corners(figure).map(|at| at.with_x(at.x - (at.x / width).round() * width));
         let pairs = Vec::from_iter(on_one_side.map(|offset| [offset, carried(offset)]));
-        let spread = projection.stretch(anchor) / Projection::GEOGRAPHIC.stretch(anchor);
+        let spread = projection.stretch(anchor) / projection.geographic().stretch(anchor);
         bent.uv_rows = figure.uv_rows.map(|row| refit(row, axes * (row.truncate() / spread), &pairs));
     }
     bent
@@ -50,9 +51,10 @@ pub fn bend(figure: &Figure, projection: Projection) -> Figure {
 
 /// Holds what `bend` would make of a figure, and is far quicker to find.
 pub fn bent_sphere(figure: &Figure, projection: Projection) -> Sphere {
-    let (middle, reach) = (place_of(figure, figure.bounds.center), figure.bounds.half_axes * DVec3::ONE);
-    let poleward = Place { latitude: middle.latitude.abs() + reach.y / EQUATORIAL_RADIUS, ..middle };
-    let growth = 1.01 * projection.stretch(poleward).y * (1.0 + (middle.height.abs() + reach.z) / EQUATORIAL_RADIUS);
+    let (middle, reach) = (place_of(figure, projection, figure.bounds.center), figure.bounds.half_axes * DVec3::ONE);
+    let radius = projection.body().equatorial_radius();
+    let poleward = Place { latitude: middle.latitude.abs() + reach.y / radius, ..middle };
+    let growth = 1.01 * projection.stretch(poleward).y * (1.0 + (middle.height.abs() + reach.z) / radius);
     Sphere { center: projection.project(middle), radius: reach.length() * growth }
 }
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use farglobe_geo::{EQUATORIAL_RADIUS, MAP_WIDTH, OrientedBox, Projection};
+use farglobe_geo::{Body, OrientedBox, Projection};
 use glam::{DMat3, DVec3, Vec2};
 
 use crate::arc::{Node, level_axes, up_at};
@@ -32,6 +32,10 @@ impl<'a> Draft<'a> {
     pub fn new(projection: Projection, is_outlined: bool, budget: &'a Budget<'a>) -> Self {
         let (is_divided, positions, figure) = (!projection.is_flat(), Vec::new(), Figure::default());
         Self { projection, is_divided, is_outlined, budget, positions, figure, is_drape: false }
+    }
+
+    pub fn body(&self) -> Body {
+        self.projection.body()
     }
 
     /// Makes room for vertices that are about to be added, and gives the index of the first.
@@ -68,15 +72,15 @@ impl<'a> Draft<'a> {
 
     /// Notes a chord that stands for a curve, by the square of the angle that it spans.
     pub fn bend(&mut self, angle_squared: f64, height: f64) {
-        if self.projection == Projection::Globe {
-            self.figure.sag = self.figure.sag.max(sag_of(angle_squared, EQUATORIAL_RADIUS + height));
+        if self.projection.is_globe() {
+            self.figure.sag = self.figure.sag.max(sag_of(angle_squared, self.body().equatorial_radius() + height));
         }
     }
 
     /// An ECEF direction at a node, in world space.
     pub fn direction(&self, node: &Node, ecef: DVec3) -> DVec3 {
         match self.projection {
-            Projection::Flat(_) => node.place().ecef_from_local().transpose() * ecef,
+            Projection::Flat(..) => node.place().ecef_from_local().transpose() * ecef,
             _ => ecef,
         }
     }
@@ -97,7 +101,7 @@ impl<'a> Draft<'a> {
         let Some(area) = self.figure.area.filter(|_| !self.figure.is_empty()) else { return Figure::default() };
         let (min, max) = extremes(self.points());
         let (axes, (min, max)) = match self.projection {
-            Projection::Flat(_) => (DMat3::IDENTITY, (min, max)),
+            Projection::Flat(..) => (DMat3::IDENTITY, (min, max)),
             _ => {
                 let up = up_at(self.projection, min.midpoint(max));
                 let [east, north] = level_axes(up);
@@ -105,15 +109,16 @@ impl<'a> Draft<'a> {
                 (axes, extremes(self.points().map(|point| axes.transpose() * point)))
             }
         };
+        let body = self.body();
         let (center, mut figure) = (axes * min.midpoint(max), self.figure);
         figure.origin = center;
         let longitude = area.place(0.5, 0.5, 0.0).longitude;
         if self.projection.is_flat() {
-            figure.origin.x = longitude * EQUATORIAL_RADIUS;
+            figure.origin.x = longitude * body.equatorial_radius();
         }
         figure.uv_rows.iter_mut().for_each(|row| row.w += row.truncate().dot(figure.origin));
         if self.projection.is_flat() && longitude > PI {
-            figure.origin.x -= MAP_WIDTH;
+            figure.origin.x -= body.map_width();
         }
         let reach = (max - min) / 2.0 + if self.is_drape { figure.sag } else { 0.0 };
         figure.bounds = OrientedBox { center: center - figure.origin, half_axes: axes * DMat3::from_diagonal(reach) };

@@ -16,7 +16,7 @@ mod sphere;
 mod survey;
 mod volume;
 
-use farglobe_geo::Projection;
+use farglobe_geo::{Body, Projection};
 use farglobe_memory::Claim;
 use farglobe_protocol::object::{Form, Shape};
 
@@ -40,16 +40,23 @@ pub fn tessellate(
     max_vertices: usize,
     claim: &Claim,
 ) -> Result<Figure, String> {
-    if projection != Projection::Globe && projection != Projection::GEOGRAPHIC {
-        return pliable(shape, as_drape, max_vertices, claim).map(|figure| bend(&figure, projection));
+    if !projection.is_globe() && projection != projection.geographic() {
+        return pliable(shape, projection.body(), as_drape, max_vertices, claim)
+            .map(|figure| bend(&figure, projection));
     }
     build(shape, Draft::new(projection, shape.faces.outline, &Budget::new(max_vertices, claim)), as_drape)
 }
 
 /// As `tessellate` on the geographic map, but divided as finely as on the globe, so that `bend` can shape it.
-pub fn pliable(shape: &Shape, as_drape: bool, max_vertices: usize, claim: &Claim) -> Result<Figure, String> {
+pub fn pliable(
+    shape: &Shape,
+    body: Body,
+    as_drape: bool,
+    max_vertices: usize,
+    claim: &Claim,
+) -> Result<Figure, String> {
     let budget = Budget::new(max_vertices, claim);
-    let mut draft = Draft::new(Projection::GEOGRAPHIC, shape.faces.outline, &budget);
+    let mut draft = Draft::new(body.globe().geographic(), shape.faces.outline, &budget);
     draft.is_divided = true;
     build(shape, draft, as_drape)
 }

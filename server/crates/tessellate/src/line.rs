@@ -1,14 +1,14 @@
 //! Polylines, and walls.
 
-use farglobe_geo::Projection;
+use farglobe_geo::{Body, Projection};
 use farglobe_protocol::object::{ArcType, Metres, Polyline, Wall};
 use glam::Vec2;
 
 use crate::arc::{Course, Node, trace, up_at};
 use crate::{Draft, Outcome, seam, survey};
 
-pub fn course_of(arc_type: Option<ArcType>) -> Course {
-    if arc_type == Some(ArcType::Rhumb) { Course::Rhumb } else { Course::Geodesic }
+pub fn course_of(body: Body, arc_type: Option<ArcType>) -> Course {
+    if arc_type == Some(ArcType::Rhumb) { Course::Rhumb(body) } else { Course::Geodesic(body) }
 }
 
 /// Notes the area and the sag of a line.
@@ -24,7 +24,7 @@ pub fn measure(draft: &mut Draft, nodes: &[Node]) {
 
 pub fn polyline(draft: &mut Draft, line: &Polyline, as_drape: bool) -> Outcome {
     let corners = line.positions.iter().map(Node::of).map(|node| if as_drape { node.at_height(0.0) } else { node });
-    let mut nodes = trace(corners.clone(), course_of(line.arc_type), draft.budget)?;
+    let mut nodes = trace(corners.clone(), course_of(draft.body(), line.arc_type), draft.budget)?;
     measure(draft, &nodes);
     draft.is_drape = as_drape;
     if line.arc_type == Some(ArcType::Straight) && !as_drape {
@@ -47,14 +47,14 @@ pub fn wall(draft: &mut Draft, wall: &Wall) -> Outcome {
     draft.budget.nodes(wall.positions.len())?;
     let mut corners: Vec<[Node; 2]> = posts(wall).collect();
     corners.dedup_by(|[_, top], [_, kept]| {
-        let is_repeat = top.canonical(Projection::Globe).at == kept.canonical(Projection::Globe).at;
+        let is_repeat = top.canonical(projection.globe()).at == kept.canonical(projection.globe()).at;
         kept.height = if is_repeat { kept.height.max(top.height) } else { kept.height };
         is_repeat
     });
     if corners.len() < 2 || corners.iter().all(|[bottom, top]| bottom.height == top.height) {
         return Ok(());
     }
-    let side = |i: usize| trace(corners.iter().map(|post| post[i]), Course::Geodesic, draft.budget);
+    let side = |i: usize| trace(corners.iter().map(|post| post[i]), Course::Geodesic(draft.body()), draft.budget);
     let (bottoms, tops) = (side(0)?, side(1)?);
     measure(draft, &tops);
     let posts = || bottoms.iter().zip(&tops);
@@ -65,7 +65,7 @@ pub fn wall(draft: &mut Draft, wall: &Wall) -> Outcome {
         }
         let ground = high.at_height(0.0).project(projection);
         let ahead = match projection {
-            Projection::Flat(_) => (next_high.at - high.at).extend(0.0),
+            Projection::Flat(..) => (next_high.at - high.at).extend(0.0),
             _ => next_high.at_height(0.0).project(projection) - ground,
         };
         let normal = ahead.cross(up_at(projection, ground));

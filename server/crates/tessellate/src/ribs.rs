@@ -1,6 +1,6 @@
 //! The cross-lines of a band of even width that follows a path round its corners.
 
-use farglobe_geo::Projection;
+use farglobe_geo::Body;
 use farglobe_protocol::object::CornerType;
 use glam::{DQuat, DVec3};
 
@@ -41,8 +41,14 @@ impl Rib {
 }
 
 /// Empty if the path has no length.
-pub fn ribs(path: &[Node], half_width: f64, corner_type: Option<CornerType>, budget: &Budget) -> Outcome<Vec<Rib>> {
-    let stations = stations(path);
+pub fn ribs(
+    body: Body,
+    path: &[Node],
+    half_width: f64,
+    corner_type: Option<CornerType>,
+    budget: &Budget,
+) -> Outcome<Vec<Rib>> {
+    let stations = stations(body, path);
     if stations.len() < 2 {
         return Ok(Vec::new());
     }
@@ -76,13 +82,13 @@ pub fn ribs(path: &[Node], half_width: f64, corner_type: Option<CornerType>, bud
 }
 
 /// Ribs of no width.
-fn stations(path: &[Node]) -> Vec<Rib> {
+fn stations(body: Body, path: &[Node]) -> Vec<Rib> {
     let mut stations: Vec<Rib> = Vec::with_capacity(path.len());
     for &Node { height, is_corner, at, .. } in path {
-        let point = Node::new(at.x, at.y, 0.0).project(Projection::Globe);
+        let point = Node::new(at.x, at.y, 0.0).project(body.globe());
         let step = stations.last().map(|last| (last.along, last.middle().distance(point)));
         if step.is_none_or(|(_, length)| length > SAME_PLACE) {
-            let (up, along) = (up_at(Projection::Globe, point), step.map_or(0.0, |(along, length)| along + length));
+            let (up, along) = (up_at(body.globe(), point), step.map_or(0.0, |(along, length)| along + length));
             stations.push(Rib { ends: [point; 2], up, side: DVec3::ZERO, height, along, is_corner, swivel: None });
         }
     }

@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 use std::sync::OnceLock;
 
-use farglobe_geo::Projection;
+use farglobe_geo::Body;
 use farglobe_memory::Claim;
 use farglobe_protocol::object::Form;
 use glam::{DVec2, DVec3, Vec2};
@@ -76,7 +76,7 @@ impl Solid {
     }
 
     fn build(self, sides: usize, is_outlined: bool, budget: &Budget) -> Outcome<Figure> {
-        let mut draft = Draft::new(Projection::GEOGRAPHIC, is_outlined, budget);
+        let mut draft = Draft::new(Body::Earth.globe().geographic(), is_outlined, budget);
         match self {
             Self::Box(size) => cuboid(&mut draft, size / 2.0)?,
             Self::Plane(size) => {

@@ -1,6 +1,5 @@
 //! A cross-section swept along a line.
 
-use farglobe_geo::Projection;
 use farglobe_protocol::object::PolylineVolume;
 use glam::{DVec2, DVec3, Vec2};
 
@@ -16,7 +15,7 @@ pub fn profile_box(volume: &PolylineVolume) -> (DVec2, DVec2) {
 }
 
 pub fn build(draft: &mut Draft, volume: &PolylineVolume) -> Outcome {
-    let (min, size) = profile_box(volume);
+    let ((min, size), body) = (profile_box(volume), draft.body());
     draft.budget.nodes(volume.shape.len())?;
     let mut profile: Vec<DVec2> = volume.shape.iter().map(|[x, y]| DVec2::new(x.0, y.0) - min).collect();
     profile.dedup();
@@ -27,11 +26,11 @@ pub fn build(draft: &mut Draft, volume: &PolylineVolume) -> Outcome {
         profile.reverse();
     }
     let cap = planar::triangulate(&profile, &[], true);
-    let path = trace(volume.positions.iter().map(Node::of), Course::Geodesic, draft.budget)?;
-    let ribs = ribs(&path, size.x / 2.0, volume.corner_type, draft.budget)?;
+    let path = trace(volume.positions.iter().map(Node::of), Course::Geodesic(body), draft.budget)?;
+    let ribs = ribs(body, &path, size.x / 2.0, volume.corner_type, draft.budget)?;
     let (Some(first), Some(last), false) = (ribs.first(), ribs.last(), cap.is_empty()) else { return Ok(()) };
     line::measure(draft, &path);
-    draft.figure.area = Some(survey::area(ribs.iter().flat_map(|rib| rib.ends).map(Node::from_ecef)));
+    draft.figure.area = Some(survey::area(ribs.iter().flat_map(|rib| rib.ends).map(|end| Node::from_ecef(body, end))));
     draft.figure.is_closed = true;
 
     let point = |rib: &Rib, at: DVec2| {
@@ -39,10 +38,10 @@ pub fn build(draft: &mut Draft, volume: &PolylineVolume) -> Outcome {
     };
     let vertex = |draft: &mut Draft, rib: &Rib, at: DVec2, normal: DVec3| {
         let (point, uv) = (point(rib, at), Vec2::new((rib.along / last.along) as f32, (at.y / size.y) as f32));
-        if draft.projection == Projection::Globe {
+        if draft.projection.is_globe() {
             return draft.vertex(point, normal, uv);
         }
-        let node = Node::from_ecef(point);
+        let node = Node::from_ecef(body, point);
         draft.vertex(node.project(draft.projection), draft.direction(&node, normal), uv)
     };
     let count = profile.len();
@@ -65,7 +64,7 @@ pub fn build(draft: &mut Draft, volume: &PolylineVolume) -> Outcome {
         }
     }
     if draft.is_outlined {
-        let node = |rib: &Rib, at: DVec2| Node::from_ecef(point(rib, at));
+        let node = |rib: &Rib, at: DVec2| Node::from_ecef(body, point(rib, at));
         for rib in [first, last] {
             draft.outline((0..count + 1).map(|i| node(rib, profile[i % count])))?;
         }

@@ -12,6 +12,7 @@ mod settings;
 mod shapes;
 mod time;
 
+use farglobe_geo::Body;
 use farglobe_memory::Claim;
 use farglobe_protocol::object::{FeatureStyle, Vector, VectorFormat};
 
@@ -35,12 +36,12 @@ pub struct Document {
 
 impl Document {
     /// The error names the feature, packet or line, and the cause. KML is its XML text, not a KMZ.
-    pub fn parse(format: VectorFormat, bytes: &[u8], claim: &Claim) -> Result<Self> {
+    pub fn parse(format: VectorFormat, body: Body, bytes: &[u8], claim: &Claim) -> Result<Self> {
         let meter = Meter::new(claim);
         let document = match format {
             VectorFormat::Geojson => geojson::read(&meter.decode(bytes)?, &meter),
             VectorFormat::Kml => kml::read(bytes, &meter),
-            VectorFormat::Czml => czml::read(&meter.decode(bytes)?, &meter),
+            VectorFormat::Czml => czml::read(body, &meter.decode(bytes)?, &meter),
         }?;
         Ok(Self { byte_size: size_of::<Self>() + meter.kept(), ..document })
     }

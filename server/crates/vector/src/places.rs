@@ -1,6 +1,6 @@
 //! Coordinates as files give them, made into places that shapes accept.
 
-use farglobe_geo::EQUATORIAL_RADIUS;
+use farglobe_geo::{Body, EQUATORIAL_RADIUS};
 use farglobe_protocol::{Bounds, Place};
 
 use crate::Result;
@@ -25,11 +25,11 @@ pub fn place([longitude, latitude, height]: [f64; 3]) -> Result<Place> {
     Err(format!("[{longitude:?}, {latitude:?}] {fault}"))
 }
 
-pub fn from_ecef(point: [f64; 3]) -> Result<Place> {
+pub fn from_ecef(body: Body, point: [f64; 3]) -> Result<Place> {
     if !point.iter().all(|metres| metres.abs() <= FARTHEST_METRES) {
         return Err(format!("{point:?} is too far from the Earth"));
     }
-    place(farglobe_geo::Place::from_ecef(point.into()).to_degrees())
+    place(body.place_at(point.into()).to_degrees())
 }
 
 pub fn at_height(place: Place, height: f64) -> Place {

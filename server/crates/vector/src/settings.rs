@@ -76,10 +76,12 @@ fn clamp(shape: &mut Shape) {
 }
 
 fn clamp_spot(spot: &mut Spot) {
-    let is_low = |point: &[f64; 3]| is_zero(farglobe_geo::Place::from_ecef((*point).into()).height);
+    let is_low = |leg: &farglobe_geo::Leg| {
+        leg.samples.values.iter().all(|&point| is_zero(leg.placed_on.unwrap_or_default().place_at(point.into()).height))
+    };
     let is_at_zero = match &spot.position {
         Some(Position::Fixed(place)) => is_zero(place.height),
-        Some(Position::Moving(track)) => track.0.iter().flat_map(|leg| &leg.samples.values).all(is_low),
+        Some(Position::Moving(track)) => track.0.iter().all(is_low),
         None => false,
     };
     if is_at_zero {

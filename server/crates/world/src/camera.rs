@@ -2,9 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, PI, TAU};
 
-use farglobe_geo::{
-    EQUATORIAL_RADIUS, Frustum, MAP_WIDTH, Place, Projection, Rectangle, Sphere, View, angles_of, rotation_of,
-};
+use farglobe_geo::{Body, Frustum, Place, Projection, Rectangle, Sphere, View, angles_of, rotation_of};
 use farglobe_protocol::stream::Pose;
 use farglobe_protocol::{self as protocol, Bounds, Mode, Scene, Size};
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3};
@@ -20,22 +18,21 @@ const LEAST_FIT_RANGE: f64 = 1.0;
 const HOME: [f64; 4] = [-95.0, -20.0, -70.0, 90.0];
 /// Halfway along the meridian between the home view's edges.
 const HOME_LATITUDE: f64 = 35.182;
-const COLUMBUS_HOME: DVec3 = DVec3::new(0.0, -COLUMBUS_HOME_HEIGHT, COLUMBUS_HOME_HEIGHT);
-const COLUMBUS_HOME_HEIGHT: f64 = 5.0 * FRAC_1_SQRT_2 * EQUATORIAL_RADIUS;
+/// In equatorial radii.
+const COLUMBUS_HOME: DVec3 = DVec3::new(0.0, -5.0 * FRAC_1_SQRT_2, 5.0 * FRAC_1_SQRT_2);
 
 /// `fitted` is the ECEF sphere of the object that the camera fits or tracks.
 pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View {
     if let Some(morph) = scene.morph {
         return crate::morph::view_between(scene, morph, size, fitted);
     }
-    let (camera, projection) = (&scene.camera, scene.world());
+    let (camera, projection, body) = (&scene.camera, scene.world(), scene.body);
     let pixels = size.pixels();
     let shape = DVec2::from(pixels.map(f64::from));
     let place = |p: protocol::Place| Place::from_degrees(p.longitude, p.latitude, p.height);
-    let target = fitted
-        .map(|sphere| (Place::from_ecef(sphere.center), sphere.radius))
-        .or(camera.target.map(|p| (place(p), 0.0)));
-    let posed = camera.pose.as_ref().map(posed);
+    let target =
+        fitted.map(|sphere| (body.place_at(sphere.center), sphere.radius)).or(camera.target.map(|p| (place(p), 0.0)));
+    let posed = camera.pose.as_ref().map(|pose| posed(body, pose));
     let position = camera.position.map(place).or(posed.map(|(place, _)| place));
     let frustum = frustum_of(&camera.frustum, shape);
     let (eye, orientation, frustum) = if scene.mode == Mode::Map {
@@ -46,7 +43,7 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
             _ => map_home(shape, projection),
         };
         let mut eye = projection.project(Place { height: MAP_EYE_HEIGHT, ..center });
-        eye.x -= (eye.x / MAP_WIDTH).round() * MAP_WIDTH;
+        eye.x -= (eye.x / body.map_width()).round() * body.map_width();
         let frustum = if frustum.orthographic { frustum } else { centered(true, shape / shape.x * width / 2.0) };
         (eye, DMat3::IDENTITY, frustum)
     } else {
@@ -56,8 +53,8 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
         let (anchor, distance, usual_pitch) = match (position, target) {
             (Some(position), _) => (position, 0.0, -FRAC_PI_2),
             (_, Some((target, radius))) => (target, range(camera, radius, 1.0 / tangents.min_element()), -FRAC_PI_2),
-            _ if projection == Projection::Globe => (globe_home(tangents), 0.0, -FRAC_PI_2),
-            _ => (projection.unproject(COLUMBUS_HOME), 0.0, -FRAC_PI_4),
+            _ if projection.is_globe() => (globe_home(body, tangents), 0.0, -FRAC_PI_2),
+            _ => (projection.unproject(COLUMBUS_HOME * body.equatorial_radius()), 0.0, -FRAC_PI_4),
         };
         let pitch = camera.pitch.map_or(usual_pitch, |pitch| pitch.0.to_radians());
         let rotation = rotation_of(camera.heading.0.to_radians(), pitch, camera.roll.0.to_radians());
@@ -68,18 +65,18 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
 }
 
 /// Its place, and its axes in the east, north and up there.
-pub(crate) fn posed(protocol::PoseMatrix { matrix, origin, axes }: &protocol::PoseMatrix) -> (Place, DMat3) {
+pub(crate) fn posed(
+    body: Body,
+    protocol::PoseMatrix { matrix, origin, axes }: &protocol::PoseMatrix,
+) -> (Place, DMat3) {
     let outer = origin
         .map(|place| place.on_earth())
-        .map_or(DMat4::IDENTITY, |place| DMat4::from_mat3_translation(place.ecef_from_local(), place.to_ecef()));
+        .map_or(DMat4::IDENTITY, |place| DMat4::from_mat3_translation(place.ecef_from_local(), body.point_at(place)));
     let ecef_from_camera = outer * DMat4::from_cols_array(&matrix.map(|number| number.0));
     let flip = if *axes == Some(protocol::CameraAxes::Opencv) { -1.0 } else { 1.0 };
     let turn = DMat3::from_mat4(ecef_from_camera) * DMat3::from_diagonal(DVec3::new(1.0, flip, flip));
-    let place = Place::from_ecef(ecef_from_camera.w_axis.truncate());
-    (
-        place,
-        Projection::Globe.world_from_local(place).transpose() * DMat3::from_quat(DQuat::from_mat3(&turn).normalize()),
-    )
+    let place = body.place_at(ecef_from_camera.w_axis.truncate());
+    (place, body.globe().world_from_local(place).transpose() * DMat3::from_quat(DQuat::from_mat3(&turn).normalize()))
 }
 
 pub fn pose_of(mode: Mode, view: &View) -> Pose {
@@ -139,7 +136,7 @@ pub(crate) fn focus_of(view: &View) -> Option<DVec3> {
 pub fn framing(scene: &Scene, size: Size, bounds: Bounds, ground: f64) -> Map<String, Value> {
     let area = Rectangle::from_degrees(bounds.0);
     let (view, mut center) = (view_of(scene, size, None), area.place(0.5, 0.5, ground));
-    if let Projection::Flat(map) = view.projection {
+    if let Projection::Flat(_, map) = view.projection {
         center.latitude = map.latitude(f64::midpoint(map.northing(area.south), map.northing(area.north)));
     }
     center.longitude = (center.longitude + PI).rem_euclid(TAU) - PI;
@@ -187,17 +184,17 @@ fn frustum_of(frustum: &protocol::Frustum, shape: DVec2) -> Frustum {
     }
 }
 
-/// Half as far again from the Earth's centre as the nearest place that sees all of the home rectangle.
-fn globe_home(tangents: DVec2) -> Place {
+/// Half as far again from the body's centre as the nearest place that sees all of the home rectangle.
+fn globe_home(body: Body, tangents: DVec2) -> Place {
     let area = Rectangle::from_degrees(HOME);
     let center = Place { latitude: HOME_LATITUDE.to_radians(), ..area.place(0.5, 0.5, 0.0) };
     let local_from_ecef = center.ecef_from_local().transpose();
     let height_to_see = |(u, v)| {
-        let local: DVec3 = local_from_ecef * (area.place(u, v, 0.0).to_ecef() - center.to_ecef());
+        let local: DVec3 = local_from_ecef * (body.point_at(area.place(u, v, 0.0)) - body.point_at(center));
         (local.truncate().abs() / tangents).max_element() + local.z
     };
     let height = [(0.0, 0.0), (0.5, 0.0), (0.5, 1.0)].map(height_to_see).into_iter().fold(0.0, f64::max);
-    Place::from_ecef(Place { height, ..center }.to_ecef() * 1.5)
+    body.place_at(body.point_at(Place { height, ..center }) * 1.5)
 }
 
 fn map_home(shape: DVec2, projection: Projection) -> (Place, f64) {

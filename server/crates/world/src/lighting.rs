@@ -1,7 +1,7 @@
 //! A scene's light and shadows, for one view.
 
 use farglobe_draw::{DrawList, Light, Shadows};
-use farglobe_geo::{Ephemeris, POLAR_RADIUS, Place, Projection, View, rotation_of};
+use farglobe_geo::{Ephemeris, Place, View, rotation_of};
 use farglobe_protocol::frame::{self as protocol, Directional, Sunlight};
 use farglobe_protocol::{Mode, Scene};
 use glam::DVec3;
@@ -29,7 +29,7 @@ pub(crate) fn light_of(scene: &Scene, view: &View, ephemeris: &Ephemeris) -> Lig
     let ecef = (ecef / ecef.abs().max_element()).normalize();
     let carried = || view.projection.world_from_local(place) * place.ecef_from_local().transpose() * ecef;
     let color = DVec3::from([0, 1, 2].map(|i| f64::from(color.0[i]) / 255.0)) * intensity.0;
-    Light { ecef, world: if view.projection == Projection::Globe { ecef } else { carried() }, color }
+    Light { ecef, world: if view.projection.is_globe() { ecef } else { carried() }, color }
 }
 
 /// As in CesiumJS, there are none while the light is below the camera's horizon.
@@ -65,5 +65,9 @@ fn drop_to(scene: &Scene, view: &View, distance: f64, floor: f64) -> f64 {
         corner.extend(1.0).length() * distance
     };
     // The ground curves away, and its triangles sag.
-    if scene.globe.show && above > 0.0 { 1.01 * above + farthest * farthest / (2.0 * POLAR_RADIUS) } else { NO_FLOOR }
+    if scene.globe.show && above > 0.0 {
+        1.01 * above + farthest * farthest / (2.0 * scene.body.polar_radius())
+    } else {
+        NO_FLOOR
+    }
 }

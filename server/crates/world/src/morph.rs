@@ -33,8 +33,8 @@ struct Stance {
 impl Stance {
     fn new(scene: &Scene, mode: Mode, view: &View, fitted: Option<Sphere>) -> Self {
         let (camera, projection) = (&scene.camera, view.projection);
-        let target = fitted.map(|sphere| Place::from_ecef(sphere.center)).or(camera.target.map(|at| at.on_earth()));
-        let posed = camera.pose.as_ref().map(|pose| posed(pose).0);
+        let target = fitted.map(|sphere| scene.body.place_at(sphere.center)).or(camera.target.map(|at| at.on_earth()));
+        let posed = camera.pose.as_ref().map(|pose| posed(scene.body, pose).0);
         let (mut anchor, ahead) = match (camera.position.map(|at| at.on_earth()).or(posed), target) {
             (Some(position), _) => (position, position.height.max(1.0)),
             (_, Some(target)) => (target, 0.0),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use farglobe_content::{BASE_MAP_CREDIT, ContentAt, LoadError, PictureAt};
 use farglobe_draw::{DrawList, Face, Frame, Pane, Sprite};
-use farglobe_geo::{Frustum, Place, Projection, View};
+use farglobe_geo::{Frustum, View};
 use farglobe_protocol::frame::{Mount, Overlay, OverlayImage, PassName, ScreenAnchor};
 use farglobe_protocol::object::{Font, HorizontalOrigin, Label};
 use farglobe_protocol::{Color, Scene, Within};
@@ -93,7 +93,7 @@ pub(crate) fn of(
     }
     let frustum = Frustum { orthographic: true, min: DVec2::ZERO, max: whole[1] };
     let view = View {
-        projection: Projection::Globe,
+        projection: list.view.projection.globe(),
         eye: DVec3::ZERO,
         orientation: DMat3::IDENTITY,
         frustum,
@@ -127,7 +127,8 @@ fn metres_per_pixel(view: &View, heights: &mut Heights, pass: &mut Pass) -> Opti
         let ground = heights.under(place(middle, height)?, pass);
         height = if place(middle, ground).is_some() { ground } else { height };
     }
-    let [left, right] = [-0.5, 0.5].map(|side| place(middle + DVec2::X * side, height).map(Place::to_ecef));
+    let [left, right] =
+        [-0.5, 0.5].map(|side| place(middle + DVec2::X * side, height).map(|place| view.body().point_at(place)));
     Some(left?.distance(right?) * view.pixel_ratio).filter(|metres| metres.is_normal())
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use farglobe_content::Demand;
 use farglobe_draw::{DrawList, Frame, Pane};
-use farglobe_geo::{Ephemeris, Frustum, Place, Projection, Ray, View};
+use farglobe_geo::{Body, Ephemeris, Frustum, Place, Ray, View};
 use farglobe_protocol::{Mode, Scene, Terrain};
 use glam::{DMat3, DVec2, DVec3};
 
@@ -47,16 +47,16 @@ impl Cast {
     /// It ends where it has surely met the globe.
     pub fn stopped(self, scene: &Scene) -> Self {
         let lowest = if matches!(scene.globe.terrain, Terrain::Ellipsoid(_)) { 0.0 } else { UNDERGROUND };
-        let end = Projection::Globe.descends_to(&self.ray, lowest).filter(|_| scene.globe.show);
+        let end = scene.body.globe().descends_to(&self.ray, lowest).filter(|_| scene.globe.show);
         Self { length: end.map_or(self.length, |end| self.length.min(end + 1e-3)), ..self }
     }
 
-    fn view(&self, width: f64) -> View {
+    fn view(&self, body: Body, width: f64) -> View {
         let (back, half) = (-self.ray.direction, DVec2::splat(width / 2.0));
         let (right, up) = back.any_orthonormal_pair();
         let frustum = Frustum { orthographic: true, min: -half, max: half };
         View {
-            projection: Projection::Globe,
+            projection: body.globe(),
             eye: self.ray.origin,
             orientation: DMat3::from_cols(right, up, back),
             frustum,
@@ -82,7 +82,7 @@ pub fn select_rays(
         let terrain =
             globe.as_ref().filter(|_| casting.meets_globe && !matches!(scene.globe.terrain, Terrain::Ellipsoid(_)));
         let pane = |(cast, x): (&Cast, u32)| {
-            let mut list = DrawList::empty(cast.view(casting.width), ephemeris);
+            let mut list = DrawList::empty(cast.view(scene.body, casting.width), ephemeris);
             let mut vantage = Vantage::new(&scene, list.view, DVec3::ZERO, 0.0, 1.0, pass);
             vantage.ray = Some(RaySight { length: cast.length, excluded: casting.excluded.clone() });
             terrain.iter().for_each(|globe| globe.select(&vantage, pass, &mut list.globe));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use farglobe_draw::{Bare, DrawList, Sky, fog_cover};
-use farglobe_geo::{EarthTurn, Ephemeris, MAP_WIDTH, Place, Projection, SidePlanes, Sphere, Sweep, View, Volume};
+use farglobe_geo::{EarthTurn, Ephemeris, Place, SidePlanes, Sphere, Sweep, View, Volume};
 use farglobe_protocol::frame::{DebugColors, Effect, NoSettings, OverrideMaterial, PassName};
 use farglobe_protocol::{Antialias, Mode, Problem, Scene, Size};
 use glam::DVec3;
@@ -118,7 +118,7 @@ impl Vantage {
 }
 
 pub(crate) fn turn_of(scene: &Scene, ephemeris: &Ephemeris) -> EarthTurn {
-    EarthTurn { unix_seconds: scene.time.unix_seconds, ecef_from_stars: ephemeris.ecef_from_stars }
+    EarthTurn { body: scene.body, unix_seconds: scene.time.unix_seconds, ecef_from_stars: ephemeris.ecef_from_stars }
 }
 
 /// For a picture of so many of its own pixels.
@@ -181,12 +181,13 @@ pub(crate) fn select_view(
 
 fn map_copies(scene: &Scene, view: &View) -> impl Iterator<Item = DVec3> + use<> {
     let limit = if scene.mode == Mode::Map { MAX_MAP_COPIES_EACH_SIDE } else { 0.0 };
-    let copy_at = |x: f64| ((view.eye.x + x) / MAP_WIDTH).round().clamp(-limit, limit) as i32;
-    (copy_at(view.frustum.min.x)..=copy_at(view.frustum.max.x)).map(|copy| DVec3::X * f64::from(copy) * MAP_WIDTH)
+    let width = scene.body.map_width();
+    let copy_at = |x: f64| ((view.eye.x + x) / width).round().clamp(-limit, limit) as i32;
+    (copy_at(view.frustum.min.x)..=copy_at(view.frustum.max.x)).map(move |copy| DVec3::X * f64::from(copy) * width)
 }
 
 fn is_on_globe(view: &View) -> bool {
-    view.projection == Projection::Globe && view.place().height > UNDERGROUND
+    view.projection.is_globe() && view.place().height > UNDERGROUND
 }
 
 /// CesiumJS's rule: fog thins with height, and as the camera turns from the horizon.

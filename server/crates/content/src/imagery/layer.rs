@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 use std::ops::RangeInclusive;
 
 use farglobe_fetch::LoadError;
-use farglobe_geo::{EQUATORIAL_RADIUS, Rectangle, TileId, Tiling, gcj02_offset};
+use farglobe_geo::{Rectangle, TileId, Tiling, gcj02_offset};
 use farglobe_protocol::imagery::Settings;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, try_join_all};
@@ -108,7 +108,7 @@ impl Layer {
         let grid = &self.source.grid;
         let nearest = tile.rectangle().latitude_nearest_equator();
         let narrowing = if grid.tiling == Tiling::WebMercator { nearest.cos() } else { 1.0 };
-        (tile.geometric_error() / (grid.levels[level as usize].texel * narrowing * EQUATORIAL_RADIUS)).log2()
+        (tile.angular_error() / (grid.levels[level as usize].texel * narrowing)).log2()
     }
 
     fn level(&self, tile: TileId) -> u32 {

@@ -2,7 +2,7 @@
 //! the error keeps halving past the end of the data, and stays within the skirts.
 
 use farglobe_formats::{Post, TerrainMesh};
-use farglobe_geo::{EQUATORIAL_RADIUS, Place, Rectangle, Region, TileId};
+use farglobe_geo::{Body, Place, Rectangle, Region, TileId};
 use glam::{DVec2, DVec3, Vec3};
 
 use super::triangulate::{CELLS, POSTS, position, triangulate};
@@ -41,9 +41,9 @@ pub(super) fn reach(tile: TileId) -> Rectangle {
 }
 
 impl Field {
-    pub(super) fn into_tile(self, tile: TileId, is_above_geoid: bool) -> TerrainTile {
+    pub(super) fn into_tile(self, body: Body, tile: TileId, is_above_geoid: bool) -> TerrainTile {
         if self.patches.is_empty() && !self.is_unknown && !is_above_geoid {
-            return TerrainTile::ellipsoid(tile, Vec::new());
+            return TerrainTile::ellipsoid(body, tile, Vec::new());
         }
         let (area, spacing) = (tile.rectangle(), spacing(tile));
         let place = |post| corners(&area)[0] + position(post).as_dvec2() * spacing;
@@ -52,19 +52,19 @@ impl Field {
                 + if is_above_geoid { geoid::height_at(place) } else { 0.0 }
         };
         let heights: Vec<_> = (0..POSTS * POSTS).map(place).map(height).collect();
-        let tolerance = tile.geometric_error() * TOLERANCE;
+        let tolerance = tile.geometric_error(body) * TOLERANCE;
 
         let pixels: Vec<_> = self.patches.iter().map(Patch::pixel_angles).collect();
         let (mut mesh, mut indices) = (TerrainMesh::default(), vec![None; heights.len()]);
         for &post in triangulate(&heights, lattice(tile), tolerance as f32).as_flattened() {
             mesh.indices.push(*indices[usize::from(post)].get_or_insert_with(|| {
                 let uvh = (position(post).as_vec2() / f32::from(CELLS)).extend(heights[usize::from(post)]);
-                mesh.posts.push(Post { uvh, normal: self.normal_at(place(post), spacing, &pixels) });
+                mesh.posts.push(Post { uvh, normal: self.normal_at(body, place(post), spacing, &pixels) });
                 mesh.posts.len() as u32 - 1
             }));
         }
-        let region = Region::new(area, self.bounds(&heights, spacing, is_above_geoid));
-        if f64::from(sharpest_by_sides(&heights)) > SKIRT_DEPTH * tile.geometric_error() {
+        let region = Region::new(body, area, self.bounds(body, &heights, spacing, is_above_geoid));
+        if f64::from(sharpest_by_sides(&heights)) > SKIRT_DEPTH * tile.geometric_error(body) {
             add_walls(&mut mesh, region.heights[0] as f32);
         }
         mesh.posts.shrink_to_fit();
@@ -82,8 +82,9 @@ impl Field {
     }
 
     /// Slopes are taken across at least a pixel each way, which keeps them smooth where pixels are enlarged.
-    fn normal_at(&self, place: DVec2, spacing: f64, pixels: &[DVec2]) -> Vec3 {
+    fn normal_at(&self, body: Body, place: DVec2, spacing: f64, pixels: &[DVec2]) -> Vec3 {
         let Some((own, patch)) = self.height_at(place) else { return Vec3::ZERO };
+        let equator = body.equatorial_radius();
         let slope = |axis: usize, radius: f64| {
             let step = spacing.max(pixels[patch][axis]);
             let [before, after] = [-step, step].map(|step| {
@@ -91,21 +92,25 @@ impl Field {
                 beside.map_or((own, 0.0), |(height, _)| (height, step))
             });
             // At a pole, the posts of a row are all in one place.
-            f64::from(after.0 - before.0) / ((after.1 - before.1) * radius).max(step * EQUATORIAL_RADIUS * 0.01)
+            f64::from(after.0 - before.0) / ((after.1 - before.1) * radius).max(step * equator * 0.01)
         };
-        let local = DVec3::new(-slope(0, EQUATORIAL_RADIUS * place.y.cos()), -slope(1, EQUATORIAL_RADIUS), 1.0);
+        let local = DVec3::new(-slope(0, equator * place.y.cos()), -slope(1, equator), 1.0);
         (Place::new(place.x, place.y, 0.0).ecef_from_local() * local.normalize()).as_vec3()
     }
 
     /// A peak, or a whole raster, can slip between the posts, so pixels count too.
-    fn bounds(&self, heights: &[f32], spacing: f64, is_above_geoid: bool) -> [f64; 2] {
+    fn bounds(&self, body: Body, heights: &[f32], spacing: f64, is_above_geoid: bool) -> [f64; 2] {
         let mut all = Vec::from(extremes(heights));
         let is_between_posts = |patch: &&Patch<f32>| patch.pixel_angles().max_element() < spacing * 1.01;
         for patch in self.patches.iter().filter(is_between_posts) {
             let lift = if is_above_geoid { geoid::height_at(patch.middle) } else { 0.0 };
             all.extend(extremes(&patch.raster.texels).map(|height| height + lift));
         }
-        all.extend(self.is_unknown.then_some(HIGHEST_GROUND));
+        all.extend(self.is_unknown.then_some(if body == Body::Earth {
+            HIGHEST_GROUND
+        } else {
+            body.tallest_ground() as f32
+        }));
         extremes(&all).map(f64::from)
     }
 }
@@ -115,10 +120,10 @@ fn extremes(heights: &[f32]) -> [f32; 2] {
     heights.iter().fold([f32::NAN; 2], |[low, high], &height| [low.min(height), high.max(height)])
 }
 
-/// Enough cells a side to follow the Earth's curve within a quarter of the geometric error, and to shade the air.
+/// Enough cells a side to follow the globe's curve within a quarter of the geometric error, and to shade the air.
 fn lattice(tile: TileId) -> u16 {
-    let longest_side = (EQUATORIAL_RADIUS * tile.geometric_error()).sqrt();
-    ((tile.rectangle().width() * EQUATORIAL_RADIUS / longest_side).ceil() as u16).next_power_of_two().max(4)
+    let longest_side = tile.angular_error().sqrt();
+    ((tile.rectangle().width() / longest_side).ceil() as u16).next_power_of_two().max(4)
 }
 
 fn farthest_from_plane(heights: &[f32]) -> f32 {

@@ -2,7 +2,7 @@
 
 use farglobe_draw::{GlobeMesh, GlobeVertex};
 use farglobe_formats::{Post, Staged, TerrainMesh};
-use farglobe_geo::{Rectangle, TileId};
+use farglobe_geo::{Body, Rectangle, Region, TileId};
 use glam::{DVec3, Vec3};
 
 use super::{TerrainAt, TerrainTile};
@@ -30,11 +30,11 @@ fn build(terrain: &TerrainTile, tile: TileId) -> GlobeMesh {
         None => (grid(tile.level), 1.0),
     };
     meshopt::optimize_vertex_cache_in_place(&mut mesh.indices, mesh.posts.len());
-    add_skirts(&mut mesh, (tile.geometric_error() * skirt_errors) as f32);
+    let Region { body, area, heights, .. } = terrain.region;
+    add_skirts(&mut mesh, (tile.geometric_error(body) * skirt_errors) as f32);
 
-    let area = terrain.region.area;
-    let center = area.place(0.5, 0.5, terrain.region.heights[0]).to_ecef();
-    let vertices: Vec<_> = mesh.posts.iter().map(|post| vertex(post, &area, center)).collect();
+    let center = body.point_at(area.place(0.5, 0.5, heights[0]));
+    let vertices: Vec<_> = mesh.posts.iter().map(|post| vertex(post, body, &area, center)).collect();
     GlobeMesh {
         center,
         index_count: mesh.indices.len() as u32,
@@ -43,11 +43,11 @@ fn build(terrain: &TerrainTile, tile: TileId) -> GlobeMesh {
     }
 }
 
-fn vertex(post: &Post, area: &Rectangle, center: DVec3) -> GlobeVertex {
+fn vertex(post: &Post, body: Body, area: &Rectangle, center: DVec3) -> GlobeVertex {
     let place = area.place(post.uvh.x.into(), post.uvh.y.into(), post.uvh.z.into());
     let normal = if post.normal == Vec3::ZERO { place.up().as_vec3() } else { post.normal };
     GlobeVertex {
-        offset: (place.to_ecef() - center).as_vec3().into(),
+        offset: (body.point_at(place) - center).as_vec3().into(),
         uvh: post.uvh.into(),
         normal: (normal * 127.0).round().extend(0.0).to_array().map(|component| component as i8),
     }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use farglobe_formats::{Availability, TerrainMesh};
-use farglobe_geo::{Place, Region, TileId};
+use farglobe_geo::{Body, Place, Region, TileId};
 use glam::DVec2;
 
 use field::Field;
@@ -32,6 +32,7 @@ pub struct TerrainAt {
     /// `None` for the bare ellipsoid.
     pub source: Option<Same<TerrainSource>>,
     pub tile: TileId,
+    pub body: Body,
 }
 
 pub struct TerrainTile {
@@ -82,8 +83,8 @@ impl TerrainTile {
         }
     }
 
-    fn ellipsoid(tile: TileId, listed_below: Vec<(u32, Arc<Availability>)>) -> Self {
-        Self { region: Region::new(tile.rectangle(), [0.0; 2]), ground: Ground::Ellipsoid, listed_below }
+    fn ellipsoid(body: Body, tile: TileId, listed_below: Vec<(u32, Arc<Availability>)>) -> Self {
+        Self { region: Region::new(body, tile.rectangle(), [0.0; 2]), ground: Ground::Ellipsoid, listed_below }
     }
 }
 
@@ -91,8 +92,8 @@ impl Recipe for TerrainAt {
     type Output = TerrainTile;
 
     async fn load(&self, loader: &Loader) -> Result<TerrainTile> {
-        let tile = self.tile;
-        let Some(source) = &self.source else { return Ok(TerrainTile::ellipsoid(tile, Vec::new())) };
+        let Self { tile, body, .. } = *self;
+        let Some(source) = &self.source else { return Ok(TerrainTile::ellipsoid(body, tile, Vec::new())) };
         let is_above_geoid = source.is_above_geoid;
         let field = match &source.kind {
             Kind::Meshes(layer) => return self.load_mesh(loader, layer, is_above_geoid).await,
@@ -103,7 +104,7 @@ impl Recipe for TerrainAt {
                 Field { patches, ..Field::default() }
             }
         };
-        loader.compute(move || Ok(field.into_tile(tile, is_above_geoid))).await
+        loader.compute(move || Ok(field.into_tile(body, tile, is_above_geoid))).await
     }
 
     fn byte_size(tile: &TerrainTile) -> usize {

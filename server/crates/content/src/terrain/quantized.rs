@@ -47,23 +47,23 @@ impl TerrainAt {
     }
 
     pub(super) async fn load_mesh(&self, loader: &Loader, source: &Layer, is_above_geoid: bool) -> Result<TerrainTile> {
-        let (tile, layer) = (self.tile, &source.json);
+        let (body, tile, layer) = (self.body, self.tile, &source.json);
         let stands_alone = layer.available.is_some() && layer.metadata_availability.is_none();
         let mut parent = if stands_alone { None } else { self.parent(loader).await? };
         let mut listed_below = parent.as_ref().map(|parent| parent.listed_below.clone()).unwrap_or_default();
 
         if self.may_exist(layer, parent.as_deref())
-            && let Some(body) = source.fetch(loader, tile).await?
+            && let Some(file) = source.fetch(loader, tile).await?
         {
             let claim = loader.claim.clone();
             let read = move |bytes: Bytes| {
                 claim.grow(DECODED_PER_BYTE * bytes.len())?;
                 let (mesh, listed) = decode(&bytes, &tile.rectangle(), is_above_geoid)?;
                 listed_below.extend(listed.map(|list| (tile.level + 1, Arc::new(list))));
-                let region = Region::new(tile.rectangle(), mesh.heights());
+                let region = Region::new(body, tile.rectangle(), mesh.heights());
                 Ok(TerrainTile { region, ground: Ground::Own { bytes, is_above_geoid }, listed_below })
             };
-            return loader.decode(body, read).await;
+            return loader.decode(file, read).await;
         }
 
         if stands_alone {
@@ -71,8 +71,8 @@ impl TerrainAt {
         }
         let upsample = move || {
             let mesh = parent.as_ref().and_then(|parent| parent.mesh()).map(|mesh| upsample::quarter(&mesh, tile));
-            let Some(mesh) = mesh else { return Ok(TerrainTile::ellipsoid(tile, listed_below)) };
-            let region = Region::new(tile.rectangle(), mesh.heights());
+            let Some(mesh) = mesh else { return Ok(TerrainTile::ellipsoid(body, tile, listed_below)) };
+            let region = Region::new(body, tile.rectangle(), mesh.heights());
             Ok(TerrainTile { region, ground: Ground::Upsampled(mesh), listed_below })
         };
         loader.compute(upsample).await

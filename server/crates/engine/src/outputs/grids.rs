@@ -120,8 +120,11 @@ impl Grids {
                             normal_touched(scene, list, point, touch).map_or(DVec3::NAN, turned).as_vec3().into()
                     }
                     Grid::Places(places) => {
-                        places[index] =
-                            if *output == Output::Ecef { place.to_ecef().into() } else { place.to_degrees() }
+                        places[index] = if *output == Output::Ecef {
+                            scene.body.point_at(*place).into()
+                        } else {
+                            place.to_degrees()
+                        }
                     }
                     Grid::Ids(numbers) => numbers[index] = ids[usize::from(*output == Output::FeatureIds)],
                 }

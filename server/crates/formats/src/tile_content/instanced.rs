@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use farglobe_geo::{Place, Projection};
+use farglobe_geo::Body;
 use farglobe_memory::Claim;
 use glam::{DAffine3, DMat3, DVec3};
 
@@ -40,7 +40,8 @@ pub(super) fn read(bytes: &Bytes, claim: &Claim) -> Result<Piece> {
                 DMat3::from_cols(right, up, right.cross(up).normalize_or_zero())
             }
             None if is_upright && position != DVec3::ZERO => {
-                Projection::Globe.world_from_local(Place::from_ecef(position))
+                let body = Body::under(position);
+                body.globe().world_from_local(body.place_at(position))
             }
             None => DMat3::IDENTITY,
         };

@@ -1,6 +1,6 @@
 //! Bounding volumes, and their parts in an implicit tileset.
 
-use farglobe_geo::{OrientedBox, Rectangle, S2Cell, Sphere, Volume};
+use farglobe_geo::{Body, OrientedBox, Rectangle, S2Cell, Sphere, Volume};
 use glam::{DMat3, DMat4, DVec3};
 use serde::Deserialize;
 use serde_json::Value;
@@ -12,7 +12,7 @@ use crate::{Cell, Entity, FormatError, Result, ensure, invalid, unsupported};
 pub enum Bounds {
     /// In the tile's own coordinates.
     Local(Volume),
-    /// On the Earth, whatever the tile's transform.
+    /// On the ground, whatever the tile's transform.
     Ground(Box<Ground>),
 }
 
@@ -20,7 +20,7 @@ pub enum Bounds {
 pub struct Ground {
     area: Area,
     pub heights: [f64; 2],
-    ecef: OrientedBox,
+    on_earth: OrientedBox,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -29,20 +29,26 @@ enum Area {
     S2(S2Cell),
 }
 
+impl Area {
+    fn bounds(self, body: Body, heights: [f64; 2]) -> OrientedBox {
+        match self {
+            Self::Region(rectangle) => OrientedBox::around(body, &rectangle, heights),
+            Self::S2(cell) => cell.bounds(body, heights),
+        }
+    }
+}
+
 impl Bounds {
     fn ground(area: Area, heights: [f64; 2]) -> Self {
-        let ecef = match area {
-            Area::Region(rectangle) => OrientedBox::around(&rectangle, heights),
-            Area::S2(cell) => cell.bounds(heights),
-        };
-        Self::Ground(Box::new(Ground { area, heights, ecef }))
+        Self::Ground(Box::new(Ground { area, heights, on_earth: area.bounds(Body::Earth, heights) }))
     }
 
     /// `placement` moves the whole tileset, and is a part of `ecef_from_tile`.
-    pub fn in_ecef(&self, placement: &DMat4, ecef_from_tile: &DMat4) -> Volume {
+    pub fn in_ecef(&self, body: Body, placement: &DMat4, ecef_from_tile: &DMat4) -> Volume {
         match self {
             Self::Local(volume) => volume.transformed(ecef_from_tile),
-            Self::Ground(ground) => Volume::Box(ground.ecef.transformed(placement)),
+            Self::Ground(ground) if body == Body::Earth => Volume::Box(ground.on_earth.transformed(placement)),
+            Self::Ground(ground) => Volume::Box(ground.area.bounds(body, ground.heights).transformed(placement)),
         }
     }
 

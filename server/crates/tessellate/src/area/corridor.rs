@@ -2,7 +2,6 @@
 
 use std::f64::consts::PI;
 
-use farglobe_geo::EQUATORIAL_RADIUS;
 use farglobe_protocol::object::{CornerType, Corridor, Extent};
 use glam::{DVec2, DVec3};
 
@@ -14,16 +13,17 @@ use crate::{Draft, Outcome};
 
 pub fn corridor(draft: &mut Draft, corridor: &Corridor, extent: &Extent, as_drape: bool) -> Outcome {
     let (budget, body) = (draft.budget, Body::new(extent, Mapping::Carried, as_drape));
+    let (ground, radius) = (draft.body(), draft.body().equatorial_radius());
     // Ribs are straight, and shrink as they are let down to the ground.
-    let half_width = EQUATORIAL_RADIUS * (corridor.width.0 / 2.0 / EQUATORIAL_RADIUS).tan();
-    let path = trace(corridor.positions.iter().map(Node::of), Course::Geodesic, budget)?;
-    let ribs = ribs(&path, half_width, corridor.corner_type, budget)?;
+    let half_width = radius * (corridor.width.0 / 2.0 / radius).tan();
+    let path = trace(corridor.positions.iter().map(Node::of), Course::Geodesic(ground), budget)?;
+    let ribs = ribs(ground, &path, half_width, corridor.corner_type, budget)?;
     let (Some(first), Some(last), true) = (ribs.first(), ribs.last(), half_width > 0.0) else { return Ok(()) };
     let is_round = corridor.corner_type.is_none_or(|kind| kind == CornerType::Rounded);
     let overhang = if is_round { half_width } else { 0.0 };
     let node = |point: DVec3, along: f64, v: f64, is_corner: bool| {
         let uv = DVec2::new((along + overhang) / (last.along + 2.0 * overhang), v).as_vec2();
-        Node { uv, is_corner, ..Node::from_ecef(point).at_height(0.0) }
+        Node { uv, is_corner, ..Node::from_ecef(ground, point).at_height(0.0) }
     };
     let end_of = |rib: &Rib, end: usize| node(rib.ends[end], rib.along, 1.0 - end as f64, rib.is_corner);
     let ends: Vec<[Node; 2]> = ribs.iter().map(|rib| [0, 1].map(|end| end_of(rib, end))).collect();
@@ -40,8 +40,9 @@ pub fn corridor(draft: &mut Draft, corridor: &Corridor, extent: &Extent, as_drap
     let (tail, head) = (round_end(first, -1.0), round_end(last, 1.0));
 
     let mut sheet = body.sheet(draft);
-    let mut fill =
-        |corners: &[Node]| sheet.fill(&Rings::around(corners.iter().copied(), Course::Geodesic, budget)?, budget);
+    let mut fill = |corners: &[Node]| {
+        sheet.fill(&Rings::around(corners.iter().copied(), Course::Geodesic(ground), budget)?, budget)
+    };
     for (rib, pair) in ribs[1..].iter().zip(ends.windows(2)) {
         match rib.swivel {
             Some(outer) => fill(&[node(rib.middle(), rib.along, 0.5, false), pair[0][outer], pair[1][outer]])?,
@@ -57,5 +58,5 @@ pub fn corridor(draft: &mut Draft, corridor: &Corridor, extent: &Extent, as_drap
     }
     let side = |end: usize| ends.iter().map(move |pair| pair[end]);
     let rim = side(1).chain(head).chain(side(0).rev()).chain(tail).chain([first_right]);
-    body.outline(draft, &trace(rim, Course::Geodesic, budget)?)
+    body.outline(draft, &trace(rim, Course::Geodesic(ground), budget)?)
 }

@@ -17,15 +17,15 @@ pub struct Plane {
 }
 
 impl Plane {
-    pub fn through(ring: &[Place]) -> Option<Self> {
-        let mut points = ring.iter().map(|place| Node::of(place).project(Projection::Globe));
+    pub fn through(globe: Projection, ring: &[Place]) -> Option<Self> {
+        let mut points = ring.iter().map(|place| Node::of(place).project(globe));
         let (origin, mut last) = (points.next()?, DVec3::ZERO);
         let (mut normal, mut sum, mut length) = (DVec3::ZERO, DVec3::ZERO, 0.0);
         for point in points.map(|point| point - origin) {
             (normal, sum, length) = (normal + last.cross(point), sum + point, length + point.distance(last));
             last = point;
         }
-        let up = up_at(Projection::Globe, origin + sum / ring.len() as f64);
+        let up = up_at(globe, origin + sum / ring.len() as f64);
         let normal = (normal.length() > 1e-7 * length).then(|| normal.normalize() * normal.dot(up).signum())?;
         Some(Self { origin, normal, up })
     }
@@ -53,7 +53,7 @@ pub fn build(draft: &mut Draft, polygon: &Polygon, plane: &Plane, body: &Body) -
         }
     }
     let axes = plane.axes();
-    let offset = |node: &Node| node.project(Projection::Globe) - plane.origin;
+    let offset = |node: &Node| node.project(draft.projection.globe()) - plane.origin;
     let points: Vec<DVec2> = nodes.iter().map(offset).map(|offset| axes.map(|axis| axis.dot(offset)).into()).collect();
     let triangles = planar::triangulate(&points, &holes, true);
     let rows = texture::fit([DVec3::X, DVec3::Y], body.st_rotation, points.iter().map(|point| point.extend(0.0)));

@@ -14,7 +14,6 @@ mod texture;
 
 use std::f64::consts::TAU;
 
-use farglobe_geo::{EQUATORIAL_RADIUS, Projection};
 use farglobe_protocol::object::{Degrees, Ellipse, Extent, Polygon, Rectangle};
 use glam::DVec2;
 
@@ -49,12 +48,12 @@ pub fn polygon(draft: &mut Draft, polygon: &Polygon, extent: &Extent, as_drape: 
     };
     let has_flat_faces = body.height.is_none() && polygon.positions.iter().all(is_near_first);
     if body.height.is_none() && body.extruded_height.is_none() {
-        let plane = facet::Plane::through(&polygon.positions);
+        let plane = facet::Plane::through(draft.projection.globe(), &polygon.positions);
         if let Some(plane) = plane.filter(|plane| has_flat_faces || plane.is_steep()) {
             return facet::build(draft, polygon, &plane, &body);
         }
     }
-    let course = if has_flat_faces { Course::Direct } else { course_of(polygon.arc_type) };
+    let course = if has_flat_faces { Course::Direct } else { course_of(draft.body(), polygon.arc_type) };
     let mut rings = Rings::around(polygon.positions.iter().map(Node::of), course, draft.budget)?;
     if rings.nodes.is_empty() {
         return Ok(());
@@ -99,16 +98,16 @@ pub fn ellipse(draft: &mut Draft, ellipse: &Ellipse, extent: &Extent, as_drape: 
         return Ok(());
     }
     let middle = Node::of(&ellipse.position).at_height(0.0);
-    let (center, local) = (middle.project(Projection::Globe), middle.place().ecef_from_local());
-    let degrees_round = 360.0 * (axes.x / EQUATORIAL_RADIUS).min(1.0);
+    let (center, local) = (middle.project(draft.projection.globe()), middle.place().ecef_from_local());
+    let degrees_round = 360.0 * (axes.x / draft.body().equatorial_radius()).min(1.0);
     let sides = ((degrees_round / GRANULARITY) as usize).max(LEAST_ELLIPSE_SIDES).next_multiple_of(ELLIPSE_UPRIGHTS);
     let corner = |i: usize| {
         let offset = turn(ellipse.rotation).rotate(DVec2::from_angle(TAU * i as f64 / sides as f64) * axes);
         let (sin, cos) = (offset.length() / center.length()).sin_cos();
         let point = center * cos + local * offset.normalize_or_zero().extend(0.0) * (sin * center.length());
-        Node { is_corner: i.is_multiple_of(sides / ELLIPSE_UPRIGHTS), ..Node::from_ecef(point) }
+        Node { is_corner: i.is_multiple_of(sides / ELLIPSE_UPRIGHTS), ..Node::from_ecef(draft.body(), point) }
     };
-    let rings = Rings::around((0..sides).map(corner), Course::Geodesic, draft.budget)?;
+    let rings = Rings::around((0..sides).map(corner), Course::Geodesic(draft.body()), draft.budget)?;
     draft.figure.footprint = survey::spread(&rings.nodes, |node| node.wrapped().at_height(0.0).place());
     // The last is the first again.
     if let Some(last) = draft.figure.footprint.last_mut() {

@@ -44,14 +44,14 @@ pub fn lay(
     let on_map = |node: &Node| {
         let mut place = node.place();
         place.longitude += if place.longitude < area.west - 1e-9 { TAU } else { 0.0 };
-        Projection::GEOGRAPHIC.project(place)
+        projection.geographic().project(place)
     };
     let map_rows = || {
         let squeeze = if mapping == Mapping::Geographic { 1.0 } else { area.place(0.5, 0.5, 0.0).latitude.cos() };
         fit([DVec3::X * squeeze, DVec3::Y], turn, nodes.iter().map(on_map))
     };
     let rows = match projection {
-        Projection::Flat(_) => map_rows(),
+        Projection::Flat(..) => map_rows(),
         _ => {
             let (min, max) = extremes(ground.iter().copied());
             fit(level_axes(up_at(projection, min.midpoint(max))), turn, ground.iter().copied())
@@ -63,7 +63,7 @@ pub fn lay(
             let turn = Vec2::from_angle(turn as f32);
             nodes.iter().map(|node| turn.rotate(node.uv - 0.5) + 0.5).collect()
         }
-        Mapping::Overhead if projection == Projection::Globe && !wraps_globe => {
+        Mapping::Overhead if projection.is_globe() && !wraps_globe => {
             ground.iter().map(|&point| apply(&rows, point)).collect()
         }
         _ => {

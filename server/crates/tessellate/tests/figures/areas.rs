@@ -1,7 +1,6 @@
 use std::f64::consts::PI;
 
-use farglobe_geo::Projection::Globe;
-use farglobe_geo::{MAP_WIDTH, Place};
+use farglobe_geo::Place;
 use farglobe_memory::{Claim, Ledger};
 use farglobe_tessellate::{sphere, tessellate};
 use glam::{DVec2, Vec3};
@@ -27,7 +26,7 @@ fn circling(latitude: f64) -> Value {
 
 #[test]
 fn an_octant_is_an_eighth_of_the_earth() {
-    let octant = figure(&json!({"type": "polygon", "positions": [[0, 0], [90, 0], [-40, 90]], "height": 0}), Globe);
+    let octant = figure(&json!({"type": "polygon", "positions": [[0, 0], [90, 0], [-40, 90]], "height": 0}), GLOBE);
     assert_near(area(&octant), EARTH_AREA / 8.0, 2e-4);
     assert!(normals_face_outward(&octant));
     let height = |[a, b, c]: [glam::DVec3; 3]| Place::from_ecef(octant.origin + (a + b + c) / 3.0).height;
@@ -38,7 +37,7 @@ fn an_octant_is_an_eighth_of_the_earth() {
 #[test]
 fn a_mask_covers_the_world_but_for_its_holes() {
     let world = boxed([-180.0, -90.0, 180.0, 90.0]);
-    assert_near(area(&figure(&rhumb(world.clone(), json!([])), Globe)), EARTH_AREA, 2e-4);
+    assert_near(area(&figure(&rhumb(world.clone(), json!([])), GLOBE)), EARTH_AREA, 2e-4);
     let holes = json!([boxed([0.0, 0.0, 10.0, 10.0]), boxed([170.0, 0.0, -170.0, 10.0]), circling(-80.0)]);
     assert_near(square_degrees(&rhumb(world, holes)), 64_800.0 - 100.0 - 200.0 - 3600.0, 1e-6);
     let band = json!({"type": "polygon", "positions": boxed([-180.0, -60.0, 180.0, 60.0]), "height": 0});
@@ -54,7 +53,7 @@ fn a_ring_round_a_pole_reaches_the_edge_of_the_map() {
     }
     let slit = json!([[-180, -70], [-60, -70], [60, -70], [180, -70], [180, -90], [-180, -90]]);
     assert_near(square_degrees(&rhumb(slit.clone(), json!([]))), 360.0 * 20.0, 1e-6);
-    let [slit, whole] = [slit, circling(-70.0)].map(|ring| area(&figure(&rhumb(ring, json!([])), Globe)));
+    let [slit, whole] = [slit, circling(-70.0)].map(|ring| area(&figure(&rhumb(ring, json!([])), GLOBE)));
     assert_near(slit, whole, 1e-4);
 }
 
@@ -64,19 +63,19 @@ fn an_area_across_180_is_cut_on_the_map_and_whole_on_the_globe() {
     assert_near(square_degrees(&across), 196.0, 1e-5);
     assert_near(figure(&across, FLAT).area.unwrap().width().to_degrees(), 20.0, 1e-9);
     let block = |edges| json!({"type": "rectangle", "coordinates": edges, "extrudedHeight": 1e6});
-    let [there, here] = [[175, 0, -175, 10], [-5, 0, 5, 10]].map(|edges| figure(&block(edges), Globe));
+    let [there, here] = [[175, 0, -175, 10], [-5, 0, 5, 10]].map(|edges| figure(&block(edges), GLOBE));
     assert!(is_watertight(&there));
     assert_near(area(&there), area(&here), 1e-4);
 }
 
 #[test]
 fn a_drapes_rows_give_its_texture_coordinates() {
-    for (projection, west) in [(Globe, 20.0), (FLAT, 20.0), (Globe, 179.5), (FLAT, 179.5), (FLAT, 178.5)] {
+    for (projection, west) in [(GLOBE, 20.0), (FLAT, 20.0), (GLOBE, 179.5), (FLAT, 179.5), (FLAT, 178.5)] {
         let json = json!({"type": "polygon", "positions": boxed([west, 40.0, west + 2.0, 41.0]), "stRotation": 30});
         let drape = figure(&json, projection);
         for vertex in &drape.vertices {
             let mut point = Vec3::from(vertex.position).as_dvec3();
-            point.x -= MAP_WIDTH * (point.x / MAP_WIDTH).round();
+            point.x -= GLOBE.body().map_width() * (point.x / GLOBE.body().map_width()).round();
             let uv = DVec2::from(drape.uv_rows.map(|row| row.dot(point.extend(1.0))));
             assert!(uv.as_vec2().abs_diff_eq(vertex.uv.into(), 1e-4));
             assert_eq!(vertex.normal[3].abs(), 127);
@@ -112,7 +111,7 @@ fn extrusions_hold_their_area_times_their_height() {
     ];
     for (mut json, expected) in cases {
         json["extrudedHeight"] = json!(-100);
-        let solid = figure(&json, Globe);
+        let solid = figure(&json, GLOBE);
         assert_near(volume(&solid), expected * 100.0, 3e-3);
         assert!(solid.is_closed && is_watertight(&solid) && normals_face_outward(&solid), "{json}");
     }
@@ -147,14 +146,14 @@ fn holes_in_line_and_rings_that_touch_leave_no_cracks() {
         json["extrudedHeight"] = json!(DEGREE);
         // A crack would be given walls.
         assert_near(square_degrees(&json), 2.0 * inside + rim, 1e-6);
-        assert_near(area(&figure(&json, Globe)) / (DEGREE * DEGREE), 2.0 * inside + rim, 0.02);
+        assert_near(area(&figure(&json, GLOBE)) / (DEGREE * DEGREE), 2.0 * inside + rim, 0.02);
     }
 }
 
 #[test]
 fn limits_are_kept() {
     let world = shape(&json!({"type": "rectangle", "coordinates": [-180, -90, 180, 90], "height": 0}));
-    let refusal = |vertices, claim: &Claim| tessellate(&world, Globe, false, vertices, claim).unwrap_err();
+    let refusal = |vertices, claim: &Claim| tessellate(&world, GLOBE, false, vertices, claim).unwrap_err();
     assert!(refusal(1000, &Claim::unlimited()).contains("more than 1000 vertices"));
     assert!(refusal(usize::MAX, &Ledger::new(1 << 20).claim()).contains("memory"));
     let ledger = Ledger::new(1 << 20);
@@ -164,7 +163,7 @@ fn limits_are_kept() {
 
 #[test]
 fn spheres_fit() {
-    let radius = |json: Value| sphere(&shape(&json)).unwrap().radius;
+    let radius = |json: Value| sphere(&shape(&json), GLOBE).unwrap().radius;
     assert_near(
         radius(json!({"type": "ellipse", "position": [9, 9], "semiMajorAxis": 50, "semiMinorAxis": 9})),
         50.0,

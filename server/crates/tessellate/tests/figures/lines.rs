@@ -1,5 +1,4 @@
 use farglobe_geo::Place;
-use farglobe_geo::Projection::Globe;
 use serde_json::json;
 
 use crate::measure::*;
@@ -10,7 +9,7 @@ const QUADRANT: f64 = 10_001_965.729;
 #[test]
 fn lines_have_their_known_lengths() {
     let line = |positions, arc| {
-        length(&figure(&json!({"type": "polyline", "positions": positions, "arcType": arc}), Globe).lines)
+        length(&figure(&json!({"type": "polyline", "positions": positions, "arcType": arc}), GLOBE).lines)
     };
     assert_near(line(json!([[10, 0], [-170, 0]]), "geodesic"), 2.0 * QUADRANT, 2e-5);
     assert_near(line(json!([[10, 0], [77, 90]]), "rhumb"), QUADRANT, 2e-5);
@@ -23,7 +22,7 @@ fn lines_have_their_known_lengths() {
 
 #[test]
 fn a_rhumb_line_keeps_its_bearing_and_climbs_evenly() {
-    let line = figure(&json!({"type": "polyline", "positions": [[0, 0, 0], [60, 60, 600]], "arcType": "rhumb"}), Globe);
+    let line = figure(&json!({"type": "polyline", "positions": [[0, 0, 0], [60, 60, 600]], "arcType": "rhumb"}), GLOBE);
     let bearings: Vec<f64> = (line.lines.points.windows(2))
         .map(|pair| {
             let middle = Place::from_ecef(line.origin + pair[0].midpoint(pair[1]));
@@ -65,7 +64,7 @@ fn a_wall_faces_right_and_carries_its_picture_upright() {
 
 #[test]
 fn a_volume_is_its_section_times_its_length() {
-    for (projection, north) in [(Globe, 110_574.3), (FLAT, DEGREE)] {
+    for (projection, north) in [(GLOBE, 110_574.3), (FLAT, DEGREE)] {
         for corner in ["rounded", "mitered", "beveled"] {
             let (positions, section) = (json!([[0, 0, 50], [0.1, 0, 50], [0.1, 0.1, 50]]), [[0, 0], [0, 30], [20, 0]]);
             let json =

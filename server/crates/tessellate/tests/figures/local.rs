@@ -1,6 +1,5 @@
 use std::f64::consts::PI;
 
-use farglobe_geo::Projection::Globe;
 use farglobe_tessellate::{Figure, shared};
 use serde_json::{Value, json};
 
@@ -14,7 +13,7 @@ fn placed(mut json: Value) -> Value {
 fn mesh(mut json: Value) -> Figure {
     json["type"] = json!("mesh");
     json["vertices"] = json!([0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1]);
-    figure(&placed(json), Globe)
+    figure(&placed(json), GLOBE)
 }
 
 #[test]
@@ -30,7 +29,7 @@ fn solids_hold_their_volumes() {
     ];
     for (json, expected, is_shared) in cases {
         let json = placed(json);
-        let (own, common) = (figure(&json, Globe), shared(&shape(&json).form, 500.0));
+        let (own, common) = (figure(&json, GLOBE), shared(&shape(&json).form, 500.0));
         assert_eq!(common.is_some(), is_shared);
         for (solid, scale) in common.into_iter().chain([(&own, glam::DVec3::ONE)]) {
             assert_near(volume(solid) * scale.element_product(), expected, 5e-3);
@@ -56,7 +55,7 @@ fn a_mesh_knows_its_edges() {
     assert_eq!(closed.outline.ends.len(), 6);
     assert!(!mesh(json!({"indices": [0, 2, 1, 0, 1, 3, 0, 3, 2]})).is_closed);
     let vertices = [0, 0, 0, 1, 0, 0, 1, 1, 0, 0, 0, 0, 1, 1, 0, 0, 1, 0];
-    let square = figure(&placed(json!({"type": "mesh", "vertices": vertices, "outline": true})), Globe);
+    let square = figure(&placed(json!({"type": "mesh", "vertices": vertices, "outline": true})), GLOBE);
     assert_eq!(length(&square.outline), 4.0);
     assert!(square.vertices.iter().all(|vertex| vertex.normal == [0, 0, 127, 0]));
 }

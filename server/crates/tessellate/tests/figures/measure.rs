@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use farglobe_geo::{EQUATORIAL_RADIUS, Projection};
+use farglobe_geo::{Body, EQUATORIAL_RADIUS, Projection};
 use farglobe_memory::Claim;
 use farglobe_protocol::object::{Kind, Object, Shape};
 use farglobe_tessellate::{Figure, Strands, tessellate};
 use glam::{DVec3, Vec3};
 use serde_json::Value;
 
-pub const FLAT: Projection = Projection::GEOGRAPHIC;
-pub const BOTH: [Projection; 2] = [Projection::Globe, FLAT];
+pub const GLOBE: Projection = Body::Earth.globe();
+pub const FLAT: Projection = Projection::Flat(Body::Earth, farglobe_geo::Map::Geographic);
+pub const BOTH: [Projection; 2] = [GLOBE, FLAT];
 /// Metres, along the equator or on the flat map.
 pub const DEGREE: f64 = EQUATORIAL_RADIUS * std::f64::consts::PI / 180.0;
 pub const EARTH_AREA: f64 = 5.100_656_217e14;

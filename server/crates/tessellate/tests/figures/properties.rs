@@ -1,7 +1,6 @@
 use std::f64::consts::TAU;
 
 use farglobe_geo::Place;
-use farglobe_geo::Projection::Globe;
 use fastrand::Rng;
 use glam::DVec2;
 use serde_json::{Value, json};
@@ -30,8 +29,8 @@ fn a_ring_has_one_area_wherever_it_lies_and_however_it_is_wound() {
         if rng.bool() {
             ring.reverse();
         }
-        let expected = area(&figure(&polygon(star(seed, 0.0, 0.0)), Globe));
-        assert_near(area(&figure(&polygon(ring.clone()), Globe)), expected, 5e-3);
+        let expected = area(&figure(&polygon(star(seed, 0.0, 0.0)), GLOBE));
+        assert_near(area(&figure(&polygon(ring.clone()), GLOBE)), expected, 5e-3);
         let turned = ring.iter().map(|&[x, y]| [x + 100.0, y]).collect();
         assert_near(area(&figure(&polygon(ring), FLAT)), area(&figure(&polygon(turned), FLAT)), 1e-4);
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use farglobe_geo::{Extrapolation, Interpolation, Samples};
+use farglobe_geo::{Body, Extrapolation, Interpolation, Samples};
 use farglobe_protocol::Place;
 use serde_json::{Map, Value};
 
@@ -113,7 +113,7 @@ pub fn bare(value: &Value, meter: &Meter) -> Result<Datum> {
 }
 
 /// The value of `member` that is written as `key`.
-pub fn typed(member: &str, key: &str, value: &Value, epoch: Option<f64>, meter: &Meter) -> Result<Datum> {
+pub fn typed(body: Body, member: &str, key: &str, value: &Value, epoch: Option<f64>, meter: &Meter) -> Result<Datum> {
     let text = |value: &Value| {
         let text = value.as_str().ok_or_else(|| format!("{key} must be text, such as \"id#position\""))?;
         meter.keep(2 * size_of::<String>() + text.len()).map(|()| text.to_owned())
@@ -127,13 +127,14 @@ pub fn typed(member: &str, key: &str, value: &Value, epoch: Option<f64>, meter: 
             lists().map(|list| items(list).iter().map(text).collect()).collect::<Result<_>>().map(Datum::References)
         }
         _ if matches!(member, "positions" | "holes") => {
-            lists().map(|list| place_list(key, list, meter)).collect::<Result<_>>().map(Datum::Places)
+            lists().map(|list| place_list(body, key, list, meter)).collect::<Result<_>>().map(Datum::Places)
         }
         _ if matches!(member, "shape" | "minimumHeights" | "maximumHeights") => {
             meter.keep(items(value).len() * size_of::<f64>())?;
             items(value).iter().map(number).collect::<Result<_>>().map(Datum::List)
         }
-        _ => width_of(key).map_or_else(|| bare(value, meter), |width| numeric(key, width, items(value), epoch, meter)),
+        _ => width_of(key)
+            .map_or_else(|| bare(value, meter), |width| numeric(body, key, width, items(value), epoch, meter)),
     }
 }
 
@@ -146,9 +147,9 @@ fn number(value: &Value) -> Result<f64> {
     value.as_f64().ok_or_else(|| format!("{} is not a number", excerpt(&value.to_string())))
 }
 
-fn numeric(key: &str, width: usize, values: &[Value], epoch: Option<f64>, meter: &Meter) -> Result<Datum> {
+fn numeric(body: Body, key: &str, width: usize, values: &[Value], epoch: Option<f64>, meter: &Meter) -> Result<Datum> {
     if values.len() == width {
-        return Ok(Datum::Numbers(row(key, values)?, width));
+        return Ok(Datum::Numbers(row(body, key, values)?, width));
     }
     if !values.len().is_multiple_of(width + 1) {
         return Err(format!(
@@ -162,14 +163,14 @@ fn numeric(key: &str, width: usize, values: &[Value], epoch: Option<f64>, meter:
             Some(text) => time::instant(text)?,
             None => epoch.ok_or("samples in seconds need an epoch")? + number(&sample[0])?,
         };
-        Ok((time.clamp(time::EVER[0], time::EVER[1]), row(key, &sample[1..])?))
+        Ok((time.clamp(time::EVER[0], time::EVER[1]), row(body, key, &sample[1..])?))
     };
     let rows = values.chunks(width + 1).map(sample).collect::<Result<_>>()?;
     Ok(Datum::Sampled(Series { rows, width, ..Series::default() }))
 }
 
 /// Colours become fractions, rectangles degrees, and positions Cartesian.
-fn row(key: &str, values: &[Value]) -> Result<Numbers> {
+fn row(body: Body, key: &str, values: &[Value]) -> Result<Numbers> {
     let mut numbers = Numbers::default();
     for (slot, value) in numbers.iter_mut().zip(values) {
         *slot = number(value)?;
@@ -178,7 +179,7 @@ fn row(key: &str, values: &[Value]) -> Result<Numbers> {
         "rgba" => numbers = numbers.map(|byte| byte / 255.0),
         "wsen" => numbers = numbers.map(f64::to_degrees),
         "cartographicDegrees" | "cartographicRadians" => {
-            let point = place(key, [numbers[0], numbers[1], numbers[2]])?.on_earth().to_ecef();
+            let point = body.point_at(place(body, key, [numbers[0], numbers[1], numbers[2]])?.on_earth());
             point.write_to_slice(&mut numbers[..3]);
         }
         "cartesian" | "cartesianVelocity" if numbers.iter().any(|metres| metres.abs() > places::FARTHEST_METRES) => {
@@ -189,19 +190,19 @@ fn row(key: &str, values: &[Value]) -> Result<Numbers> {
     Ok(numbers)
 }
 
-fn place(key: &str, [x, y, z]: [f64; 3]) -> Result<Place> {
+fn place(body: Body, key: &str, [x, y, z]: [f64; 3]) -> Result<Place> {
     match key {
         "cartographicDegrees" => places::place([x, y, z]),
         "cartographicRadians" => places::place([x.to_degrees(), y.to_degrees(), z]),
-        "cartesian" => places::from_ecef([x, y, z]),
+        "cartesian" => places::from_ecef(body, [x, y, z]),
         _ => Err(format!("{} is not a way to write positions", excerpt(key))),
     }
 }
 
-fn place_list(key: &str, list: &Value, meter: &Meter) -> Result<Vec<Place>> {
+fn place_list(body: Body, key: &str, list: &Value, meter: &Meter) -> Result<Vec<Place>> {
     let (triples, []) = items(list).as_chunks() else {
         return Err(format!("{key} must hold three numbers for each position"));
     };
     meter.keep((triples.len() + 1) * size_of::<Place>())?;
-    triples.iter().map(|[x, y, z]| place(key, [number(x)?, number(y)?, number(z)?])).collect()
+    triples.iter().map(|[x, y, z]| place(body, key, [number(x)?, number(y)?, number(z)?])).collect()
 }

@@ -117,18 +117,19 @@ impl<'a> Linker<'a> {
     }
 
     fn position(&mut self, index: usize, pieces: &[Piece]) -> Result<Option<Position>> {
+        let body = self.drafts.body;
         if let [Piece { interval, datum, is_inertial: false }] = pieces
             && *interval == EVER
         {
             match datum {
-                Datum::Numbers([x, y, z, ..], _) => return Ok(Some(Position::Fixed(from_ecef([*x, *y, *z])?))),
+                Datum::Numbers([x, y, z, ..], _) => return Ok(Some(Position::Fixed(from_ecef(body, [*x, *y, *z])?))),
                 Datum::Reference(reference) => return Ok(self.follow(index, reference)?.position.clone()),
                 _ => {}
             }
         }
         let mut track = Track::default();
         for &Piece { interval, ref datum, is_inertial } in pieces {
-            let leg = |samples| Leg { interval, samples, is_inertial };
+            let leg = |samples| Leg { interval, samples, is_inertial, placed_on: Some(body) };
             let legs = match datum {
                 Datum::Numbers([x, y, z, ..], _) => vec![leg(constant([*x, *y, *z]))],
                 Datum::Sampled(series) => {
@@ -136,7 +137,7 @@ impl<'a> Linker<'a> {
                 }
                 Datum::Reference(reference) => match &self.follow(index, reference)?.position {
                     Some(Position::Fixed(place)) => {
-                        vec![Leg { is_inertial: false, ..leg(constant(place.on_earth().to_ecef().into())) }]
+                        vec![Leg { is_inertial: false, ..leg(constant(body.point_at(place.on_earth()).into())) }]
                     }
                     Some(Position::Moving(target)) => {
                         self.meter.scratch(track_size(target))?;

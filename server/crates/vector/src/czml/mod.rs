@@ -14,14 +14,16 @@ mod view;
 
 use std::sync::Arc;
 
+use farglobe_geo::Body;
+
 use self::linking::Linker;
 use self::packets::Drafts;
 use self::subject::Subject;
 use crate::meter::Meter;
 use crate::{Document, Result, excerpt, json, time};
 
-pub fn read(text: &str, meter: &Meter) -> Result<Document> {
-    let mut drafts = Drafts::default();
+pub fn read(body: Body, text: &str, meter: &Meter) -> Result<Document> {
+    let mut drafts = Drafts::on(body);
     json::each_root(text, |root| match root.get().starts_with('[') {
         true => json::each(root, "the file", |packet| drafts.absorb(packet, meter)),
         false => drafts.absorb(root, meter),
@@ -29,7 +31,8 @@ pub fn read(text: &str, meter: &Meter) -> Result<Document> {
     let span = drafts.clock.or_else(|| time::span(drafts.all.iter().flat_map(packets::Draft::times)));
     let (mut linker, mut entities) = (Linker::new(&drafts, meter), Vec::new());
     for (index, draft) in drafts.all.iter().enumerate() {
-        let entity = Subject::link(index, draft, span, &mut linker).and_then(|subject| Arc::new(subject).entity(meter));
+        let entity =
+            Subject::link(index, draft, span, &mut linker).and_then(|subject| Arc::new(subject).entity(body, meter));
         entities.extend(entity.map_err(|cause| blame(draft.number, draft.id.as_deref(), cause))?);
     }
     Ok(Document { entities, span, ..Document::default() })

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use farglobe_geo::Body;
 use farglobe_memory::parsed_size;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -39,6 +40,7 @@ pub struct Draft {
 
 #[derive(Default)]
 pub struct Drafts {
+    pub body: Body,
     pub all: Vec<Draft>,
     pub by_id: HashMap<Arc<str>, usize>,
     pub clock: Option<Interval>,
@@ -46,6 +48,10 @@ pub struct Drafts {
 }
 
 impl Drafts {
+    pub fn on(body: Body) -> Self {
+        Self { body, ..Self::default() }
+    }
+
     pub fn absorb(&mut self, raw: &RawValue, meter: &Meter) -> Result<()> {
         self.packets += 1;
         let packet = meter.scratch(parsed_size(raw.get().as_bytes())).and_then(|()| json::read(raw, "its members"));
@@ -73,7 +79,10 @@ impl Drafts {
             (draft.availability, draft.groups) = Default::default();
             return Ok(());
         }
-        packet.iter().filter(|(_, value)| !value.is_null()).try_for_each(|(name, value)| draft.set(name, value, meter))
+        packet
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .try_for_each(|(name, value)| draft.set(self.body, name, value, meter))
     }
 }
 
@@ -102,7 +111,7 @@ impl Draft {
             .chain(self.availability.iter().flatten().flatten().copied())
     }
 
-    fn set(&mut self, name: &str, value: &Value, meter: &Meter) -> Result<()> {
+    fn set(&mut self, body: Body, name: &str, value: &Value, meter: &Meter) -> Result<()> {
         let is_own = matches!(name, "position" | "orientation");
         let group = GRAPHICS.iter().map(|graphic| graphic.0).chain([CUSTOM]).find(|group| *group == name);
         let Some(group) = group.or(is_own.then_some(OWN)) else {
@@ -115,7 +124,8 @@ impl Draft {
         };
         const MAP_NODE: usize = 600;
         meter.hold(if self.groups.contains_key(group) { 0 } else { 2 * MAP_NODE })?;
-        let mut writer = Writer { members: self.groups.entry(group).or_default(), is_custom: group == CUSTOM, meter };
+        let mut writer =
+            Writer { body, members: self.groups.entry(group).or_default(), is_custom: group == CUSTOM, meter };
         if is_own {
             return writer.property(name, value, EVER);
         }
@@ -131,6 +141,7 @@ impl Draft {
 }
 
 struct Writer<'a> {
+    body: Body,
     members: &'a mut Members,
     is_custom: bool,
     meter: &'a Meter<'a>,
@@ -201,7 +212,9 @@ impl Writer<'_> {
         let is_value =
             |(key, value): &(&String, &Value)| !datum::is_qualifier(key) && (*key != "delete" || **value == true);
         let datum = match members.iter().find(is_value) {
-            Some((key, value)) => datum::typed(if self.is_custom { "" } else { name }, key, value, epoch, self.meter)?,
+            Some((key, value)) => {
+                datum::typed(self.body, if self.is_custom { "" } else { name }, key, value, epoch, self.meter)?
+            }
             // It only changes how earlier samples are read.
             None => Datum::Sampled(Default::default()),
         };

@@ -82,7 +82,7 @@ impl Property {
     pub fn place(&self, turn: &EarthTurn) -> Option<Place> {
         match self.position.as_ref()? {
             Position::Fixed(place) => Some(*place),
-            Position::Moving(track) => from_ecef(track.at(turn.unix_seconds, turn)?.into()).ok(),
+            Position::Moving(track) => from_ecef(turn.body, track.at(turn.unix_seconds, turn)?.into()).ok(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use farglobe_geo::EarthTurn;
+use farglobe_geo::{Body, EarthTurn};
 use farglobe_protocol::Time;
 use farglobe_protocol::object::*;
 use glam::{DMat3, DQuat};
@@ -53,12 +53,12 @@ impl Subject {
     }
 
     /// `None` if it has nothing to draw.
-    pub fn entity(self: Arc<Self>, meter: &Meter) -> Result<Option<Entity>> {
+    pub fn entity(self: Arc<Self>, body: Body, meter: &Meter) -> Result<Option<Entity>> {
         if self.graphics.is_empty() {
             return Ok(None);
         }
         // What is steady does not depend on how the Earth is turned, and the rest is made here only to check it.
-        let turn = EarthTurn { unix_seconds: self.life[0], ecef_from_stars: DMat3::IDENTITY };
+        let turn = EarthTurn { body, unix_seconds: self.life[0], ecef_from_stars: DMat3::IDENTITY };
         let trial = EarthTurn { unix_seconds: self.start.unix_seconds.clamp(self.life[0], self.life[1]), ..turn };
         let common = self.common(turn.unix_seconds, |bytes| meter.keep(bytes))?;
         let is_custom_steady = self.custom.values().all(|property| property.is_steady(self.life));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use farglobe_formats::xml::Element;
-use farglobe_geo::{EarthTurn, Leg, Samples, Track};
+use farglobe_geo::{Body, EarthTurn, Leg, Samples, Track};
 use farglobe_protocol::object::*;
 use farglobe_protocol::{Color, Within};
 
@@ -23,7 +23,7 @@ pub struct Tether {
 
 impl Tether {
     fn at(&self, turn: &EarthTurn) -> Option<Object> {
-        let top = from_ecef(self.track.at(turn.unix_seconds, turn)?.into()).ok()?;
+        let top = from_ecef(turn.body, self.track.at(turn.unix_seconds, turn)?.into()).ok()?;
         let mut object = self.line.clone();
         let Kind::Shape(shape) = &mut object.kind else { return None };
         let Form::Polyline(line) = &mut shape.form else { return None };
@@ -82,5 +82,10 @@ fn leg(mut fixes: Vec<Fix>) -> Option<Leg> {
     fixes.dedup_by_key(|fix| fix.0);
     let interval = [fixes.first()?.0, fixes.last()?.0];
     let (times, values) = fixes.into_iter().unzip();
-    Some(Leg { interval, samples: Samples { times, values, degree: 1, ..Samples::default() }, is_inertial: false })
+    Some(Leg {
+        interval,
+        samples: Samples { times, values, degree: 1, ..Samples::default() },
+        is_inertial: false,
+        placed_on: Some(Body::Earth),
+    })
 }

@@ -52,7 +52,8 @@ fn placemarks_take_their_styles_times_and_data() {
 
 #[test]
 fn tracks_overlays_and_links_read() {
-    let document = Document::parse(VectorFormat::Kml, SAMPLE.as_bytes(), &Claim::unlimited()).unwrap();
+    let document =
+        Document::parse(VectorFormat::Kml, farglobe_geo::Body::Earth, SAMPLE.as_bytes(), &Claim::unlimited()).unwrap();
     assert_eq!((document.links(), document.span()), (&["more.kml".to_owned()][..], Some([0.0, 86_400.0])));
     let entities = load("kml", SAMPLE, json!({"zIndex": 1})).unwrap();
     assert_eq!(shape(&entities[1].objects[0]).spot.trail.as_ref().unwrap().lead_time, Some(Within(0.0)));

@@ -6,14 +6,14 @@ mod geojson;
 mod kml;
 mod styling;
 
-use farglobe_geo::EarthTurn;
+use farglobe_geo::{Body, EarthTurn};
 use farglobe_memory::Claim;
 use farglobe_protocol::object::*;
 use farglobe_vector::{Document, Entity};
 use serde_json::{Value, json};
 
 fn turn(unix_seconds: f64) -> EarthTurn {
-    EarthTurn { unix_seconds, ecef_from_stars: glam::DMat3::IDENTITY }
+    EarthTurn { body: Body::Earth, unix_seconds, ecef_from_stars: glam::DMat3::IDENTITY }
 }
 
 /// `settings` are members of the scene's object. Every shape that comes out is checked.
@@ -21,7 +21,7 @@ fn load_within(kind: &str, bytes: &[u8], mut settings: Value, claim: &Claim) -> 
     (settings["type"], settings["url"]) = (kind.into(), "file".into());
     let object: Object = serde_json::from_value(settings).map_err(|error| error.to_string())?;
     let Kind::Vector(format, vector, style) = object.kind else { unreachable!() };
-    let document = Document::parse(format, bytes, claim)?;
+    let document = Document::parse(format, Body::Earth, bytes, claim)?;
     let entities = document.entities(&vector, &style, claim)?;
     let [start, stop] = document.span().unwrap_or_default();
     for entity in &entities {

@@ -3,7 +3,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use farglobe_geo::{EQUATORIAL_RADIUS, MAP_WIDTH, Place, Projection, View, angles_of, rotation_of};
+use farglobe_geo::{Place, Projection, View, angles_of, rotation_of};
 use farglobe_protocol::Mode;
 use glam::{DQuat, DVec3};
 
@@ -31,11 +31,11 @@ impl Flight {
     pub(super) fn new(mode: Mode, from: &View, to: &View, duration: Option<f64>) -> Self {
         let mut places = [from.place(), to.place()];
         if mode == Mode::Map {
-            places[1].longitude += ((from.eye.x - to.eye.x) / MAP_WIDTH).round() * TAU;
+            places[1].longitude += ((from.eye.x - to.eye.x) / from.body().map_width()).round() * TAU;
         }
         let [a, b] = places;
         let radians = match from.projection {
-            Projection::Flat(map) => {
+            Projection::Flat(_, map) => {
                 (a.longitude - b.longitude).hypot(map.northing(a.latitude) - map.northing(b.latitude))
             }
             _ => a.up().cross(b.up()).length().atan2(a.up().dot(b.up())),
@@ -54,7 +54,7 @@ impl Flight {
             places,
             angles: [start, start + short_way],
             spans,
-            distance: radians * EQUATORIAL_RADIUS,
+            distance: radians * from.body().equatorial_radius(),
             duration,
             elapsed: 0.0,
         }
@@ -69,13 +69,13 @@ impl Flight {
         let [a, b] = self.places;
         let between = |from: f64, to: f64, part: f64| from + (to - from) * part;
         let (longitude, latitude) = match view.projection {
-            Projection::Flat(map) => {
+            Projection::Flat(_, map) => {
                 let northing = between(map.northing(a.latitude), map.northing(b.latitude), along);
                 (between(a.longitude, b.longitude, along), map.latitude(northing))
             }
             _ => {
                 let axis = a.up().cross(b.up()).normalize_or(a.ecef_from_local().y_axis);
-                let up = DQuat::from_axis_angle(axis, along * self.distance / EQUATORIAL_RADIUS) * a.up();
+                let up = DQuat::from_axis_angle(axis, along * self.distance / view.body().equatorial_radius()) * a.up();
                 (up.y.atan2(up.x), up.z.atan2(up.truncate().length()))
             }
         };

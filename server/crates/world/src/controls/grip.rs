@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use farglobe_geo::{EQUATORIAL_RADIUS, MAP_WIDTH, Place, Projection, View, angles_of};
+use farglobe_geo::{Body, Place, View, angles_of};
 use glam::{DMat3, DQuat, DVec2, DVec3};
 
 use crate::camera::focus_of;
@@ -10,9 +10,8 @@ use crate::camera::focus_of;
 /// Zooming stops this far from what it closes on, and goes no farther out than these.
 pub(super) const NEAREST: f64 = 1.0;
 pub(super) const FARTHEST: f64 = 5e8;
-pub(super) const WIDEST: f64 = 2.0 * MAP_WIDTH;
 /// From above this, "up" differs so much across the picture that it is the globe which turns, not the head.
-const AFAR: f64 = 2e5;
+const AFAR_IN_RADII: f64 = 2e5 / Body::Earth.equatorial_radius();
 /// The sine of the angle below which a ray is too level to drag the ground by.
 const GRAZING: f64 = 0.05;
 /// Towards the horizon one pixel is a vast distance, so a drag stops at this many times the depth that it began at.
@@ -36,8 +35,12 @@ pub(super) struct Grip {
     reach: f64,
 }
 
+pub(super) fn widest(view: &View) -> f64 {
+    2.0 * view.body().map_width()
+}
+
 fn is_afar(view: &View) -> bool {
-    view.projection == Projection::Globe && view.place().height > AFAR
+    view.projection.is_globe() && view.place().height > AFAR_IN_RADII * view.body().equatorial_radius()
 }
 
 fn up_at(view: &View, point: DVec3) -> DVec3 {
@@ -51,7 +54,7 @@ impl Grip {
         let depth = touched.map_or(view.place().height.abs().max(NEAREST), |point| view.depth_of(point));
         let anchor = ray.at(depth);
         let is_on_ground = -ray.direction.normalize().dot(up_at(view, anchor)) > GRAZING
-            && view.projection.unproject(anchor).height > -EQUATORIAL_RADIUS / 2.0;
+            && view.projection.unproject(anchor).height > -view.body().equatorial_radius() / 2.0;
         let held = match touched {
             None => Held::Sky,
             Some(_) if is_on_ground || is_afar(view) => Held::Ground,
@@ -93,7 +96,7 @@ impl Grip {
         }
         match self.held {
             Held::Ground => *view,
-            Held::Sky if view.projection == Projection::Globe && !view.frustum.orthographic => look(view, by),
+            Held::Sky if view.projection.is_globe() && !view.frustum.orthographic => look(view, by),
             _ => View { eye: view.eye + self.anchor - ray.at(view.depth_of(self.anchor)), ..*view },
         }
     }
@@ -145,7 +148,7 @@ impl Grip {
             _ => self.anchor - view.eye,
         };
         let (span, limit) = match view.frustum.orthographic {
-            true => (view.frustum.max.x - view.frustum.min.x, WIDEST),
+            true => (view.frustum.max.x - view.frustum.min.x, widest(view)),
             false => (view.forward().dot(toward), FARTHEST),
         };
         let factor = (-halvings).exp2().clamp((NEAREST / span).min(1.0), (limit / span).max(1.0));
@@ -178,8 +181,9 @@ pub(super) fn travel(view: &View, by: DVec2) -> View {
     if view.projection.is_flat() {
         return View { eye: view.eye + step.extend(0.0), ..*view };
     }
-    place.latitude = (place.latitude + step.y / EQUATORIAL_RADIUS).clamp(-FRAC_PI_2 + 1e-9, FRAC_PI_2 - 1e-9);
-    place.longitude += step.x / EQUATORIAL_RADIUS / place.latitude.cos().max(0.02);
+    let radius = view.body().equatorial_radius();
+    place.latitude = (place.latitude + step.y / radius).clamp(-FRAC_PI_2 + 1e-9, FRAC_PI_2 - 1e-9);
+    place.longitude += step.x / radius / place.latitude.cos().max(0.02);
     view.placed(place, rotation)
 }
 

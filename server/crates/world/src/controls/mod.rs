@@ -8,7 +8,7 @@ mod tether;
 use std::collections::BTreeSet;
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use farglobe_geo::{EQUATORIAL_RADIUS, Place, Projection, Sphere, View};
+use farglobe_geo::{Place, Projection, Sphere, View};
 use farglobe_protocol::stream::{Key, Pointer, Wheel};
 use farglobe_protocol::{Mode, Scene};
 use glam::{DVec2, DVec3};
@@ -288,7 +288,7 @@ impl Pilot {
         let (view, place) = (self.view, self.view.place());
         let span = match view.frustum.orthographic {
             true => view.frustum.max.y - view.frustum.min.y,
-            false => (place.height - self.ground).abs().clamp(20.0, EQUATORIAL_RADIUS),
+            false => (place.height - self.ground).abs().clamp(20.0, view.body().equatorial_radius()),
         };
         let over_ground = DVec2::new(axis(Key::Left, Key::Right), axis(Key::Back, Key::Forward)) * span;
         let rise = if view.frustum.orthographic { 0.0 } else { axis(Key::Down, Key::Up) * span };
@@ -313,16 +313,16 @@ impl Pilot {
 
     /// Keeps the flat map in sight, and refuses a view that has strayed too far.
     fn show(&mut self, mut view: View) {
-        if let Projection::Flat(map) = view.projection {
-            let half_width = if self.mode == Mode::Map { f64::MAX } else { PI * EQUATORIAL_RADIUS };
-            let corner = DVec3::new(half_width, map.northing(FRAC_PI_2) * EQUATORIAL_RADIUS, f64::MAX);
+        let radius = view.body().equatorial_radius();
+        if let Projection::Flat(_, map) = view.projection {
+            let half_width = if self.mode == Mode::Map { f64::MAX } else { PI * radius };
+            let corner = DVec3::new(half_width, map.northing(FRAC_PI_2) * radius, f64::MAX);
             let way_back = |point: DVec3| point.clamp(-corner, corner) - point;
             let by_eye = way_back(view.eye);
             view.eye +=
                 focus_of(&view).map(way_back).filter(|by_focus| by_focus.length() < by_eye.length()).unwrap_or(by_eye);
         }
-        let is_in_range =
-            view.eye.length() < self.view.eye.length().max(FARTHEST) && view.place().height > -EQUATORIAL_RADIUS;
+        let is_in_range = view.eye.length() < self.view.eye.length().max(FARTHEST) && view.place().height > -radius;
         if is_in_range && view.orientation.is_finite() && view != self.view {
             (self.view, self.has_moved) = (view, true);
         }

@@ -72,7 +72,8 @@ impl Rig {
 
     /// How many pixels `point` is from lying under `pixel`.
     fn miss(&self, point: DVec3, pixel: [f64; 2]) -> f64 {
-        let (view, wrapped) = (self.view(), |point: DVec3| point.with_x(point.x.rem_euclid(farglobe_geo::MAP_WIDTH)));
+        let (view, wrapped) =
+            (self.view(), |point: DVec3| point.with_x(point.x.rem_euclid(farglobe_geo::Body::Earth.map_width())));
         let found = under(&view, pixel).unwrap();
         wrapped(found).distance(wrapped(point)) / view.pixel_size(view.depth_of(found))
     }

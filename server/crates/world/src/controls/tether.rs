@@ -1,12 +1,12 @@
 //! Steering a camera that tracks an object. The object may be anywhere by the next frame, so only the angles and the
 //! range from it are steered.
 
-use farglobe_geo::{Place, Sphere, View};
+use farglobe_geo::{Sphere, View};
 use farglobe_protocol::{Mode, Scene};
 use glam::DVec2;
 use serde_json::{Map, Value};
 
-use super::grip::{FARTHEST, NEAREST, WIDEST};
+use super::grip::{FARTHEST, NEAREST, widest};
 use crate::camera_of;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ impl Tether {
         let (camera, is_map) = (&scene.camera, scene.mode == Mode::Map);
         let seen_range = match is_map {
             true => view.frustum.max.x - view.frustum.min.x,
-            false => view.depth_of(view.projection.project(Place::from_ecef(object.center))),
+            false => view.depth_of(view.projection.project(scene.body.place_at(object.center))),
         };
         Self {
             heading: camera.heading.0,
@@ -49,9 +49,9 @@ impl Tether {
     }
 
     pub(super) fn zoom(&mut self, halvings: f64) {
-        let frustum = &mut self.view.frustum;
+        let (widest, frustum) = (widest(&self.view), &mut self.view.frustum);
         let span = if self.has_own_width { frustum.max.x - frustum.min.x } else { self.range };
-        let limit = if frustum.orthographic { WIDEST } else { FARTHEST };
+        let limit = if frustum.orthographic { widest } else { FARTHEST };
         let factor = (-halvings).exp2().clamp((NEAREST / span).min(1.0), (limit / span).max(1.0));
         if self.has_own_width {
             (frustum.min, frustum.max) = (frustum.min * factor, frustum.max * factor);

@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use farglobe_content::{Demand, OpenTerrain, Same, Slot, TerrainAt};
-use farglobe_geo::{Place, Rectangle, Tiling};
+use farglobe_geo::{Body, Place, Rectangle, Tiling};
 use farglobe_protocol::{Scene, Terrain};
 
 use super::walk::DEEPEST_LEVEL;
@@ -22,12 +22,12 @@ pub struct Ground {
 /// `None` if the globe is hidden.
 pub fn ground_under(scene: &Scene, place: Place, demand: &mut Demand) -> Option<Ground> {
     demand.begin_pass();
-    let ground = scene.globe.show.then(|| descend(&scene.globe.terrain, place, demand));
+    let ground = scene.globe.show.then(|| descend(scene.body, &scene.globe.terrain, place, demand));
     demand.end_pass();
     ground
 }
 
-fn descend(terrain: &Terrain, place: Place, demand: &mut Demand) -> Ground {
+fn descend(body: Body, terrain: &Terrain, place: Place, demand: &mut Demand) -> Ground {
     let ellipsoid = Ground { height: 0.0, is_loaded: true };
     let Some(recipe) = OpenTerrain::new(&demand.base(), terrain) else { return ellipsoid };
     let source = match demand.get(&recipe, 0.0) {
@@ -39,11 +39,11 @@ fn descend(terrain: &Terrain, place: Place, demand: &mut Demand) -> Ground {
     let spot = Rectangle::new([place.longitude, place.latitude, place.longitude, place.latitude]);
     let (mut finest, mut is_loaded) = (None, true);
     for tile in (0..=DEEPEST_LEVEL).flat_map(|level| Tiling::Geographic.covering(&spot, level).next()) {
-        let slot = demand.get(&TerrainAt { source: source.clone(), tile }, tile.level.into());
+        let slot = demand.get(&TerrainAt { source: source.clone(), tile, body }, tile.level.into());
         is_loaded = !matches!(slot, Slot::Pending);
         let Some(terrain) = slot.ready() else { break };
         let is_enough = !terrain.is_from_source() && tile.level > 0
-            || place.height - terrain.region.heights[1] > MARGIN_IN_ERRORS * tile.geometric_error();
+            || place.height - terrain.region.heights[1] > MARGIN_IN_ERRORS * tile.geometric_error(body);
         finest = Some(terrain);
         if is_enough {
             break;

@@ -52,7 +52,8 @@ impl<'a> Heights<'a> {
 }
 
 fn step(globe: &OpenGlobe, tile: TileId, vantage: Option<&Vantage>, pass: &mut Pass) -> (Option<Arc<Relief>>, bool) {
-    let (recipe, urgency) = (TerrainAt { source: globe.terrain.clone(), tile }, shape_urgency(tile));
+    let (recipe, urgency) =
+        (TerrainAt { source: globe.terrain.clone(), tile, body: globe.scene.body }, shape_urgency(tile));
     let Some(terrain) = pass.need(&globe.terrain_member, &recipe, urgency).ready() else { return (None, false) };
     let descends = match vantage {
         Some(vantage) => {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use farglobe_content::{ImagerySource, Layer, Layers, LoadError, OpenImagery, Same};
+use farglobe_protocol::Scene;
 use farglobe_protocol::imagery::Imagery;
-use farglobe_protocol::{Scene, Time};
 
 use super::FIRST;
 use crate::pass::{Member, Pass};
@@ -19,7 +19,7 @@ pub(super) fn open(scene: &Scene, pass: &mut Pass) -> (Option<Arc<Layers>>, Memb
         }
         let url = imagery.kind.url().unwrap_or("the built-in map");
         let member = Member { field: format!("globe.imagery[{i}].url"), url: url.into() };
-        let Some(source) = source_of(imagery, scene.time, &member, pass) else { continue };
+        let Some(source) = source_of(imagery, scene, &member, pass) else { continue };
         pass.credit(source.credit());
         pass.credit(&imagery.settings.credit);
         if let Some(layer) = pass.check(&member, Layer::new(Same(source), &imagery.settings, i == 0)) {
@@ -35,14 +35,14 @@ pub(super) fn open(scene: &Scene, pass: &mut Pass) -> (Option<Arc<Layers>>, Memb
     ((!layers.is_empty()).then(|| Arc::new(Layers { base_color: [r, g, b], layers })), member)
 }
 
-fn source_of(imagery: &Imagery, now: Time, member: &Member, pass: &mut Pass) -> Option<Arc<ImagerySource>> {
-    let recipe = OpenImagery::new(&pass.base(), imagery);
+fn source_of(imagery: &Imagery, scene: &Scene, member: &Member, pass: &mut Pass) -> Option<Arc<ImagerySource>> {
+    let recipe = OpenImagery::new(&pass.base(), imagery).on(scene.body);
     let source = pass.need(member, &recipe, FIRST).ready()?;
     if !imagery.kind.follows_the_clock() {
         return Some(source);
     }
     pass.report.is_timed = true;
     let timeless = || LoadError::content(&member.url, "lists no times for this layer to follow");
-    let time = pass.check(&member.sibling("time"), source.time_at(now.unix_seconds).ok_or_else(timeless))?;
+    let time = pass.check(&member.sibling("time"), source.time_at(scene.time.unix_seconds).ok_or_else(timeless))?;
     pass.need(member, &recipe.at(time), FIRST).ready()
 }

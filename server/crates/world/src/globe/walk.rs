@@ -71,13 +71,13 @@ pub(super) fn is_too_coarse(scene: &Scene, vantage: &Vantage, tile: TileId, dist
     let projection = vantage.view.projection;
     let weight =
         if projection.is_flat() { 1.0 } else { polar_weight(tile) } * projection.lengthening(&tile.rectangle());
-    let error = vantage.screen_error(tile.geometric_error() * weight, distance, vantage.fog_density, relief);
+    let error = vantage.screen_error(tile.geometric_error(scene.body) * weight, distance, vantage.fog_density, relief);
     tile.level < DEEPEST_LEVEL && error >= scene.globe.maximum_screen_space_error
 }
 
 impl Walk<'_, '_> {
     fn terrain_at(&self, tile: TileId) -> TerrainAt {
-        TerrainAt { source: self.terrain.clone(), tile }
+        TerrainAt { source: self.terrain.clone(), tile, body: self.globe.scene.body }
     }
 
     fn is_visible(&self, region: &Region, distance: f64) -> bool {
@@ -155,9 +155,9 @@ impl Walk<'_, '_> {
         }
         let Vantage { view, place, .. } = self.vantage;
         let farthest = heights[usize::from(place.height < f64::midpoint(heights[0], heights[1]))];
-        let distance = Region::new(tile.rectangle(), [farthest; 2]).distance(view, *place);
+        let distance = Region::new(view.body(), tile.rectangle(), [farthest; 2]).distance(view, *place);
         if is_too_coarse(self.globe.scene, self.vantage, tile, distance)
-            && self.is_visible(&Region::new(tile.rectangle(), heights), distance)
+            && self.is_visible(&Region::new(view.body(), tile.rectangle(), heights), distance)
         {
             for child in tile.children() {
                 let known = self.pass.hint(&self.terrain_at(child), shape_urgency(child)).ready();

@@ -18,7 +18,8 @@ use crate::pass::{Aim, Effort, Outcome, Pass};
 pub fn check(scene: &Scene, entries: &[Arc<Entry>], demand: &mut Demand) -> Outcome<()> {
     let projection = scene.world();
     // No fault depends on how the Earth has turned.
-    let turn = EarthTurn { unix_seconds: scene.time.unix_seconds, ecef_from_stars: glam::DMat3::IDENTITY };
+    let turn =
+        EarthTurn { body: scene.body, unix_seconds: scene.time.unix_seconds, ecef_from_stars: glam::DMat3::IDENTITY };
     let mut check = |staging: &mut Staging, item: &Item| {
         if let Kind::Shape(shape) = &item.object.kind {
             check_figure(staging, item, shape, projection);

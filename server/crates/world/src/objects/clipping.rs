@@ -1,7 +1,7 @@
 //! An object's clipping planes and polygons, prepared for drawing.
 
 use farglobe_draw::{Clipping, Cutout};
-use farglobe_geo::Place;
+use farglobe_geo::{Body, Place};
 use farglobe_protocol::object::{ClippingPlane, ClippingPolygons, Content};
 use glam::{DMat4, DVec2, DVec3};
 
@@ -12,8 +12,13 @@ const MAX_EDGES_IN_A_STRIP: usize = 512;
 const LEAST_NEARNESS: f64 = 0.1736;
 
 /// The planes are in the coordinates that `ecef_from_local` places.
-pub(super) fn clipping(object: &Content, ecef_from_local: &DMat4) -> Result<Option<Clipping>, String> {
-    let cutout = object.clipping_polygons.as_ref().filter(|all| !all.polygons.is_empty()).map(cutout).transpose()?;
+pub(super) fn clipping(body: Body, object: &Content, ecef_from_local: &DMat4) -> Result<Option<Clipping>, String> {
+    let cutout = object
+        .clipping_polygons
+        .as_ref()
+        .filter(|all| !all.polygons.is_empty())
+        .map(|all| cutout(body, all))
+        .transpose()?;
     let Some(planes) = &object.clipping_planes else {
         return Ok(cutout.map(|cutout| Clipping {
             planes: Vec::new(),
@@ -35,7 +40,7 @@ pub(super) fn clipping(object: &Content, ecef_from_local: &DMat4) -> Result<Opti
     }))
 }
 
-fn cutout(ClippingPolygons { polygons, inverse }: &ClippingPolygons) -> Result<Cutout, String> {
+fn cutout(body: Body, ClippingPolygons { polygons, inverse }: &ClippingPolygons) -> Result<Cutout, String> {
     let on_ground = |place: &farglobe_protocol::Place| Place::from_degrees(place.longitude, place.latitude, 0.0);
     let up = polygons.iter().flatten().map(|place| on_ground(place).up()).sum::<DVec3>().normalize_or(DVec3::Z);
     if polygons.iter().flatten().any(|place| on_ground(place).up().dot(up) < LEAST_NEARNESS) {
@@ -43,13 +48,13 @@ fn cutout(ClippingPolygons { polygons, inverse }: &ClippingPolygons) -> Result<C
     }
     // The verticals near a place all but meet where its own reaches the Earth's axis.
     let middle = Place::new(up.y.atan2(up.x), up.z.atan2(up.truncate().length()), 0.0);
-    let (ground, axes) = (middle.to_ecef(), middle.ecef_from_local());
+    let (ground, axes) = (body.point_at(middle), middle.ecef_from_local());
     let radius = ground.truncate().length() / middle.latitude.cos();
     let apex = ground - up * radius;
     let [east, north, depth] =
         [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.extend(-axis.dot(apex)) / radius);
     let project = |place| {
-        let point = on_ground(place).to_ecef().extend(1.0);
+        let point = body.point_at(on_ground(place)).extend(1.0);
         DVec2::new(east.dot(point), north.dot(point)) / depth.dot(point)
     };
     let rings: Vec<Vec<DVec2>> = polygons.iter().map(|polygon| polygon.iter().map(project).collect()).collect();

@@ -1,6 +1,6 @@
 //! The sphere that `camera.fit` or `camera.track` frames.
 
-use farglobe_geo::{Place, Projection, Sphere, Volume};
+use farglobe_geo::{Sphere, Volume};
 use farglobe_protocol::object::Kind;
 
 use glam::{DMat4, DVec3};
@@ -46,18 +46,19 @@ fn own_sphere(staging: &mut Staging, item: &Item) -> Option<Sphere> {
         Kind::Shape(shape) => shape,
         _ => return None,
     };
+    let body = staging.scene.body;
     let sphere = if shape.spot.position.is_some() {
         let place = staging.position(&shape.spot)?;
         let place = staging.stood(shape, place);
-        let axes = Projection::Globe.world_from_local(place) * staging.attitude(&shape.spot, &shape.turn, place);
+        let axes = body.globe().world_from_local(place) * staging.attitude(&shape.spot, &shape.turn, place);
         Volume::Sphere(local_sphere(staging, item, shape)?)
-            .transformed(&DMat4::from_mat3_translation(axes, place.to_ecef()))
+            .transformed(&DMat4::from_mat3_translation(axes, body.point_at(place)))
     } else {
-        let sphere = farglobe_tessellate::sphere(shape)?;
-        let middle = Place::from_ecef(sphere.center);
+        let sphere = farglobe_tessellate::sphere(shape, body.globe())?;
+        let middle = body.place_at(sphere.center);
         let is_grounded = shape.form.is_draped() || shape.spot.height_reference != Default::default();
         let lift = if is_grounded { middle.up() * staging.heights.under(middle, staging.pass) } else { DVec3::ZERO };
         Volume::Sphere(Sphere { center: sphere.center + lift, ..sphere })
     };
-    Some(item.family.moved(Projection::Globe).map_or(sphere, |moved| sphere.transformed(moved)).sphere())
+    Some(item.family.moved(body.globe()).map_or(sphere, |moved| sphere.transformed(moved)).sphere())
 }

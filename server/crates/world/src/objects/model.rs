@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use farglobe_content::{Content, Piece, Urgency};
 use farglobe_draw::MeshDraw;
-use farglobe_geo::{Place, Sphere, Volume};
+use farglobe_geo::{Sphere, Volume};
 use farglobe_protocol::object as protocol;
 use glam::{DMat4, DVec4};
 
@@ -63,7 +63,7 @@ impl<'a> OpenModel<'a> {
             .filter(|_| self.sphere.radius > 0.0 && vantage.ray.is_none())
             .map_or(0.0, |pixels| {
                 let (view, unscaled) = (&vantage.view, self.placing.at(None, 1.0));
-                let origin = view.projection.project(Place::from_ecef(unscaled.w_axis.truncate()));
+                let origin = view.projection.project(view.body().place_at(unscaled.w_axis.truncate()));
                 let pixel = view.pixel_size((view.depth_of(origin) - self.sphere().radius).max(0.0)) * view.pixel_ratio;
                 pixels.0 * pixel / (2.0 * Volume::Sphere(self.sphere).transformed(&unscaled).sphere().radius)
             });

@@ -1,19 +1,19 @@
 //! Where `position`, `matrix` and `offset` put a tileset, a model or a group.
 
-use farglobe_geo::{POLAR_RADIUS, Place, Projection};
+use farglobe_geo::{Body, Place};
 use farglobe_protocol::object::{Content, Degrees, Group, Metres};
 use glam::{DMat3, DMat4, DVec3};
 
 use super::staging::{Item, Staging};
 
-/// Content that is far below any ground has its own coordinates, not the Earth's.
-pub(super) fn is_on_earth(point: DVec3) -> bool {
-    point.length() > POLAR_RADIUS / 2.0
+/// Content that is far below any ground has its own coordinates, not the body's.
+pub(super) fn is_on(body: Body, point: DVec3) -> bool {
+    point.length() > body.polar_radius() / 2.0
 }
 
 /// East, north and up at an ECEF point.
-pub(super) fn frame_at(point: DVec3) -> DMat4 {
-    DMat4::from_mat3_translation(Projection::Globe.world_from_local(Place::from_ecef(point)), point)
+pub(super) fn frame_at(body: Body, point: DVec3) -> DMat4 {
+    DMat4::from_mat3_translation(body.globe().world_from_local(body.place_at(point)), point)
 }
 
 /// From heading, pitch and roll.
@@ -26,6 +26,7 @@ pub(super) fn rotation(angles: [Option<Degrees>; 3]) -> DMat3 {
 }
 
 pub(super) struct Placing {
+    body: Body,
     matrix: Option<DMat4>,
     position: Option<Place>,
     turn: DMat3,
@@ -35,10 +36,10 @@ pub(super) struct Placing {
 }
 
 impl Placing {
-    pub(super) fn of_group(group: &Group) -> Self {
+    pub(super) fn of_group(body: Body, group: &Group) -> Self {
         let (position, turn) =
             (group.position.map(|place| place.on_earth()), rotation([group.heading, group.pitch, group.roll]));
-        Self { matrix: None, position, turn, offset: group.offset, outer: DMat4::IDENTITY }
+        Self { body, matrix: None, position, turn, offset: group.offset, outer: DMat4::IDENTITY }
     }
 
     /// `None` at a time when it has no position.
@@ -47,30 +48,32 @@ impl Placing {
         let position = if spot.position.is_some() { Some(staging.position(spot)?) } else { None };
         let position = position.map(|place| staging.grounded(place, spot.height_reference));
         Some(Self {
+            body: staging.scene.body,
             matrix: matrix.as_ref().map(|numbers| DMat4::from_cols_array(&numbers.map(|number| number.0))),
             position,
             turn: position
                 .map_or(rotation([turn.heading, turn.pitch, turn.roll]), |place| staging.attitude(spot, turn, place)),
             offset: *offset,
-            outer: item.family.moved(Projection::Globe).copied().unwrap_or(DMat4::IDENTITY),
+            outer: item.family.moved(staging.scene.body.globe()).copied().unwrap_or(DMat4::IDENTITY),
         })
     }
 
-    /// From its own coordinates to ECEF. If it has a place on the Earth already, `anchor` is the point of it that
+    /// From its own coordinates to ECEF. If it has a place on the body already, `anchor` is the point of it that
     /// goes to `position`, and that it turns about.
     pub(super) fn at(&self, anchor: Option<DVec3>, scale: f64) -> DMat4 {
-        let own_frame = anchor.map_or(DMat4::IDENTITY, frame_at);
+        let body = self.body;
+        let own_frame = anchor.map_or(DMat4::IDENTITY, |point| frame_at(body, point));
         let frame = match (self.matrix, self.position) {
             (Some(matrix), _) => matrix * own_frame,
             (None, Some(place)) => {
-                DMat4::from_mat3_translation(Projection::Globe.world_from_local(place), place.to_ecef())
+                DMat4::from_mat3_translation(body.globe().world_from_local(place), body.point_at(place))
             }
             (None, None) if self.turn * scale == DMat3::IDENTITY && self.offset.is_none() => return self.outer,
             (None, None) => own_frame,
         };
         let shift = self.offset.map_or(DVec3::ZERO, |offset| {
             let origin = frame.w_axis.truncate();
-            let axes = if is_on_earth(origin) { frame_at(origin) } else { DMat4::IDENTITY };
+            let axes = if is_on(body, origin) { frame_at(body, origin) } else { DMat4::IDENTITY };
             axes.transform_vector3(offset.map(|metres| metres.0).into())
         });
         self.outer * DMat4::from_translation(shift) * frame * DMat4::from_mat3(self.turn * scale) * own_frame.inverse()

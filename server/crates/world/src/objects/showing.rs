@@ -5,13 +5,13 @@ use std::sync::Arc;
 use farglobe_content::{Content, ContentAt, LoadError, Painting, Piece, Slot, Styling, Urgency};
 use farglobe_draw::{Attenuation, Look, MeshDraw, product};
 use farglobe_formats::{Entity, Model, Pose};
-use farglobe_geo::POLAR_RADIUS;
+use farglobe_geo::Body;
 use farglobe_protocol::object::{self as protocol, AnimationName, ColorBlendMode};
 use farglobe_protocol::{Color, Time};
 use glam::{DAffine3, DMat4, DVec3};
 
 use super::clipping::clipping;
-use super::placement::is_on_earth;
+use super::placement::is_on;
 use super::staging::{Item, Staging};
 use crate::pass::{Member, Pass};
 use crate::select::Vantage;
@@ -58,9 +58,9 @@ fn seconds_played(object: &protocol::Content, time: Time) -> f64 {
 
 /// The point by which content is carried onto the flat map: its origin, unless that is nowhere near it. Scaling
 /// content whose origin is the Earth's middle can put that on the ground, half a world away.
-pub(super) fn pivot(ecef_from_local: &DMat4, middle: DVec3) -> DVec3 {
+pub(super) fn pivot(body: Body, ecef_from_local: &DMat4, middle: DVec3) -> DVec3 {
     let origin = ecef_from_local.w_axis.truncate();
-    if is_on_earth(origin) && origin.distance(middle) < POLAR_RADIUS / 2.0 { origin } else { middle }
+    if is_on(body, origin) && origin.distance(middle) < body.polar_radius() / 2.0 { origin } else { middle }
 }
 
 pub(super) fn piece_from_model(model: &Model, tile_from_gltf: DMat4) -> DMat4 {
@@ -81,7 +81,8 @@ impl<'a> Showing<'a> {
         pass.report.is_timed |= object.animation.is_some() || variables.any(|name| name == "tiles3d_tileset_time");
         let or = |color: Option<Color>, usual| color.map_or(usual, |color| color.0);
         let points = &object.point_cloud_shading;
-        let clipping = clipping(object, clipping_frame).map_err(|cause| LoadError::content("polygons", cause));
+        let clipping =
+            clipping(staging.scene.body, object, clipping_frame).map_err(|cause| LoadError::content("polygons", cause));
         let look = Look {
             owner: item.owner(),
             is_tileset: matches!(item.object.kind, protocol::Kind::Tileset(..)),
@@ -151,10 +152,11 @@ impl<'a> Showing<'a> {
         let first = piece.instances.as_ref().and_then(|instances| instances.copies.first());
         let ecef_from_model =
             site.ecef_from_tile * first.map_or(DMat4::IDENTITY, |copy| copy.transform.into()) * piece_from_model;
-        let carry = vantage
-            .view
-            .projection
-            .world_from_ecef(pivot(&ecef_from_model, ecef_from_model.transform_point3(model.sphere.center)));
+        let carry = vantage.view.projection.world_from_ecef(pivot(
+            vantage.view.body(),
+            &ecef_from_model,
+            ecef_from_model.transform_point3(model.sphere.center),
+        ));
         let world_from_ecef = DAffine3::from_mat4(DMat4::from_translation(vantage.shift) * carry);
         let (points, [error, largest]) = (&self.object.point_cloud_shading, site.spacing);
         let mut draw = MeshDraw {

@@ -78,7 +78,7 @@ impl Family {
     }
 
     pub(super) fn moved(&self, projection: Projection) -> Option<&DMat4> {
-        self.moved.as_ref().map(|both| &both[usize::from(projection != Projection::Globe)])
+        self.moved.as_ref().map(|both| &both[usize::from(!projection.is_globe())])
     }
 }
 
@@ -121,7 +121,7 @@ impl Item<'_> {
     }
 
     pub(super) fn is_within_range(&self, ecef: DVec3, vantage: &Vantage) -> bool {
-        self.is_near_enough(|| vantage.distance_to(vantage.view.projection.project(Place::from_ecef(ecef))))
+        self.is_near_enough(|| vantage.distance_to(vantage.view.projection.project(vantage.view.body().place_at(ecef))))
     }
 }
 
@@ -166,8 +166,11 @@ impl<'a, 'b> Staging<'a, 'b> {
         let Object { common, kind: Kind::Group(group) } = &self.scene.objects.get(id)?.object else { return None };
         let family = self.is_there(common).then(|| self.family(common)).flatten().map(|outer| {
             let mut family = outer.within(id, common, &group.cluster);
-            if let Some(origin) = group.origin.filter(|_| group.is_moved()).map(|place| place.on_earth().to_ecef()) {
-                let ecef = Placing::of_group(group).at(Some(origin), group.scale.map_or(1.0, |scale| scale.0));
+            if let Some(origin) =
+                group.origin.filter(|_| group.is_moved()).map(|place| self.scene.body.point_at(place.on_earth()))
+            {
+                let ecef = Placing::of_group(self.scene.body, group)
+                    .at(Some(origin), group.scale.map_or(1.0, |scale| scale.0));
                 let [from, to] =
                     [origin, ecef.transform_point3(origin)].map(|pivot| self.scene.world().world_from_ecef(pivot));
                 let ([globe, flat], own_flat) =
@@ -187,7 +190,7 @@ impl<'a, 'b> Staging<'a, 'b> {
                 for times in track.0.iter().map(|leg| &leg.samples.times).filter(|times| !times.is_empty()) {
                     self.note_span([times[0], times[times.len() - 1]]);
                 }
-                track.at(self.turn.unix_seconds, &self.turn).map(Place::from_ecef)
+                track.at(self.turn.unix_seconds, &self.turn).map(|point| self.scene.body.place_at(point))
             }
         }
     }
@@ -216,7 +219,7 @@ impl<'a, 'b> Staging<'a, 'b> {
 
     /// From its own axes to the east, north and up of its place.
     pub(super) fn attitude(&self, spot: &Spot, turn: &Turn, place: Place) -> DMat3 {
-        let local_from_ecef = || Projection::Globe.world_from_local(place).transpose();
+        let local_from_ecef = || self.scene.body.globe().world_from_local(place).transpose();
         let orientation = match (turn.orientation, &spot.position) {
             (Some(Orientation::Fixed(parts)), _) => local_from_ecef() * DMat3::from_quat(DQuat::from_array(parts)),
             (Some(Orientation::Velocity), Some(Position::Moving(track))) => {

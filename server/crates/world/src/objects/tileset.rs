@@ -6,11 +6,11 @@ use std::sync::Arc;
 use farglobe_content::{Content, ContentAt, LinkedTileset, Location, SubtreeAt, Urgency};
 use farglobe_draw::MeshDraw;
 use farglobe_formats::{Bounds, Entity, Implicit, Link, Refine, Subtree, Tile, TileCell, Tileset};
-use farglobe_geo::{POLAR_RADIUS, Place, Projection, Rectangle, Sphere, Volume};
+use farglobe_geo::{Body, Place, Rectangle, Sphere, Volume};
 use farglobe_protocol::object as protocol;
 use glam::{DMat4, DVec3};
 
-use super::placement::{Placing, frame_at, is_on_earth};
+use super::placement::{Placing, frame_at, is_on};
 use super::shapes::Ground;
 use super::showing::{Showing, Site, open, pivot};
 use super::staging::{Item, Staging};
@@ -27,6 +27,7 @@ const LARGEST_ADDED_POINT: f64 = 5.0;
 
 pub(crate) struct OpenTileset<'a> {
     showing: Showing<'a>,
+    body: Body,
     /// Debug views show its tiles.
     is_marked: bool,
     maximum_error: f64,
@@ -46,19 +47,20 @@ impl<'a> OpenTileset<'a> {
         let Content::Tileset(linked) = &*content else {
             return staging.pass.check(&member, Err(recipe.fault("is a tile or a model, not a tileset")));
         };
-        let root = &linked.tileset.root;
+        let (root, body) = (&linked.tileset.root, staging.scene.body);
         let scale = object.scale.map_or(1.0, |scale| scale.0);
-        let placement = Placing::of_content(item, object, staging)?.at(anchor(root), scale);
+        let placement = Placing::of_content(item, object, staging)?.at(anchor(body, root), scale);
         // As in CesiumJS: the root tile's own axes, unless those are the Earth's.
-        let center = root.bounds.in_ecef(&DMat4::IDENTITY, &DMat4::IDENTITY).center();
-        let clipping_frame = match (&root.bounds, is_on_earth(center)) {
-            (Bounds::Ground(_), _) => placement * frame_at(center),
-            (_, true) => transform_of(root, &placement) * frame_at(center),
+        let center = root.bounds.in_ecef(body, &DMat4::IDENTITY, &DMat4::IDENTITY).center();
+        let clipping_frame = match (&root.bounds, is_on(body, center)) {
+            (Bounds::Ground(_), _) => placement * frame_at(body, center),
+            (_, true) => transform_of(root, &placement) * frame_at(body, center),
             (_, false) => transform_of(root, &placement),
         };
         let showing = Showing::new(item, object, member, &clipping_frame, staging)?;
         Some(Self {
             showing,
+            body,
             is_marked: staging.scene.debug.bounding_volumes || staging.scene.debug.tile_coordinates,
             maximum_error: detail.maximum_screen_space_error.map_or(16.0, |pixels| pixels.0),
             placement,
@@ -74,7 +76,7 @@ impl<'a> OpenTileset<'a> {
 
     pub(super) fn sphere(&self) -> Sphere {
         let root = &self.linked().tileset.root;
-        root.bounds.in_ecef(&self.placement, &transform_of(root, &self.placement)).sphere()
+        root.bounds.in_ecef(self.body, &self.placement, &transform_of(root, &self.placement)).sphere()
     }
 
     pub(super) fn select(
@@ -99,16 +101,16 @@ impl<'a> OpenTileset<'a> {
     }
 }
 
-/// The point by which a tileset that is on the Earth is moved: its root's origin, or else the middle of its base.
-fn anchor(root: &Tile) -> Option<DVec3> {
+/// The point by which a tileset that is on the body is moved: its root's origin, or else the middle of its base.
+fn anchor(body: Body, root: &Tile) -> Option<DVec3> {
     let transform = transform_of(root, &DMat4::IDENTITY);
-    let volume = root.bounds.in_ecef(&DMat4::IDENTITY, &transform);
-    let middle = Place::from_ecef(volume.center());
+    let volume = root.bounds.in_ecef(body, &DMat4::IDENTITY, &transform);
+    let middle = body.place_at(volume.center());
     let height = match &root.bounds {
         Bounds::Ground(ground) => ground.heights[0],
         Bounds::Local(_) => middle.height - volume.reach(middle.up()),
     };
-    is_on_earth(volume.center()).then(|| pivot(&transform, Place { height, ..middle }.to_ecef()))
+    is_on(body, volume.center()).then(|| pivot(body, &transform, body.point_at(Place { height, ..middle })))
 }
 
 /// What a tile passes to its children.
@@ -196,7 +198,7 @@ impl Walk<'_, '_> {
             return false;
         }
         let transform = transform_of(tile, &parent.transform);
-        let in_ecef = tile.bounds.in_ecef(&self.open.placement, &transform);
+        let in_ecef = tile.bounds.in_ecef(self.open.body, &self.open.placement, &transform);
         let volume = self.in_world(in_ecef, &transform);
         let distance = volume.distance(self.vantage.view.eye);
         let scale = (0..3).map(|i| transform.col(i).length()).fold(0.0, f64::max);
@@ -286,7 +288,8 @@ impl Walk<'_, '_> {
     fn is_requested(&self, tile: &Tile, parent_transform: &DMat4) -> bool {
         tile.request_bounds().is_none_or(|bounds| {
             let transform = transform_of(tile, parent_transform);
-            self.in_world(bounds.in_ecef(&self.open.placement, &transform), &transform).distance(self.vantage.view.eye)
+            self.in_world(bounds.in_ecef(self.open.body, &self.open.placement, &transform), &transform)
+                .distance(self.vantage.view.eye)
                 < 1e-6
         })
     }
@@ -300,8 +303,8 @@ impl Walk<'_, '_> {
                     self.enter(&recipe, inner, &Inherited { must_earn_place: false, ..*own })
                 }
                 Some(Content::Pieces { pieces, name }) => {
-                    let in_ecef = node.tile.bounds.in_ecef(&open.placement, &own.transform);
-                    self.grounds.push(ground_of(&in_ecef));
+                    let in_ecef = node.tile.bounds.in_ecef(open.body, &open.placement, &own.transform);
+                    self.grounds.push(ground_of(open.body, &in_ecef));
                     if open.is_marked {
                         self.pass.marks.push((self.in_world(in_ecef, &own.transform), link.uri.clone()));
                     }
@@ -325,16 +328,16 @@ impl Walk<'_, '_> {
     }
 
     fn in_world(&self, volume: Volume, transform: &DMat4) -> Volume {
-        let projection = self.vantage.view.projection;
-        if projection == Projection::Globe {
+        let (projection, body) = (self.vantage.view.projection, self.open.body);
+        if projection.is_globe() {
             return volume;
         }
         // The map stretches the distances between models but not the models, so allow for either place.
         let Sphere { center, radius } = volume.sphere();
-        let place = Place::from_ecef(center);
+        let place = body.place_at(center);
         let projected = projection.project(place);
-        let carried = projection.world_from_ecef(pivot(transform, center)).transform_point3(center);
-        let wraps = place.longitude.abs() + radius / place.latitude.cos().max(0.01) / POLAR_RADIUS > PI;
+        let carried = projection.world_from_ecef(pivot(body, transform, center)).transform_point3(center);
+        let wraps = place.longitude.abs() + radius / place.latitude.cos().max(0.01) / body.polar_radius() > PI;
         let radius = radius * projection.stretch(place).length() + carried.distance(projected);
         // Content may lie on the other side of the antimeridian, a whole map away.
         let opposite =
@@ -345,10 +348,10 @@ impl Walk<'_, '_> {
     }
 }
 
-fn ground_of(volume: &Volume) -> Ground {
-    let (middle, radius) = (Place::from_ecef(volume.center()), volume.sphere().radius);
-    let (reach, curve) = (volume.reach(middle.up()), radius * radius / POLAR_RADIUS);
-    (Rectangle::around(middle, radius), [middle.height - reach, middle.height + reach + curve])
+fn ground_of(body: Body, volume: &Volume) -> Ground {
+    let (middle, radius) = (body.place_at(volume.center()), volume.sphere().radius);
+    let (reach, curve) = (volume.reach(middle.up()), radius * radius / body.polar_radius());
+    (Rectangle::around(body, middle, radius), [middle.height - reach, middle.height + reach + curve])
 }
 
 fn transform_of(tile: &Tile, parent: &DMat4) -> DMat4 {
@@ -358,14 +361,14 @@ fn transform_of(tile: &Tile, parent: &DMat4) -> DMat4 {
 /// Greatest for a level camera in the lowest quarter of the tileset, and nothing from its top upwards.
 fn horizon_density(root: &Tile, placement: &DMat4, vantage: &Vantage) -> f64 {
     let Vantage { view, place, .. } = vantage;
-    if view.frustum.orthographic || view.projection != Projection::Globe {
+    if view.frustum.orthographic || !view.projection.is_globe() {
         return 0.0;
     }
-    let transform = transform_of(root, placement);
+    let (transform, body) = (transform_of(root, placement), view.body());
     let (up, height, [bottom, top]) = match &root.bounds {
         Bounds::Ground(ground) => (place.up(), place.height, ground.heights),
-        Bounds::Local(volume) if volume.center().length() > POLAR_RADIUS => {
-            (place.up(), place.height, [0.0, 2.0 * Place::from_ecef(volume.center()).height])
+        Bounds::Local(volume) if volume.center().length() > body.polar_radius() => {
+            (place.up(), place.height, [0.0, 2.0 * body.place_at(volume.center()).height])
         }
         Bounds::Local(volume) => {
             let (middle, reach) = (volume.center().z, volume.reach(DVec3::Z));

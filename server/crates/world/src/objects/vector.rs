@@ -20,7 +20,7 @@ fn open(staging: &mut Staging, item: &Item) -> Option<Arc<VectorLayer>> {
         .url
         .as_ref()
         .map_or_else(|| staging.base.clone(), |url| item.base_of(url, &vector.headers, &staging.base));
-    let recipe = LayerOf { base, settings: settings(item.object, item.prepared)?.clone() };
+    let recipe = LayerOf { base, settings: settings(item.object, item.prepared)?.clone(), body: staging.scene.body };
     let member = vector.url.as_ref().map_or_else(|| item.member("data", "its data"), |url| item.member("url", url));
     let layer = staging.pass.need(&member, &recipe, Urgency::MIN);
     // A new style or new data makes a new layer, and a live view should not blink meanwhile.

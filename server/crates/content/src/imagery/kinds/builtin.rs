@@ -1,17 +1,37 @@
-//! The base map in the binary.
+//! The base maps in the binary.
 
-use farglobe_geo::{Grid, Rectangle, TileId, Tiling};
+use farglobe_fetch::LoadError;
+use farglobe_formats::Bitmap;
+use farglobe_geo::{Body, Grid, Rectangle, TileId, Tiling};
 
-use crate::Loader;
+use super::single;
 use crate::imagery::source::{Coming, ImagerySource, Picture, Pictures};
+use crate::{Loader, Result};
 
 pub const BASE_MAP_CREDIT: &str = "Blue Marble: NASA Earth Observatory";
 /// Its layout is in `server/assets/build.py`.
 static BASE_MAP: &[u8] = include_bytes!("../../../../../assets/base-map.bin");
+const MOON_MAP_CREDIT: &str = "Clementine: NASA, SDIO and USGS";
+static MOON_MAP: &[u8] = include_bytes!("../../../../../assets/moon.jpg");
 
 struct BaseMap;
 
-pub(super) fn open() -> ImagerySource {
+pub(super) async fn open(loader: &Loader, body: Body) -> Result<ImagerySource> {
+    const NAME: &str = "the built-in map";
+    let claim = loader.claim.clone();
+    let moon = move || {
+        let bitmap = Bitmap::decode(MOON_MAP, &claim).map_err(|error| LoadError::claiming(&claim, NAME, error))?;
+        let source = single::over(Rectangle::WORLD, bitmap.premultiplied().into_mipmaps());
+        Ok(ImagerySource { credit: MOON_MAP_CREDIT.into(), ..source })
+    };
+    match body {
+        Body::Earth => Ok(of_earth()),
+        Body::Moon => loader.compute(moon).await,
+        Body::Mars => Err(LoadError::content(NAME, "there is none of Mars")),
+    }
+}
+
+fn of_earth() -> ImagerySource {
     ImagerySource {
         grid: Grid::quadtree(Tiling::Geographic, 338),
         area: Rectangle::WORLD,

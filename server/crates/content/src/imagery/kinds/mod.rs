@@ -15,7 +15,7 @@ pub use builtin::BASE_MAP_CREDIT;
 use std::sync::Arc;
 
 use farglobe_fetch::Location;
-use farglobe_geo::Rectangle;
+use farglobe_geo::{Body, Rectangle};
 use farglobe_protocol::imagery::{Imagery, Kind};
 
 use super::ImagerySource;
@@ -30,6 +30,8 @@ pub struct OpenImagery {
     placement: Rectangle,
     /// Of a source that follows the clock.
     time: Option<String>,
+    /// Of the built-in map.
+    body: Body,
 }
 
 impl OpenImagery {
@@ -40,7 +42,12 @@ impl OpenImagery {
             kind: kind.clone(),
             placement: bounds.map_or(Rectangle::WORLD, |bounds| Rectangle::from_degrees(bounds.0)),
             time: None,
+            body: Body::Earth,
         }
+    }
+
+    pub fn on(self, body: Body) -> Self {
+        if matches!(*self.kind, Kind::Builtin(_)) { Self { body, ..self } } else { self }
     }
 
     pub fn at(self, time: String) -> Self {
@@ -54,7 +61,7 @@ impl Recipe for OpenImagery {
     async fn load(&self, loader: &Loader) -> Result<ImagerySource> {
         let base = &self.base;
         match &*self.kind {
-            Kind::Builtin(_) => Ok(builtin::open()),
+            Kind::Builtin(_) => builtin::open(loader, self.body).await,
             Kind::Tms(at) => tms::open(loader, &base.join(&at.url)?).await,
             Kind::Xyz(members) => xyz::open(loader, base, members),
             Kind::Single(at) => single::open(loader, &base.join(&at.url)?, self.placement).await,

@@ -16,7 +16,11 @@ struct Mipmaps(Vec<Arc<Bitmap>>);
 pub(super) async fn open(loader: &Loader, location: &Location, area: Rectangle) -> Result<ImagerySource> {
     let claim = loader.claim.clone();
     let pyramid = move |bytes: bytes::Bytes| Ok(Bitmap::decode(&bytes, &claim)?.premultiplied().into_mipmaps());
-    let mipmaps = loader.decode(loader.fetch_required(location).await?, pyramid).await?;
+    Ok(over(area, loader.decode(loader.fetch_required(location).await?, pyramid).await?))
+}
+
+/// `mipmaps` are premultiplied RGBA, the largest first.
+pub(super) fn over(area: Rectangle, mipmaps: Vec<Bitmap>) -> ImagerySource {
     let (tiling, last) = (Tiling::Geographic, mipmaps.len() as u32 - 1);
     let finest = (area.width() / f64::from(mipmaps[0].width)).min(area.height() / f64::from(mipmaps[0].height));
     let matrix = |level| Matrix {
@@ -26,13 +30,13 @@ pub(super) async fn open(loader: &Loader, location: &Location, area: Rectangle) 
         // Doubled, so that a finer level is chosen: that costs no fetching.
         texel: finest * f64::from(2 << (last - level)),
     };
-    Ok(ImagerySource {
+    ImagerySource {
         grid: Grid { tiling, levels: (0..=last).map(matrix).collect() },
         area,
         levels: 0..=last,
         credit: String::new(),
         pictures: Box::new(Mipmaps(mipmaps.into_iter().rev().map(Arc::new).collect())),
-    })
+    }
 }
 
 impl Pictures for Mipmaps {

@@ -1,7 +1,7 @@
 //! Lines on the ground, as one box for each stretch.
 
 use farglobe_draw::ShapeDraw;
-use farglobe_geo::{EQUATORIAL_RADIUS, OrientedBox, POLAR_RADIUS, View};
+use farglobe_geo::{OrientedBox, View};
 use glam::{DMat3, DMat4, DVec3, DVec4};
 
 use super::ribbons::strands_of;
@@ -18,7 +18,7 @@ const STEEPEST_SLANT: f64 = 2.0;
 const MAX_HALVINGS: u32 = 12;
 
 pub(super) fn up_at(view: &View, point: DVec3) -> DVec3 {
-    let oblateness = (EQUATORIAL_RADIUS / POLAR_RADIUS).powi(2);
+    let oblateness = view.body().axis_ratio().powi(-2);
     if view.projection.is_flat() { DVec3::Z } else { point.with_z(point.z * oblateness).normalize() }
 }
 
@@ -52,7 +52,7 @@ pub(super) fn add(plan: &mut Plan, call: u32, order: f64, draw: &ShapeDraw, patt
     let (view, heights @ [low, high]) = (plan.view, draw.heights.map(f64::from));
     let curtain = Curtain { view, heights };
     let half_width = f64::from(draw.width) * view.pixel_ratio / 2.0;
-    let curvature = view.projection.roundness() / EQUATORIAL_RADIUS;
+    let curvature = view.projection.roundness() / view.body().equatorial_radius();
     let (strands, ranges) = strands_of(draw);
     for range in ranges {
         let mut points = strands.points[range].iter().map(|&point| draw.world_from_figure.transform_point3(point));

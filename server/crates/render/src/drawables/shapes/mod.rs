@@ -177,7 +177,7 @@ impl<'a> Planner<'a> {
                 } else {
                     Default::default()
                 };
-            let radius = draw.bounds.radius * (1.0 + high.max(-low) / farglobe_geo::POLAR_RADIUS) + (high - low) / 2.0;
+            let radius = draw.bounds.radius * (1.0 + high.max(-low) / view.body().polar_radius()) + (high - low) / 2.0;
             let margin = f64::from(draw.width) * view.pixel_ratio + pull(&draw.finish).abs();
             if !self.plan.sees(&OrientedBox { center, half_axes: DMat3::IDENTITY * radius }, margin) {
                 continue;

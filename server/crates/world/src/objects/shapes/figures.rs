@@ -14,7 +14,7 @@ use farglobe_protocol::{Color, Mode};
 use farglobe_tessellate::{Figure, bend, bent_sphere, pliable, shared, tessellate};
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::{Gathering, MAP_CEILING, TALLEST_GROUND};
+use super::{Gathering, MAP_CEILING};
 use crate::objects::placement::rotation;
 use crate::objects::staging::{Item, Staging};
 
@@ -61,7 +61,7 @@ fn figure_of(
         return Some(figure.clone());
     }
     let made = claimed(staging, item, |claim, most| match projection {
-        Projection::Rolled(_) => pliable(shape, as_drape, most, claim),
+        Projection::Rolled(_) => pliable(shape, projection.body(), as_drape, most, claim),
         _ => tessellate(shape, projection, as_drape, most, claim),
     })?;
     Some(kept.get_or_init(|| made).clone())
@@ -90,7 +90,7 @@ pub(in crate::objects) fn check_figure(staging: &mut Staging, item: &Item, shape
     match shape.spot.position {
         Some(_) => {
             _ = (shape.form.marker().is_none() && shared(&shape.form, 0.0).is_none())
-                .then(|| figure_of(staging, item, shape, Projection::Globe, false))
+                .then(|| figure_of(staging, item, shape, staging.scene.body.globe(), false))
         }
         None => _ = figure_of(staging, item, shape, projection, shape.form.is_draped()),
     }
@@ -120,7 +120,7 @@ pub(in crate::objects) fn local_sphere(staging: &mut Staging, item: &Item, shape
             return Some(Sphere { center: DVec3::ZERO, radius: radii.max_element() });
         }
         (_, Some((figure, scale))) => return Some(sphere_of(&FigureRef::Shared(figure), &DAffine3::from_scale(scale))),
-        (_, None) => figure_of(staging, item, shape, Projection::Globe, false)?,
+        (_, None) => figure_of(staging, item, shape, staging.scene.body.globe(), false)?,
     };
     let Form::Mesh(mesh) = &shape.form else { return Some(sphere_of(&figure, &DAffine3::IDENTITY)) };
     let copies = mesh.instances.iter().flatten().map(|instance| sphere_of(&figure, &transform_of(instance)));
@@ -190,7 +190,7 @@ impl Gathering<'_> {
         };
         let mut frame = self.moved(item, frame);
         let figure = match shared(&shape.form, 0.0) {
-            None => figure_of(staging, item, shape, Projection::Globe, false)?,
+            None => figure_of(staging, item, shape, staging.scene.body.globe(), false)?,
             Some((coarsest, scale)) => {
                 frame.matrix3 *= DMat3::from_diagonal(scale);
                 let finer = || {
@@ -217,7 +217,8 @@ impl Gathering<'_> {
         let Projection::Rolled(_) = projection else { return Some(figure) };
         let sphere = Volume::Sphere(bent_sphere(&figure, projection));
         let sphere = sphere.transformed(&self.moved(item, DAffine3::IDENTITY).into()).sphere();
-        let lift = if staging.heights.are_all_zero() && !as_drape { 0.0 } else { 2.0 * TALLEST_GROUND };
+        let lift =
+            if staging.heights.are_all_zero() && !as_drape { 0.0 } else { 2.0 * staging.scene.body.tallest_ground() };
         self.may_see(Sphere { radius: sphere.radius + lift, ..sphere }, 1000.0, true).then_some(())?;
         claimed(staging, item, |_, _| Ok(bend(&figure, projection)))
     }
@@ -228,7 +229,7 @@ impl Gathering<'_> {
         let mut placement = DAffine3::IDENTITY;
         if reference != HeightReference::None && !is_drape {
             let sphere = sphere_of(&figure, &self.moved(item, DAffine3::from_translation(figure.origin)));
-            let anywhere = Sphere { radius: sphere.radius + 2.0 * TALLEST_GROUND, ..sphere };
+            let anywhere = Sphere { radius: sphere.radius + 2.0 * staging.scene.body.tallest_ground(), ..sphere };
             (self.may_see(anywhere, 1000.0, true) || self.vantage.may_be_shaded_by(&Volume::Sphere(anywhere)))
                 .then_some(())?;
             match (on_ground(staging, shape), shape.form.extent()) {
@@ -265,7 +266,7 @@ impl Gathering<'_> {
                 let world_from_figure = DAffine3::from_translation(figure.origin);
                 return Some(Placed { figure, world_from_figure, is_drape: true, is_on_surface });
             }
-            placement.matrix3 *= 1.0 + figure.sag * view.projection.roundness() / farglobe_geo::POLAR_RADIUS;
+            placement.matrix3 *= 1.0 + figure.sag * view.projection.roundness() / view.body().polar_radius();
         }
         let world_from_figure = self.moved(item, placement * DAffine3::from_translation(figure.origin));
         Some(Placed { figure, world_from_figure, is_drape, is_on_surface })
@@ -291,7 +292,7 @@ impl Gathering<'_> {
             _ => (None, None),
         };
         let [width, outline_width] = [width, faces.outline_width].map(|width| width.map_or(1.0, |pixels| pixels.0));
-        let reach = bounds.radius + if placed.is_drape { TALLEST_GROUND } else { 0.0 };
+        let reach = bounds.radius + if placed.is_drape { staging.scene.body.tallest_ground() } else { 0.0 };
         let shows_through = coat.depth_fail_material.is_some() || coat.render_state.is_some();
         let (shadows, is_solid) = (item.shadows(), !placed.is_drape && coat.classification_type.is_none());
         let casts = shadows.casts() && is_solid && !placed.is_on_surface;

@@ -13,7 +13,7 @@ use farglobe_signs::Sign;
 use glam::{DVec2, DVec3};
 
 use super::crowd::Candidate;
-use super::{Gathering, TALLEST_GROUND, under_ceiling};
+use super::{Gathering, under_ceiling};
 use crate::objects::staging::{Item, Staging};
 
 /// In CSS pixels: how far out of the picture a marker may stand and still be looked at.
@@ -84,8 +84,8 @@ impl Gathering<'_> {
         let (is_grounded, is_in_metres) =
             (reference != HeightReference::None, matches!(&shape.form, Form::Billboard(b, ..) if b.size_in_meters));
         if is_grounded && !is_in_metres {
-            let radius =
-                TALLEST_GROUND + if reference == HeightReference::ClampToGround { place.height.abs() } else { 0.0 };
+            let radius = staging.scene.body.tallest_ground()
+                + if reference == HeightReference::ClampToGround { place.height.abs() } else { 0.0 };
             self.may_see(
                 Sphere { center: in_world(place), radius },
                 WIDEST + f64::from(view.size[0].max(view.size[1])),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use farglobe_content::{ContentAt, Recipe};
 use farglobe_draw::{DrawList, Role, ShapeDraw};
-use farglobe_geo::{EQUATORIAL_RADIUS, POLAR_RADIUS, Place, Projection, Rectangle, Sphere, Volume};
+use farglobe_geo::{Body, Rectangle, Sphere, Volume};
 use farglobe_protocol::Mode;
 use farglobe_protocol::frame::Effect;
 use farglobe_protocol::object::{ArcType, Form, Polyline, Position, Shape, Spot};
@@ -24,8 +24,6 @@ use super::staging::{Item, Staging};
 use crate::globe::MAP_GROUND_DEPTH;
 use crate::select::{UNDERGROUND, Vantage};
 
-/// No ground is farther from the ellipsoid.
-const TALLEST_GROUND: f64 = 12_000.0;
 /// In 2D the camera is just above this, so what is higher is brought down.
 const MAP_CEILING: f64 = 90_000.0;
 /// In seconds, as in CesiumJS.
@@ -59,8 +57,9 @@ impl<'a> Gathering<'a> {
         let lists_owners = staging.pass.aim.picked.is_some()
             || list.effects.iter().any(|effect| matches!(effect, Effect::Silhouette(_)));
         let view = &vantage.view;
-        let has_horizon = scene.globe.show && view.projection == Projection::Globe && !view.frustum.orthographic;
-        let horizon = (has_horizon && vantage.place.height > UNDERGROUND).then(|| to_horizon(view.eye.length()));
+        let has_horizon = scene.globe.show && view.projection.is_globe() && !view.frustum.orthographic;
+        let horizon =
+            (has_horizon && vantage.place.height > UNDERGROUND).then(|| to_horizon(view.body(), view.eye.length()));
         list.shapes.unclassified = scene.invert_classification.map(|color| color.0);
         let (grounds, candidates, signs, sign_bytes, last_marker, loaded) = Default::default();
         Self {
@@ -97,7 +96,7 @@ impl<'a> Gathering<'a> {
         };
         let (turn, seconds) =
             (staging.turn, |span: Option<farglobe_protocol::Within<0, 1_000_000_000>>| span.map(|span| span.0));
-        let (now, is_globe) = (turn.unix_seconds, self.vantage.view.projection == Projection::Globe);
+        let (now, is_globe) = (turn.unix_seconds, self.vantage.view.projection.is_globe());
         let span =
             [now - seconds(trail.trail_time).unwrap_or(f64::MAX), now + seconds(trail.lead_time).unwrap_or(f64::MAX)];
         let mut times = track.times(span, seconds(trail.resolution).unwrap_or(TRAIL_RESOLUTION));
@@ -105,7 +104,7 @@ impl<'a> Gathering<'a> {
         times.insert(times.partition_point(|&time| time < now), now);
         let place = |time| {
             let point = if is_globe { track.trace(time, &turn) } else { track.at(time, &turn) }?;
-            let [longitude, latitude, height] = Place::from_ecef(point).to_degrees();
+            let [longitude, latitude, height] = turn.body.place_at(point).to_degrees();
             Some(farglobe_protocol::Place { longitude, latitude, height })
         };
         let places: Vec<_> = times.into_iter().map(place).collect();
@@ -129,7 +128,8 @@ impl<'a> Gathering<'a> {
         let distance = sphere.center.distance(view.eye);
         let margin = margin * view.pixel_ratio * view.pixel_size(distance + sphere.radius);
         let is_below = |horizon| {
-            distance - sphere.radius - margin > horizon + to_horizon(sphere.center.length() + sphere.radius + margin)
+            distance - sphere.radius - margin
+                > horizon + to_horizon(view.body(), sphere.center.length() + sphere.radius + margin)
         };
         self.vantage.sides.may_see_within(&Volume::Sphere(sphere), margin)
             && (shows_through || !self.horizon.is_some_and(is_below))
@@ -164,7 +164,8 @@ impl<'a> Gathering<'a> {
         // A tile's flat triangles dip below the heights of their corners, by up to what the view allows them.
         let dip = |distance: f64| 4.0 * vantage.allowed_error(staging.scene.globe.maximum_screen_space_error, distance);
         self.grounds.extend(tiles.iter().map(|tile| {
-            let error = dip(tile.distance).min(EQUATORIAL_RADIUS * tile.area.width().powi(2) / 256.0);
+            let error =
+                dip(tile.distance).min(staging.scene.body.equatorial_radius() * tile.area.width().powi(2) / 256.0);
             (tile.area, [tile.heights[0] - error, tile.heights[1]])
         }));
         for draw in &mut self.list.shapes.draws[self.first_draw..] {
@@ -176,17 +177,20 @@ impl<'a> Gathering<'a> {
     }
 }
 
-fn to_horizon(radius: f64) -> f64 {
-    (radius * radius - (POLAR_RADIUS - TALLEST_GROUND).powi(2)).max(0.0).sqrt()
+fn to_horizon(body: Body, radius: f64) -> f64 {
+    (radius * radius - (body.polar_radius() - body.tallest_ground()).powi(2)).max(0.0).sqrt()
 }
 
 /// The lowest and highest of the ground under a drape. Every pixel that its prism covers costs, so it is kept short.
 fn reach_of(draw: &ShapeDraw, grounds: &[Ground], vantage: &Vantage) -> [f64; 2] {
     if vantage.mode == Mode::Map {
-        return [-MAP_GROUND_DEPTH - TALLEST_GROUND, MAP_CEILING];
+        return [-MAP_GROUND_DEPTH - vantage.view.body().tallest_ground(), MAP_CEILING];
     }
-    let area =
-        Rectangle::around(vantage.view.projection.unproject(draw.bounds.center - vantage.shift), draw.bounds.radius);
+    let area = Rectangle::around(
+        vantage.view.body(),
+        vantage.view.projection.unproject(draw.bounds.center - vantage.shift),
+        draw.bounds.radius,
+    );
     let under = grounds.iter().filter(|(other, _)| other.touches(&area));
     let [low, high] = under.fold([f64::MAX, f64::MIN], |[low, high], (_, own)| [low.min(own[0]), high.max(own[1])]);
     let margin =
