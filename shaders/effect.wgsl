@@ -81,7 +81,7 @@ fn fragment(in: Between) -> @location(0) vec4f {
         color = made_at(in, vec2f(0.0)) * in.b.z + (made_at(in, in.a.xy) + made_at(in, -in.a.xy)) * in.b.x
             + (made_at(in, in.a.zw) + made_at(in, -in.a.zw)) * in.b.y;
     }
-    @if(OCCLUDING) { color = vec4f(openness(min(floor(pixel) * 2.0, frame.size - 1.0) + 0.5, pixel, in.a)); }
+    @if(OCCLUDING) { color = vec4f(openness(min(floor(pixel) * 2.0, frame.size - 1.0) + 0.5, pixel + 0.5 * in.b.xy, in.a, in.b.z)); }
     @if(SPREADING) {
         let marks = made_at(in, vec2f(0.0));
         color = vec4f(max(marks.r, marked_around(in, in.a.x)), marks.gba);
@@ -100,11 +100,11 @@ fn fragment(in: Between) -> @location(0) vec4f {
         color = vec4f(vec3f(level * color.a), color.a);
     }
     @if(NIGHT_VISION) {
-        var grain = (u32(pixel.x) * 1597334677u) ^ (u32(pixel.y) * 3812015801u);
+        var grain = (u32(pixel.x + in.a.x) * 1597334677u) ^ (u32(pixel.y + in.a.y) * 3812015801u);
         grain = (grain ^ (grain >> 15u)) * 1597334677u;
         color = vec4f(0.0, min(color.g + 0.1 * f32(grain >> 16u) / 65536.0 * color.a, color.a), 0.0, color.a);
     }
-    @if(FLARING) { color = glowing(color, flare(pixel, in.a.xy) * in.a.w * sun_seen(in.a.xy, in.a.z)); }
+    @if(FLARING) { color = glowing(color, flare(pixel + in.b.xy, in.a.xy, in.b.zw) * in.a.w * select(1.0, sun_seen(in.a.xy, in.a.z), in.a.z > 0.0)); }
     @if(EDGING) {
         color = painted(color, in.a, f32(is_edge(pixel, vec2f(in.b.y, 0.0), in.b.x) || is_edge(pixel, vec2f(0.0, in.b.y), in.b.x)));
     }

@@ -59,6 +59,7 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
     @if(LIT) {
         let normal = carry_normal(placement, in.normal.xyz);
         var facing = vec2f(-dot(normal, frame.forward), dot(normal, cross(frame.right, frame.forward)));
+        facing = select(facing, vec2f(-dot(normal, normalize(offset)), dot(normal, frame.up)), frame.all_round > 0.0);
         @if(FLAT) {
             facing.y = 0.0;
         }

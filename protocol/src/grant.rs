@@ -33,15 +33,17 @@ pub struct Ticket {
 #[serde(deny_unknown_fields)]
 pub struct SignRequest {
     /// What `POST /v1/render` takes.
-    #[schemars(with = "crate::RenderRequest")]
-    pub request: Value,
+    #[schemars(with = "Option<crate::RenderRequest>")]
+    pub request: Option<Value>,
+    /// Or else the URL of a named scene's image or tiles.
+    pub url: Option<String>,
     /// Seconds; an hour if left out.
     pub lifetime: Option<Within<1, 31_622_400>>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct SignedUrl {
-    /// Relative to the service's root.
+    /// Relative to the service's root, unless a whole one was given.
     pub url: String,
     /// Seconds since 1970.
     pub expires: u64,

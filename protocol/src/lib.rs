@@ -46,6 +46,7 @@ pub use request::{
     DataFormat, Encoding, Format, NormalAxes, OnError, Output, Outputs, Patience, PickRequest, Queries, QueryRequest,
     RayQuery, RenderRequest, SessionRequest, Size, StreamRequest, Subject,
 };
+pub use request::{ImageUrl, Layout, MapGrid, PosterFormat, PosterRequest, Tile, TileSet};
 pub use scene::{Antialias, Environment, Fog, Scene};
 pub use upload::{UploadedFile, UploadedFiles, check_upload_path};
 pub use values::{Bounds, Color, Place, Time, Within};

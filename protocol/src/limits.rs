@@ -5,10 +5,15 @@ use crate::{Problem, Scene, Size, Subject};
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
     pub pixels: u64,
+    /// Of a picture that is drawn in parts.
+    pub poster_pixels: u64,
     pub objects: usize,
 }
 
 impl Limits {
+    /// Only the fixed limits hold.
+    pub const WIDEST: Self = Self { pixels: u64::MAX, poster_pixels: u64::MAX, objects: usize::MAX };
+
     pub fn check(&self, subject: &Subject) -> Result<(), Problem> {
         self.check_size(subject.size).and_then(|()| self.check_scene(subject.document.scene()))
     }

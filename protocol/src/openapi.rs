@@ -9,6 +9,7 @@ use crate::{
     Answers, JobDescription, Outline, OutlineRequest, PickRequest, Picks, QueryRequest, RenderRequest, Scene,
     SessionDescription, SessionRequest, SignRequest, SignedUrl, Size, Ticket, TicketRequest, UploadedFiles,
 };
+use crate::{ImageUrl, PosterRequest, TileSet};
 
 pub fn scene_schema() -> Value {
     schemars::schema_for!(Scene).to_value()
@@ -65,20 +66,36 @@ pub fn openapi() -> Value {
         (query::<Size>(types), json!({"application/merge-patch+json": {"schema": {"type": "object"}}}));
     let bytes = json!({"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}});
 
+    let mut drawing = content::<RenderRequest>(types);
+    let still = drawing["application/json"]["schema"].take();
+    drawing["application/json"]["schema"] = json!({"anyOf": [still, types.subschema_for::<PosterRequest>()]});
+    let signed = || [text("expires", "query"), text("signature", "query")];
+    let cached = |id, summary, own: Vec<Value>| {
+        let mut operation =
+            operation(id, summary, none(), 200, json!({"image/png": {}, "image/jpeg": {}, "image/webp": {}}));
+        operation["responses"]["304"] = json!({"description": "The picture has not changed"});
+        json!({"get": with(operation, "parameters", [&[text("name", "path"), text("If-None-Match", "header")][..], &own, &signed()].concat())})
+    };
+    let tile = vec![
+        text("z", "path"),
+        text("x", "path"),
+        with(text("y", "path"), "description", "With its ending: 5.png, 5.jpg, 5.webp or 5@2x.png"),
+    ];
+
     let paths = json!({
         "/healthz": open("health", "Whether the renderer works", object()),
         "/readyz": open("readiness", "Whether to send it requests", object()),
         "/metrics": open("metrics", "Prometheus metrics", json!({"application/openmetrics-text": {}})),
         "/scene.schema.json": open("sceneSchema", "The JSON Schema of a scene", object()),
         "/v1/render": {
-            "post": operation("render", "Render a still", content::<RenderRequest>(types), 200, image()),
+            "post": operation("render", "Render a still, a poster, a panorama or a map", drawing.clone(), 200, image()),
             "get": with(
                 operation("renderByUrl", "Render a still, for an img element", none(), 200, image()),
                 "parameters",
-                [request, text("expires", "query"), text("signature", "query")],
+                [request, text("If-None-Match", "header"), text("expires", "query"), text("signature", "query")],
             ),
         },
-        "/v1/jobs": {"post": operation("createJob", "Render in the background", content::<RenderRequest>(types), 202, content::<JobDescription>(types))},
+        "/v1/jobs": {"post": operation("createJob", "Render in the background", drawing, 202, content::<JobDescription>(types))},
         "/v1/jobs/{id}": {
             "parameters": id(),
             "get": operation("getJob", "Read a job's progress", none(), 200, content::<JobDescription>(types)),
@@ -91,6 +108,12 @@ pub fn openapi() -> Value {
         "/v1/sign": {"post": operation("sign", "Make a signed URL of a still", content::<SignRequest>(types), 200, content::<SignedUrl>(types))},
         "/v1/pick": {"post": operation("pick", "Find what lies under pixels", content::<PickRequest>(types), 200, content::<Picks>(types))},
         "/v1/query": {"post": operation("query", "Ask for heights, ray hits and more", content::<QueryRequest>(types), 200, content::<Answers>(types))},
+        "/v1/scenes": {"get": operation("listScenes", "List the named scenes", none(), 200, object())},
+        "/v1/scenes/{name}/image": cached("sceneImage", "Render a named scene, for an img element", ImageUrl::parameters().map(|name| text(name, "query")).collect()),
+        "/v1/scenes/{name}/tiles/{z}/{x}/{y}": cached("sceneTile", "Render a Web Mercator tile of a named scene", tile),
+        "/v1/scenes/{name}/tiles.json": {
+            "get": with(operation("sceneTileJson", "Describe those tiles", none(), 200, object()), "parameters", [&[text("name", "path")][..], &query::<TileSet>(types), &signed()].concat()),
+        },
         "/v1/assets": {"get": operation("assets", "List the sources on the server", none(), 200, object())},
         "/v1/sessions": {
             "post": operation("createSession", "Start a session", content::<SessionRequest>(types), 201, content::<SessionDescription>(types)),

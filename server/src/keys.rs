@@ -21,6 +21,8 @@ pub struct Key {
 pub enum Grant<'a> {
     Session { id: &'a str },
     Still { request: &'a str },
+    Image { scene_and_query: &'a str },
+    Tiles { scene: &'a str },
 }
 
 pub fn unix_seconds() -> u64 {
@@ -54,6 +56,8 @@ impl Key {
         let (kind, subject) = match grant {
             Grant::Session { id } => ("session", id),
             Grant::Still { request } => ("render", request),
+            Grant::Image { scene_and_query } => ("image", scene_and_query),
+            Grant::Tiles { scene } => ("tiles", scene),
         };
         self.mac.clone().chain_update(format!("{kind}\n{expires}\n")).chain_update(subject)
     }

@@ -7,9 +7,12 @@ mod http;
 mod keys;
 mod metrics;
 mod render;
+mod scenes;
 mod serve;
 mod sessions;
+mod signing;
 mod stream;
+mod tiles;
 mod work;
 
 use std::io::IsTerminal;
@@ -50,6 +53,8 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     match cli.command {
         Command::Serve(options) => runtime.block_on(serve::serve(*options)),
         Command::Render(options) => runtime.block_on(render::render(options)),
+        Command::Tiles(options) => runtime.block_on(tiles::write_tiles(options)),
+        Command::Sign(options) => signing::print(options),
         Command::Doctor(options) => runtime.block_on(doctor::examine(options)),
         Command::Health(address) => runtime.block_on(doctor::ask_health(address.listen)),
     }

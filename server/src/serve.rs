@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use crate::cli::ServeOptions;
 use crate::http::{self, Access, App, Life};
 use crate::keys::Key;
+use crate::scenes::Scenes;
 use crate::sessions::{SessionLimits, Sessions, Store};
 use crate::work::Jobs;
 
@@ -30,6 +31,7 @@ pub async fn serve(mut options: ServeOptions) -> anyhow::Result<()> {
     options.token.extend(makes_token.then(|| uuid::Uuid::new_v4().simple().to_string()));
 
     let (uploads, job_limits) = (options.upload_limits(), options.job_limits()?);
+    let scenes = Scenes::open(options.scenes.take(), options.scene_seconds.into())?;
     let restricts_hosts = is_exposed || !options.allow_host.is_empty();
     let engine = options.engine.start_engine(restricts_hosts.then_some(options.allow_host))?;
     tracing::info!("adapter: {}", engine.adapter().await?);
@@ -56,6 +58,8 @@ pub async fn serve(mut options: ServeOptions) -> anyhow::Result<()> {
         warm: rehearsal.map(drop).boxed().shared(),
         sessions: sessions.clone(),
         jobs,
+        scenes,
+        validators: Arc::default(),
         access: Arc::new(Access::new(
             options.token.iter().map(|token| Key::new(token)).collect(),
             options.allow_origin,

@@ -30,6 +30,8 @@ struct Frame {
     oblateness: f32,
     // The colour of an override material.
     bare_color: vec3f,
+    // 1 on a face of a panorama.
+    all_round: f32,
     // Across the shadow maps, down them, and towards the light.
     light_axes: mat3x3f,
     // For each cascade, finest first: where the eye is on it in texels, its texels in a metre, and its layer.

@@ -1,5 +1,4 @@
 // Ghosts of the sun, strung along the line from it through the middle of the picture, and a halo.
-import package::common::frame::frame;
 import package::common::depth::earlier_depth;
 
 // For each: where it is along that line, its radius and its hue.
@@ -18,9 +17,10 @@ fn sun_seen(sun: vec2f, radius: f32) -> f32 {
     return 1.0 - dot(sign(around), vec4f(0.25));
 }
 
-fn flare(pixel: vec2f, sun: vec2f) -> vec3f {
-    let at = (pixel - 0.5 * frame.size) / frame.size.y;
-    let axis = (sun - 0.5 * frame.size) / frame.size.y;
+// All three are of the whole picture, though only a part of it may be drawn.
+fn flare(pixel: vec2f, sun: vec2f, size: vec2f) -> vec3f {
+    let at = (pixel - 0.5 * size) / size.y;
+    let axis = (sun - 0.5 * size) / size.y;
     let ring = distance(at, 0.4 * axis) / 0.38;
     var light = tint(6.0 * ring) * 0.03 * (1.0 - smoothstep(0.0, 0.06, abs(ring - 1.0)));
     for (var i = 0; i < 5; i++) {

@@ -6,13 +6,13 @@ const GOLDEN_ANGLE = 2.39996323;
 
 // `settings` are the intensity, the bias, the length cap and the number of samples. `cell` turns the spiral of samples
 // in a pattern that a small blur evens out.
-fn openness(pixel: vec2f, cell: vec2f, settings: vec4f) -> f32 {
+fn openness(pixel: vec2f, cell: vec2f, settings: vec4f, farthest: f32) -> f32 {
     let own = earlier_depth(pixel);
     let offset = offset_at(pixel, metres(own));
     let face = earlier_face(pixel);
     let normal = face * inverseSqrt(max(dot(face, face), 1e-36));
     let spread = max(settings.z * sqrt(metres(own)), 1e-6);
-    let reach = clamp(2.5 * spread / metres_per_pixel(offset), 2.0, 0.25 * frame.size.y);
+    let reach = clamp(2.5 * spread / metres_per_pixel(offset), 2.0, farthest);
     let jitter = fract(dot(floor(cell), vec2f(0.7548777, 0.5698403)));
     let turn = mat2x2f(cos(GOLDEN_ANGLE), sin(GOLDEN_ANGLE), -sin(GOLDEN_ANGLE), cos(GOLDEN_ANGLE));
     var way = vec2f(cos(6.2831853 * jitter), sin(6.2831853 * jitter));

@@ -1,8 +1,12 @@
 //! The bodies of render, pick and session calls.
 
+mod image_url;
+mod map_grid;
 mod outputs;
+mod poster;
 mod query;
 pub(crate) mod schema;
+mod tiles;
 
 use std::time::Duration;
 
@@ -11,8 +15,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+pub use image_url::ImageUrl;
+pub use map_grid::MapGrid;
 pub use outputs::{DataFormat, NormalAxes, Output, Outputs};
+pub use poster::{Layout, PosterFormat, PosterRequest};
 pub use query::{Queries, QueryRequest, RayQuery};
+pub use tiles::{Tile, TileSet};
 
 use crate::parse::object;
 use crate::stream::{Offer, StreamSettings};
@@ -61,10 +69,14 @@ impl Body {
         self.keep(parse("body", &group.into()))
     }
 
-    fn subject(&mut self) -> Option<Subject> {
+    fn document(&mut self) -> Option<Document> {
         self.known.push("scene");
         let document = Document::new(self.members.remove("scene").unwrap_or(json!({})));
-        let (document, size) = (self.keep(document), self.size());
+        self.keep(document)
+    }
+
+    fn subject(&mut self) -> Option<Subject> {
+        let (document, size) = (self.document(), self.size());
         Some(Subject { document: document?, size: size?, uploads: None })
     }
 

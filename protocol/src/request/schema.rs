@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde_json::Map;
 
+use super::poster::{PosterRequest, Sheet};
 use super::{
     Encoding, Outputs, Patience, PickRequest, Pixels, Queries, QueryRequest, RenderRequest, SessionRequest, Size,
     Streaming,
@@ -49,6 +50,7 @@ pub(crate) struct SessionQueryRequest;
 made_of! {
     RenderRequest: Shown, Size, Encoding, Outputs, Patience;
     QueryRequest: Shown, MaybeSized, Queries, Patience;
+    PosterRequest: Shown, Sheet, Patience;
     SessionQueryRequest: Queries, Patience;
     PickRequest: Shown, Size, Pixels, Patience;
     SessionRequest: Shown, Size, Streaming;

@@ -54,6 +54,9 @@ pub struct EngineOptions {
     /// Pixels in one picture
     #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 1 << 25, value_parser = value_parser!(u64).range(1..=1 << 26))]
     max_pixels: u64,
+    /// Pixels in one poster, panorama or map
+    #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 1 << 30, value_parser = value_parser!(u64).range(..=1 << 30))]
+    max_poster_pixels: u64,
     /// Objects in one scene
     #[arg(long, value_name = "N", help_heading = "Limits", default_value_t = 200_000)]
     max_objects: usize,
@@ -103,7 +106,7 @@ impl EngineOptions {
     }
 
     pub fn limits(&self) -> Limits {
-        Limits { pixels: self.max_pixels, objects: self.max_objects }
+        Limits { pixels: self.max_pixels, poster_pixels: self.max_poster_pixels, objects: self.max_objects }
     }
 
     pub fn claimable_bytes(&self) -> usize {

@@ -2,6 +2,7 @@
 
 mod engine;
 mod serve;
+mod urls;
 
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,7 @@ use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcomm
 
 pub use engine::EngineOptions;
 pub use serve::{Address, ServeOptions};
+pub use urls::{SignOptions, TilesOptions};
 
 /// These belong to one run, so they are no settings.
 const NOT_SETTINGS: [&str; 2] = ["request", "output"];
@@ -44,6 +46,10 @@ pub enum Command {
     Serve(Box<ServeOptions>),
     /// Render one request to a file, with no server
     Render(RenderOptions),
+    /// Write a scene as XYZ map tiles, with no server
+    Tiles(TilesOptions),
+    /// Print a signed URL of a picture, or of a scene's tiles
+    Sign(SignOptions),
     /// Report the adapters and encoders, and draw a test frame
     Doctor(EngineOptions),
     /// Succeed if the service at --listen is healthy
@@ -108,7 +114,7 @@ fn with_file(mut command: clap::Command, path: &Path) -> anyhow::Result<clap::Co
         };
         let mut values: Vec<_> =
             items.iter().map(|item| item.as_str().map_or_else(|| item.to_string(), String::from)).collect();
-        if matches!(&*id, "assets" | "disk_cache" | "job_folder") {
+        if matches!(&*id, "assets" | "disk_cache" | "job_folder" | "scenes") {
             values[0] = path.with_file_name("").join(&values[0]).display().to_string();
         }
         let alone = clap::Command::new("farglobe")

@@ -25,6 +25,12 @@ pub struct Address {
 pub struct ServeOptions {
     #[command(flatten)]
     pub address: Address,
+    /// A folder of scenes, each NAME.json, for image URLs and map tiles [default: none]
+    #[arg(long, value_name = "DIR")]
+    pub scenes: Option<PathBuf>,
+    /// How long browsers and proxies may use a picture of one without asking whether it has changed
+    #[arg(long, value_name = "SECONDS", default_value_t = 0)]
+    pub scene_seconds: u32,
     /// Every /v1 call needs it, or one of several; off loopback, one is made if none is given
     #[arg(long, value_name = "SECRET", value_delimiter = ',', value_parser = Secret(token))]
     pub token: Vec<String>,
@@ -120,7 +126,7 @@ fn address(text: &str) -> Result<SocketAddr, String> {
     addresses.by_ref().min().ok_or_else(|| "the name has no address".into())
 }
 
-fn token(text: &str) -> Result<String, &'static str> {
+pub(super) fn token(text: &str) -> Result<String, &'static str> {
     let fits_a_header = !text.is_empty() && text.bytes().all(|c| c.is_ascii_graphic());
     fits_a_header.then(|| text.into()).ok_or("must be visible ASCII, and not empty")
 }

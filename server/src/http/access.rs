@@ -13,9 +13,7 @@ use super::connections::Connection;
 use super::problem::Reply;
 use super::rate::Rates;
 use crate::keys::{Grant, Key, unix_seconds};
-
-/// The query parameters that are read here, and by no handler.
-pub const CREDENTIALS: [&str; 3] = ["ticket", "expires", "signature"];
+use crate::signing::{CREDENTIALS, Signable, parameters_of};
 
 pub struct Access {
     /// With none, anyone may call.
@@ -71,10 +69,9 @@ impl Access {
         let (path, is_get) = (request.uri().path(), request.method().is_safe());
         let ticket =
             || Some((Grant::Session { id: session_id(path)? }, parameter("ticket").or(bearer)?.split_once('.')?));
-        let signed = || {
-            Some((Grant::Still { request: parameter("request")? }, (parameter("expires")?, parameter("signature")?)))
-        };
-        let proof = if path == "/v1/render" && is_get { signed() } else { ticket() };
+        let signable = Signable::of(path, &parameters_of(request.uri().query().unwrap_or(""))).filter(|_| is_get);
+        let signed = || Some((signable.as_ref()?.grant(), (parameter("expires")?, parameter("signature")?)));
+        let proof = signed().or_else(ticket);
         let found = proof.and_then(|(grant, (expires, signature))| {
             let expires = expires.parse().ok()?;
             Some((self.keys.iter().find(|key| key.has_signed(grant, expires, signature))?, expires, signature))

@@ -16,11 +16,12 @@ use hyper::body::Body as _;
 use serde_json::{Map, Value};
 
 use super::App;
-use super::access::{CREDENTIALS, Caller, session_id};
+use super::access::{Caller, session_id};
 use super::problem::{Refusal, Reply};
 use super::unread::BodyWasRead;
 use crate::aside::aside_if_large;
 use crate::sessions::{Arriving, Session, not_found};
+use crate::signing::CREDENTIALS;
 
 const BODY_PATIENCE: Duration = Duration::from_secs(120);
 const UPLOAD_PATIENCE: Duration = Duration::from_secs(600);

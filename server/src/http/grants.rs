@@ -1,14 +1,13 @@
 //! Making tickets and signed URLs.
 
 use axum::{Extension, Json};
-use farglobe_protocol::{Problem, RenderRequest, SignRequest, SignedUrl, Ticket, TicketRequest, parse};
+use farglobe_protocol::{Problem, SignRequest, SignedUrl, Ticket, TicketRequest, parse};
 
 use super::access::Caller;
 use super::extract::{Body, Watched};
 use super::problem::Reply;
 use crate::keys::{Grant, Key, unix_seconds};
-
-const USUAL_URL_SECONDS: f64 = 3600.0;
+use crate::signing;
 
 /// Nothing outlives the ticket that asked for it.
 fn key_and_expiry(caller: &Caller, lifetime: f64) -> Result<(&Key, u64), Problem> {
@@ -31,11 +30,12 @@ pub async fn ticket(Extension(caller): Extension<Caller>, watched: Watched, body
 }
 
 pub async fn sign(Extension(caller): Extension<Caller>, body: Body) -> Reply<Json<SignedUrl>> {
-    let SignRequest { request, lifetime } = parse("body", &body.read(Ok).await?)?;
-    let text = request.to_string();
-    RenderRequest::from_json(request)?;
-    let (key, expires) = key_and_expiry(&caller, lifetime.map_or(USUAL_URL_SECONDS, |seconds| seconds.0))?;
-    let signature = key.sign(Grant::Still { request: &text }, expires);
-    let escaped: String = url::form_urlencoded::byte_serialize(text.as_bytes()).collect();
-    Ok(Json(SignedUrl { url: format!("v1/render?request={escaped}&expires={expires}&signature={signature}"), expires }))
+    let SignRequest { request, url, lifetime } = parse("body", &body.read(Ok).await?)?;
+    let url = match (request, url) {
+        (Some(request), None) => signing::url_of(&request),
+        (None, Some(url)) => url,
+        _ => return Err(Problem::invalid("body", "takes either a request or a url").into()),
+    };
+    let (key, expires) = key_and_expiry(&caller, lifetime.map_or(signing::USUAL_SECONDS as f64, |seconds| seconds.0))?;
+    Ok(Json(signing::sign(&url, key, expires)?))
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod assets;
+mod caching;
 mod connections;
 mod extract;
 mod files;
@@ -14,6 +15,7 @@ mod problem;
 mod rate;
 mod relay;
 mod routing;
+mod scenes;
 mod sessions;
 mod stills;
 mod streams;
@@ -40,6 +42,7 @@ pub use connections::listen;
 use problem::Refusal;
 pub use relay::send;
 
+use crate::scenes::Scenes;
 use crate::sessions::Sessions;
 use crate::work::Jobs;
 
@@ -60,6 +63,8 @@ pub struct App {
     pub warm: Shared<BoxFuture<'static, ()>>,
     pub sessions: Arc<Sessions>,
     pub jobs: Arc<Jobs>,
+    pub scenes: Arc<Scenes>,
+    pub validators: Arc<caching::Validators>,
     pub access: Arc<Access>,
     pub assets: Option<PathBuf>,
     pub source_names: Arc<[String]>,
@@ -103,6 +108,10 @@ fn router(app: App) -> Router {
         .route("/v1/pick", post(stills::pick))
         .route("/v1/query", post(stills::ask))
         .route("/v1/sign", post(grants::sign))
+        .route("/v1/scenes", get(scenes::list))
+        .route("/v1/scenes/{name}/image", get(scenes::image))
+        .route("/v1/scenes/{name}/tiles.json", get(scenes::describe_tiles))
+        .route("/v1/scenes/{name}/tiles/{*tile}", get(scenes::tile))
         .route("/v1/assets", get(assets::list))
         .route("/v1/sessions", post(sessions::create))
         .route_layer(from_fn_with_state(app.clone(), extract::read_body))

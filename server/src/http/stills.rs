@@ -5,12 +5,14 @@ use std::fmt::Write;
 use axum::extract::State;
 use axum::http::Uri;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
-use axum::response::{IntoResponse, IntoResponseParts};
+use axum::response::{IntoResponse, IntoResponseParts, Response};
 use axum::{Extension, Json};
-use farglobe_protocol::{Answers, PickRequest, Picks, Problem, QueryRequest, RenderRequest};
+use farglobe_engine::Still;
+use farglobe_protocol::{Answers, Format, PickRequest, Picks, Problem, QueryRequest, RenderRequest};
 use serde_json::Value;
 
 use super::access::Caller;
+use super::caching::Conditional;
 use super::extract::{Body, json, query};
 use super::problem::Reply;
 use super::{App, jobs};
@@ -22,10 +24,13 @@ const MAX_MISSING_HEADER_BYTES: usize = 3000;
 
 pub async fn render(State(app): State<App>, caller: Extension<Caller>, body: Body) -> Reply {
     let limits = app.engine.limits();
-    answer(&app, &caller, body.read(move |json| Asked::read(json, None, limits)).await?).await
+    match body.read(move |json| Asked::read(json, None, limits)).await? {
+        Asked::Still(request) => picture(&app, &request).await,
+        Asked::Long(work) => jobs::wait_for(&app, &caller, work).await,
+    }
 }
 
-pub async fn render_from_query(State(app): State<App>, caller: Extension<Caller>, uri: Uri) -> Reply {
+pub async fn render_from_query(State(app): State<App>, call: Conditional, uri: Uri) -> Reply {
     let mut query = query(&uri)?;
     let request = query.remove("request");
     if let Some(name) = query.keys().next() {
@@ -34,13 +39,9 @@ pub async fn render_from_query(State(app): State<App>, caller: Extension<Caller>
     let Some(Value::String(text)) = request else {
         return Err(Problem::invalid("request", "is required, and holds the request's JSON").into());
     };
-    answer(&app, &caller, Asked::read(json("request", text.as_bytes())?, None, app.engine.limits())?).await
-}
-
-async fn answer(app: &App, caller: &Caller, asked: Asked) -> Reply {
-    match asked {
-        Asked::Still(request) => picture(app, &request).await,
-        Asked::Long(work) => jobs::wait_for(app, caller, work).await,
+    match Asked::read(json("request", text.as_bytes())?, None, app.engine.limits())? {
+        Asked::Still(request) => call.answer(None, request.encoding.format, app.engine.render(&request, |_| {})).await,
+        Asked::Long(work) => jobs::wait_for(&app, &call.caller, work).await,
     }
 }
 
@@ -53,13 +54,16 @@ pub async fn ask(State(app): State<App>, body: Body) -> Reply<Json<Answers>> {
 }
 
 pub async fn picture(app: &App, request: &RenderRequest) -> Reply {
-    let still = app.engine.render(request, |_| {}).await?;
+    Ok(reply_with(app.engine.render(request, |_| {}).await?, request.encoding.format))
+}
+
+pub fn reply_with(still: Still, format: Format) -> Response {
     let stages = metrics::named_stages(still.stages);
     stages.into_iter().for_each(|stage| metrics::stage("still", stage));
-    metrics::encoded("still", request.encoding.format, still.bytes.len());
+    metrics::encoded("still", format, still.bytes.len());
     let timing = stages.map(|(stage, took)| format!("{stage};dur={:.1}", took.as_secs_f64() * 1000.0)).join(", ");
     let headers = [(CONTENT_TYPE, still.media_type), (CACHE_CONTROL, "no-store")];
-    Ok((headers, completeness(&still.missing), [("server-timing", timing)], still.bytes).into_response())
+    (headers, completeness(&still.missing), [("server-timing", timing)], still.bytes).into_response()
 }
 
 pub fn completeness(missing: &[String]) -> impl IntoResponseParts + use<> {

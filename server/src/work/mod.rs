@@ -3,12 +3,13 @@
 
 mod file;
 mod jobs;
+mod poster;
 mod progress;
 mod still;
 pub mod terminal;
 
 use farglobe_engine::Engine;
-use farglobe_protocol::{Limits, Problem, RenderRequest};
+use farglobe_protocol::{Limits, PosterRequest, Problem, RenderRequest};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
@@ -23,7 +24,7 @@ type Reader = fn(Value, Option<&str>, Limits) -> Result<Work, Problem>;
 type Recogniser = fn(&Value, Option<&str>) -> bool;
 
 /// Each kind of long work: whether a request asks for it, and how to read that request.
-const KINDS: &[(Recogniser, Reader)] = &[];
+const KINDS: &[(Recogniser, Reader)] = &[(PosterRequest::is_asked, poster::read)];
 
 pub enum Asked {
     Still(RenderRequest),

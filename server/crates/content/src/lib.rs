@@ -28,7 +28,7 @@ pub use imagery::{BASE_MAP_CREDIT, ImagerySource, Layer, Layers, OpenImagery, Sk
 pub use painting::{Painting, Styling};
 pub use pictures::{PictureAt, TextureAt};
 pub use pool::Pool;
-pub use store::{Demand, Loader, Recipe, Same, Slot, Store, StoreCounts, StoreLimits, UploadFolder, Urgency};
+pub use store::{Demand, Loader, Recipe, Same, Slot, Sources, Store, StoreCounts, StoreLimits, UploadFolder, Urgency};
 pub use terrain::{MeshOf, OpenTerrain, Relief, ReliefOf, TerrainAt, TerrainSource, TerrainTile};
 pub use tiles::{Content, ContentAt, LinkedTileset, Piece, SubtreeAt};
 pub use vectors::{IsYetToCome, LayerOf, Prepared, Projected, Settings, VectorLayer};

@@ -4,6 +4,7 @@ mod frame;
 mod lighting;
 mod mesh;
 mod shapes;
+mod whole;
 
 use std::sync::Arc;
 
@@ -16,9 +17,14 @@ use glam::{DMat4, DVec3};
 pub use lighting::{Light, Shadows};
 pub use mesh::{Attenuation, Clipping, Cutout, Look, MeshDraw, Paint};
 pub use shapes::{Face, FigureRef, Finish, Owner, Pattern, Role, ShapeDraw, Shapes, Sprite, Texture, TextureRef};
+pub use whole::{Survey, Whole};
 
 pub struct DrawList {
     pub view: View,
+    /// If `view` is only a part of a picture.
+    pub whole: Option<Whole>,
+    /// It is a face of a panorama, so nothing may depend on the way that it faces.
+    pub is_all_round: bool,
     /// sRGB with straight alpha.
     pub background: [u8; 4],
     pub is_multisampled: bool,
@@ -47,6 +53,8 @@ impl DrawList {
         let (fog_density, sky, globe, meshes, shapes) = Default::default();
         Self {
             view,
+            whole: None,
+            is_all_round: false,
             background,
             is_multisampled,
             ephemeris,

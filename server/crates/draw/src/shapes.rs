@@ -70,6 +70,13 @@ pub struct ShapeDraw {
     pub owner: u32,
 }
 
+impl ShapeDraw {
+    /// Otherwise it is lines.
+    pub fn has_faces(&self) -> bool {
+        self.section.is_some_and(|index| !self.figure.sections[index as usize].indices.is_empty())
+    }
+}
+
 /// All about how a shape is drawn but its colour. Shapes with equal finishes are drawn together.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Finish {
@@ -150,6 +157,7 @@ impl std::hash::Hash for TextureRef {
 }
 
 /// A rectangle that faces the camera.
+#[derive(Clone)]
 pub struct Sprite {
     /// In world space.
     pub anchor: DVec3,
@@ -166,6 +174,7 @@ pub struct Sprite {
     pub owner: u32,
 }
 
+#[derive(Clone)]
 pub enum Face {
     /// Its rim's colour, and the fraction of its radius that is within the rim.
     Disc([u8; 4], f32),

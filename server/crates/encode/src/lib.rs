@@ -1,11 +1,14 @@
 //! Pixels in; images and video out.
 
+mod bands;
 mod data;
+mod geotiff;
 #[cfg(feature = "h264")]
 mod h264;
 mod still;
 mod stream;
 
+pub use bands::{Band, Samples, Sheet};
 pub use data::{Grid, archive, encode_grid};
 pub use still::encode;
 pub use stream::{Coarseness, Encoder, HAS_H264, Packet, can_encode, open};

@@ -1,5 +1,7 @@
 //! PNG, JPEG and WebP files.
 
+use std::io::Write;
+
 use farglobe_protocol::{Encoding, Format};
 
 use crate::{EncodeError, Pixels, failed};
@@ -13,24 +15,40 @@ pub fn encode(pixels: &Pixels, encoding: Encoding) -> Result<Vec<u8>, EncodeErro
 }
 
 /// The next setting up makes files a tenth smaller and takes thirty times as long.
+pub(crate) fn start_png<W: Write>(
+    file: W,
+    size: [u32; 2],
+    has_alpha: bool,
+) -> Result<png::Writer<W>, png::EncodingError> {
+    let mut encoder = png::Encoder::new(file, size[0], size[1]);
+    encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
+    encoder.set_compression(png::Compression::Fast);
+    encoder.write_header()
+}
+
 fn png(pixels: &Pixels) -> Result<Vec<u8>, png::EncodingError> {
     let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, pixels.size[0], pixels.size[1]);
-    encoder.set_color(if pixels.has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
-    encoder.set_compression(png::Compression::Fast);
-    let mut writer = encoder.write_header()?;
+    let mut writer = start_png(&mut file, pixels.size, pixels.has_alpha)?;
     writer.write_image_data(&pixels.packed())?;
     writer.finish()?;
     Ok(file)
 }
 
 /// JPEG has no alpha: premultiplied pixels are the picture over black.
-fn jpeg(pixels: &Pixels, quality: u32) -> std::io::Result<Vec<u8>> {
+pub(crate) fn start_jpeg<W: Write>(
+    file: W,
+    size: [u32; 2],
+    quality: u32,
+) -> std::io::Result<mozjpeg::compress::CompressStarted<W>> {
     let mut settings = mozjpeg::Compress::new(mozjpeg::ColorSpace::JCS_EXT_RGBX);
     settings.set_fastest_defaults();
-    settings.set_size(pixels.size[0] as usize, pixels.size[1] as usize);
+    settings.set_size(size[0] as usize, size[1] as usize);
     settings.set_quality(quality as f32);
-    let mut compressor = settings.start_compress(Vec::new())?;
+    settings.start_compress(file)
+}
+
+fn jpeg(pixels: &Pixels, quality: u32) -> std::io::Result<Vec<u8>> {
+    let mut compressor = start_jpeg(Vec::new(), pixels.size, quality)?;
     pixels.rows().try_for_each(|row| compressor.write_scanlines(row))?;
     compressor.finish()
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use farglobe_content::Demand;
+use farglobe_content::{Demand, Sources};
 use farglobe_geo::Ephemeris;
 use farglobe_protocol::{OnError, Patience, Problem, Scene, Subject};
 use farglobe_world::{Aim, Outcome, Report, Selection, select};
@@ -32,6 +32,8 @@ pub(crate) struct Job<'a> {
     pub(crate) viewing: Viewing,
     pub(crate) retries: Retries,
     pub(crate) missing: Vec<String>,
+    /// With some, what each load read is added to them.
+    pub(crate) sources: Option<Sources>,
     /// Of the last load.
     pub(crate) progress: Progress,
 }
@@ -51,7 +53,12 @@ impl<'a> Job<'a> {
             viewing: Viewing::new(engine, Lane::Still),
             retries: Retries::default(),
             missing: Vec::new(),
+            sources: None,
         })
+    }
+
+    pub(crate) fn restart_timeout(&mut self) {
+        self.deadline = Instant::now() + self.patience.timeout();
     }
 
     pub(crate) fn is_partial(&self) -> bool {
@@ -101,6 +108,7 @@ impl<'a> Job<'a> {
                 let fresh =
                     Vec::from_iter(faults.map(|fault| fault.to_string()).filter(|fault| !self.missing.contains(fault)));
                 self.missing.extend(fresh);
+                self.sources.iter_mut().for_each(|sources| self.viewing.note_sources(sources));
                 return Ok(found);
             }
             let _ = timeout_at(self.deadline, self.viewing.arrival()).await;

@@ -6,6 +6,7 @@ mod job;
 mod live;
 mod outputs;
 mod picks;
+mod posters;
 mod probe;
 mod queries;
 mod rehearsal;
@@ -22,7 +23,7 @@ use farglobe_protocol::{Limits, Problem};
 use tokio::sync::Semaphore;
 
 pub use farglobe_content::{
-    AllowedHost, DiskCache, Ion, NamedSource, Policy, StoreCounts, USER_AGENT, UploadFolder, is_package_name,
+    AllowedHost, DiskCache, Ion, NamedSource, Policy, Sources, StoreCounts, USER_AGENT, UploadFolder, is_package_name,
 };
 pub use farglobe_render::list_adapters;
 pub use job::Progress;

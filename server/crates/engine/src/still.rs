@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use crate::job::Job;
 use crate::outputs::{self, File, reports};
 use crate::render_thread::Failure;
-use crate::{Engine, Progress};
+use crate::{Engine, Progress, Sources};
 
 pub struct Still {
     pub bytes: Vec<u8>,
@@ -20,6 +20,7 @@ pub struct Still {
     /// Empty unless the request allowed a partial picture, and it is one.
     pub missing: Vec<String>,
     pub stages: Stages,
+    pub sources: Sources,
 }
 
 /// Where a picture's time went.
@@ -37,6 +38,7 @@ impl Engine {
     pub async fn render(&self, request: &RenderRequest, progress: impl Fn(Progress)) -> Result<Still, Problem> {
         let (mut job, wanted) = (Job::new(self, &request.subject, request.patience)?, request.outputs.list());
         let (mut files, mut stages) = (Vec::new(), Stages::default());
+        job.sources = Some(Sources::default());
         // Refused at once if it cannot fit, and held until the files are made.
         let _room = job.viewing.room_for(outputs::bytes_to_make(&wanted, request.subject.size)).await?;
         if wanted.contains(&Output::Color) || wanted.contains(&Output::Report) {
@@ -54,7 +56,7 @@ impl Engine {
                 "application/zip",
             ),
         };
-        Ok(Still { bytes, media_type, missing: job.missing, stages })
+        Ok(Still { bytes, media_type, missing: job.missing, stages, sources: job.sources.unwrap_or_default() })
     }
 
     async fn picture(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use farglobe_content::Demand;
+use farglobe_content::{Demand, Sources};
 use farglobe_draw::{Hidden, Patch, Touch};
 use farglobe_encode::Pixels;
 use farglobe_geo::Ephemeris;
@@ -68,6 +68,10 @@ impl Viewing {
 
     pub(crate) fn refresh(&mut self) {
         self.demand.iter_mut().for_each(Demand::recheck);
+    }
+
+    pub(crate) fn note_sources(&self, sources: &mut Sources) {
+        self.demand.iter().for_each(|demand| demand.note_sources(sources));
     }
 
     pub(crate) fn retry_failures(&mut self) {

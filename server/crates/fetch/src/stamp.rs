@@ -200,6 +200,11 @@ impl Stamp {
         *until >= request_start
     }
 
+    /// How long it serves without another look. `None` if that is for ever.
+    pub fn time_left(&self) -> Option<Duration> {
+        Some(self.0.as_ref()?.until.lock().saturating_duration_since(Instant::now()))
+    }
+
     /// As `serves`, for a view that holds the content already.
     pub fn may_stay(&self, request_start: Instant) -> bool {
         self.as_remote()

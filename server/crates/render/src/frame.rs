@@ -26,7 +26,7 @@ struct Frame {
     right_and_pixel_size: Vec4,
     lens: Vec4,
     light_color_and_oblateness: Vec4,
-    bare_color: Vec4,
+    bare_color_and_all_round: Vec4,
     shadows: Lookup,
 }
 
@@ -138,20 +138,20 @@ impl FrameBuffers {
             plan.shadows.as_ref().map_or((&self.no_maps, Lookup::zeroed()), |(maps, lookup)| (maps, *lookup));
         self.bind_group = bind(gpu, pipelines, [&self.frame, &self.numbers], maps, &self.map_sampler);
         let bare_color = if let Some(Bare::Clay(color) | Bare::Flat(color)) = list.bare { color } else { [0; 4] };
-        let night_clarity = ((5.0 - farness(view)) / 4.0).clamp(0.05, 1.0);
+        let night_clarity = ((5.0 - farness(&plan.whole)) / 4.0).clamp(0.05, 1.0);
         let pack = |vector: DVec3, scalar: f64| vector.extend(scalar).as_vec4();
         let (corner, span) = (view.frustum.min.with_y(view.frustum.max.y), view.frustum.max - view.frustum.min);
         let frame = Frame {
             clip_from_offset: view.clip_from_offset([near, far]).as_mat4(),
             eye_and_fog_density: pack(view.eye, list.fog_density),
-            ecef_sun_and_remoteness: pack(ecef_sun, remoteness(view)),
+            ecef_sun_and_remoteness: pack(ecef_sun, remoteness(&plan.whole)),
             sun_and_night_clarity: pack(sun, night_clarity),
             up_and_pixel_ratio: pack(world_from_local.z_axis, view.pixel_ratio),
             forward_and_perspective: pack(view.forward(), f64::from(!view.frustum.orthographic)),
             globe_color: pack(DVec3::from(list.globe.color.map(f64::from)) / 255.0, 0.0),
             size_and_depths: Vec4::new(view.size[0] as f32, view.size[1] as f32, near as f32, far as f32),
             light_color_and_oblateness: pack(list.light.color, view.body().axis_ratio().powi(-2)),
-            bare_color: Vec4::from(bare_color.map(f32::from)) / 255.0,
+            bare_color_and_all_round: (Vec4::from(bare_color.map(f32::from)) / 255.0).with_w(list.is_all_round.into()),
             shadows,
             right_and_pixel_size: pack(view.orientation.x_axis, view.pixel_size(1.0)),
             lens: DVec4::new(corner.x, corner.y, span.x / f64::from(view.size[0]), -span.y / f64::from(view.size[1]))

@@ -19,9 +19,11 @@ mod targets;
 mod textures;
 mod touching;
 
+pub use effects::Margin;
 pub use gpu::list_adapters;
 pub use readback::{InFlight, PassTally, Picture, Touched};
 pub use renderer::Renderer;
+pub use shadows::survey_shadows;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum RenderError {

@@ -76,6 +76,8 @@ pub(crate) type Draw<'a> = (&'a Call, Range<u32>);
 
 pub(crate) struct Plan {
     pub(crate) view: View,
+    /// The view of which that is a part, for what has to run on from one part to the next.
+    pub(crate) whole: View,
     pub(crate) sides: SidePlanes,
     pub(crate) output: Output,
     /// `IN_AIR` or nothing, for whatever scatters light.
@@ -152,6 +154,7 @@ impl Plan {
             ground: Features::GROUND.when(classifies && output != Output::Depth),
             objects_pass: if are_late { Pass::Objects } else { Pass::Tiles },
             view,
+            whole: if view == list.view { *list.whole_view() } else { view },
             sides: view.side_planes(),
             output,
             calls,

@@ -47,12 +47,20 @@ pub(crate) fn shadows_of(scene: &Scene, view: &View, light: &Light) -> Option<Sh
 }
 
 /// Once the globe's tiles are known, the lowest of them bounds what can be seen.
-pub(crate) fn find_floor(scene: &Scene, list: &mut DrawList) {
-    let Some(shadows) = &mut list.shadows else { return };
+pub fn floor_of(list: &DrawList) -> Option<f64> {
+    let shadows = list.shadows?;
     let near = list.globe.tiles.iter().filter(|tile| {
         list.view.depth_of(tile.bounds.center) - tile.bounds.reach(list.view.forward()) < shadows.distance
     });
-    if let Some(floor) = near.map(|tile| tile.heights[0]).reduce(f64::min) {
+    near.map(|tile| tile.heights[0]).reduce(f64::min)
+}
+
+pub(crate) fn find_floor(scene: &Scene, list: &mut DrawList) {
+    set_floor(scene, list, floor_of(list));
+}
+
+pub(crate) fn set_floor(scene: &Scene, list: &mut DrawList, floor: Option<f64>) {
+    if let Some((shadows, floor)) = list.shadows.as_mut().zip(floor) {
         shadows.drop = drop_to(scene, &list.view, shadows.distance, floor);
     }
 }

@@ -20,6 +20,10 @@ pub struct Aim {
     pub stand_ins: bool,
     /// A pick needs no imagery, and only what lies in the rectangle with this corner and size.
     pub picked: Option<[[u32; 2]; 2]>,
+    /// Only the rectangle with this corner and size will be drawn.
+    pub part: Option<[[u32; 2]; 2]>,
+    /// It is a face of a panorama.
+    pub is_all_round: bool,
     pub effort: Effort,
     /// The scene's own camera fills the picture, whatever its `cameras` are.
     pub is_steering: bool,
@@ -29,7 +33,7 @@ pub struct Aim {
 
 impl Aim {
     pub fn picture(stand_ins: bool, effort: Effort) -> Self {
-        Self { stand_ins, picked: None, effort, is_steering: false, frame_rate: None }
+        Self { stand_ins, picked: None, part: None, is_all_round: false, effort, is_steering: false, frame_rate: None }
     }
 
     pub fn pick(stand_ins: bool, pixels: &[[u32; 2]]) -> Self {

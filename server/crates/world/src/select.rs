@@ -34,6 +34,8 @@ pub(crate) struct Aimed {
 pub(crate) struct Vantage {
     pub(crate) view: View,
     pub(crate) place: Place,
+    /// The part of `view` that is wanted.
+    cropped: View,
     pub(crate) sides: SidePlanes,
     pub(crate) mode: Mode,
     /// From the copy that `view` looks at to where it is drawn.
@@ -64,9 +66,22 @@ impl Vantage {
         pass: &Pass,
     ) -> Self {
         let view = View { eye: view.eye - shift, ..view };
-        let sides = pass.aim.picked.map_or(view, |[corner, size]| view.cropped(corner, size)).side_planes();
+        let cropped = pass.aim.picked.or(pass.aim.part).map_or(view, |[corner, size]| view.cropped(corner, size));
+        let sides = cropped.side_planes();
         let (place, mode, coarseness) = (view.place(), scene.mode, pass.aim.effort.coarseness);
-        Self { view, place, sides, mode, shift, fog_density, full_pixel_ratio, coarseness, sweep: None, ray: None }
+        Self {
+            view,
+            place,
+            cropped,
+            sides,
+            mode,
+            shift,
+            fog_density,
+            full_pixel_ratio,
+            coarseness,
+            sweep: None,
+            ray: None,
+        }
     }
 
     pub(crate) fn may_see(&self, volume: &Volume) -> bool {
@@ -81,7 +96,7 @@ impl Vantage {
 
     fn expect_shadows(&mut self, list: &DrawList) {
         self.sweep =
-            list.shadows.map(|shadows| Sweep::new(&self.view, list.light.world, shadows.distance, shadows.drop));
+            list.shadows.map(|shadows| Sweep::new(&self.cropped, list.light.world, shadows.distance, shadows.drop));
     }
 
     /// A geometric error in CSS pixels, less `relief` pixels where fog of `density` covers it fully.
@@ -223,7 +238,8 @@ fn settings_of(scene: &Scene, view: View, ephemeris: Ephemeris, pass: &Pass) -> 
             DebugColors::Depth => Bare::DepthColors,
         }),
     };
-    let light = lighting::light_of(scene, &view, &ephemeris);
+    let (light, is_all_round) = (lighting::light_of(scene, &view, &ephemeris), pass.aim.is_all_round);
+    let fogged = if is_all_round { view.placed(view.place(), farglobe_geo::rotation_of(0.0, 0.0, 0.0)) } else { view };
     DrawList {
         // As in CesiumJS the starry sky is black; but a background that lets the page through always does.
         background: if sky.stars && scene.background.0[3] == u8::MAX { [0, 0, 0, u8::MAX] } else { scene.background.0 },
@@ -235,7 +251,8 @@ fn settings_of(scene: &Scene, view: View, ephemeris: Ephemeris, pass: &Pass) -> 
         bare,
         is_wireframe: debug.wireframe || matches!(bare, Some(Bare::Flat(_))),
         passes: debug.passes.clone(),
-        fog_density: fog_density(scene, &view),
+        fog_density: fog_density(scene, &fogged),
+        is_all_round,
         sky,
         ..DrawList::empty(view, ephemeris)
     }

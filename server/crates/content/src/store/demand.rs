@@ -8,7 +8,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use rustc_hash::FxHashMap;
 
-use super::{AnyRecipe, Key, Load, Recipe, Store};
+use super::{AnyRecipe, Key, Load, Recipe, Sources, Store};
 
 /// Each view has this many loads under way at most, so that all get a turn and the most urgent go first.
 const LOADS_AT_ONCE: usize = 48;
@@ -117,6 +117,11 @@ impl Demand {
     /// What the hosts of the content that `get` has just given ask to have shown with it.
     pub fn take_credits(&mut self) -> Vec<Arc<str>> {
         std::mem::take(&mut self.credits)
+    }
+
+    /// Adds all that was read for the content that it holds.
+    pub fn note_sources(&self, sources: &mut Sources) {
+        self.held.values().filter_map(|held| held.load.outcome.get()).for_each(|outcome| sources.add(&outcome.stamps));
     }
 
     /// Makes the next pass try again whatever has failed.

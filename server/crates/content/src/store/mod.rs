@@ -3,6 +3,7 @@
 mod demand;
 mod job;
 mod recipe;
+mod sources;
 mod uploads;
 mod whole;
 
@@ -21,6 +22,7 @@ use job::Job;
 pub(crate) use recipe::decode;
 use recipe::{AnyRecipe, Erased};
 pub use recipe::{Loader, Recipe, Same};
+pub use sources::Sources;
 pub use uploads::UploadFolder;
 
 use crate::{Pool, Result};

@@ -48,7 +48,7 @@ pub(crate) fn bytes_to_make(wanted: &[Output], size: Size) -> usize {
     2 * wanted.iter().map(own).sum::<usize>() * size.pixels().map(|side| side as usize).iter().product::<usize>()
 }
 
-fn blocks_of(selection: &Selection) -> Vec<Patch> {
+pub(crate) fn blocks_of(selection: &Selection) -> Vec<Patch> {
     let of_pane = |(pane, own): (usize, &farglobe_draw::Pane)| {
         let whole = own.list.view.size;
         let starts = move |axis: usize| (0..whole[axis]).step_by(Patch::BLOCK as usize);

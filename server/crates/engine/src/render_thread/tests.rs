@@ -8,7 +8,7 @@ use crate::viewing::Viewing;
 use crate::{Engine, LiveView, Policy, Settings};
 
 fn engine() -> Engine {
-    let (policy, limits) = (Policy::default(), Limits { pixels: 1 << 20, objects: 9 });
+    let (policy, limits) = (Policy::default(), Limits { pixels: 1 << 20, objects: 9, ..Limits::WIDEST });
     let (memory_bytes, cache_bytes) = (128 << 20, 64 << 20);
     Engine::start(Settings {
         policy,

@@ -58,7 +58,7 @@ fn features(list: &DrawList, tile: &GlobeDraw, plan: &Plan) -> Features {
     if plan.bare != Features::NONE {
         return form | plan.bare;
     }
-    let (lighting, is_remote) = (list.globe.lighting, remoteness(&list.view) > 0.0);
+    let (lighting, is_remote) = (list.globe.lighting, remoteness(list.whole_view()) > 0.0);
     let air = plan.fog(list, tile.distance) | Features::HAZE.when(list.globe.atmosphere && is_remote);
     form | air
         | Features::TEXTURED.when(tile.skin.is_some())

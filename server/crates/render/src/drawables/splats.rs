@@ -49,7 +49,7 @@ impl Drawable for Splats {
             for (world_from_model, _) in draw.copies() {
                 for (splats, node) in &draw.model.splats {
                     let world_from_splats = world_from_model * draw.pose.transforms[*node];
-                    project(draw, splats, &world_from_splats, clipping as u32, &plan.view, &mut all);
+                    project(draw, splats, &world_from_splats, clipping as u32, &plan.whole, &mut all);
                 }
             }
         }

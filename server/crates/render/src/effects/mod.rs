@@ -1,5 +1,6 @@
 //! Post-processing. Each effect is a few steps, and each step covers one target.
 
+mod margin;
 mod selection;
 
 use farglobe_draw::{DrawList, Surface};
@@ -9,6 +10,8 @@ use farglobe_protocol::Color;
 use farglobe_protocol::frame::{Effect, Hdr, PassName, Silhouette, ToneMapper};
 use glam::{DMat4, DVec2, DVec4, UVec2};
 use wgpu::{BindingResource, TextureView};
+
+pub use margin::Margin;
 
 use crate::Renderer;
 use crate::drawables::fractions;
@@ -25,6 +28,12 @@ static FXAA: Program = Program::without_vertices("fxaa");
 
 /// In texels. A wider blur is done on a smaller picture.
 const WIDEST_SIGMA: f64 = 1.5;
+const OCCLUSION_SIGMA: f64 = 2.8;
+
+/// How many pixels a side each texel stands for in a blur.
+fn scale_for(sigma: f64) -> u32 {
+    ((sigma / WIDEST_SIGMA).ceil() as u32).next_power_of_two()
+}
 
 pub(crate) struct Inputs {
     pub(crate) color: TextureView,
@@ -99,8 +108,10 @@ impl Chain<'_> {
     }
 
     fn add(&mut self, effect: &Effect, ids: Option<&(TextureView, Vec<Surface>)>) {
-        let (picture, view, one) = (self.picture.clone(), self.list.view, |number: f64| [DVec4::splat(number); 2]);
-        let ratio = view.pixel_ratio;
+        let (picture, view, one) =
+            (self.picture.clone(), *self.list.whole_view(), |number: f64| [DVec4::splat(number); 2]);
+        let (ratio, size) = (view.pixel_ratio, DVec2::from(view.size.map(f64::from)));
+        let corner = self.list.whole.as_ref().map_or(DVec2::ZERO, |whole| whole.corner);
         match effect {
             Effect::Fxaa(_) => {
                 let group = self.recorder.resources().bind_picture(&picture.0);
@@ -116,8 +127,9 @@ impl Chain<'_> {
             }
             Effect::AmbientOcclusion(own) => {
                 let settings = DVec4::new(own.intensity.0, own.bias.0, own.length_cap.0, own.samples.into());
-                let rough = self.step(F::OCCLUDING, 2, &picture, [settings; 2]);
-                let even = self.blurred(rough, 2.8);
+                let reach = (size.y / 4.0).min(self.list.survey().map_or(f64::MAX, |_| margin::OCCLUSION_REACH));
+                let rough = self.step(F::OCCLUDING, 2, &picture, [settings, corner.extend(reach).extend(0.0)]);
+                let even = self.blurred(rough, OCCLUSION_SIGMA);
                 self.change(F::DARKENING, Some(&even), one(own.ambient_occlusion_only.into()));
             }
             Effect::DepthOfField(own) => {
@@ -130,15 +142,18 @@ impl Chain<'_> {
             }
             Effect::Brightness(own) => self.change(F::BRIGHTENING, None, one(own.brightness.0)),
             Effect::BlackAndWhite(own) => self.change(F::GREYING, None, one(own.gradations.0)),
-            Effect::NightVision(_) => self.change(F::NIGHT_VISION, None, one(0.0)),
+            Effect::NightVision(_) => self.change(F::NIGHT_VISION, None, [DVec4::from((corner, size)); 2]),
             Effect::LensFlare(flare) => {
                 let sun = self.list.ephemeris.sun;
-                let (at, size) = (view.pixel_of(sun), DVec2::from(view.size.map(f64::from)));
+                let at = view.pixel_of(sun);
                 // It fades as the sun leaves the picture.
                 let inside = (at.min(size - at).min_element() / (0.05 * size.y)).min(1.0);
                 if self.list.sky.sun && view.depth_of(sun) > 0.0 && inside > 0.0 {
                     let radius = SUN_RADIUS / view.pixel_size(view.depth_of(sun));
-                    self.change(F::FLARING, None, [DVec4::new(at.x, at.y, radius, flare.intensity.0 * inside); 2]);
+                    // A part is told how much of the sun is seen, and has no radius to look within.
+                    let (radius, seen) = self.list.survey().map_or((radius, 1.0), |all| (0.0, all.sun_seen));
+                    let own = DVec4::new(at.x, at.y, radius, flare.intensity.0 * inside * seen);
+                    self.change(F::FLARING, None, [own, DVec4::from((corner, size))]);
                 }
             }
             Effect::EdgeDetection(own) => {
@@ -169,7 +184,7 @@ impl Chain<'_> {
 
     /// `sigma` is in pixels, and counts the enlarging that is still to come.
     fn blurred(&mut self, mut made: Made, sigma: f64) -> Made {
-        while sigma > WIDEST_SIGMA * f64::from(made.1) {
+        while made.1 < scale_for(sigma) {
             made = self.step(F::RESAMPLING, 2 * made.1, &made, [DVec4::ZERO; 2]);
         }
         // Averaging squares and then interpolating between them has a variance of about a quarter of a texel's square.

@@ -82,7 +82,7 @@ fn slice(view: &View, depths: [f64; 2], drop: f64) -> impl Iterator<Item = DVec3
 
 /// The depths between which there is anything to receive a shadow.
 fn receiving_depths(list: &DrawList, shadows: &Shadows, casters: &Casters) -> Option<[f64; 2]> {
-    let (view, sides) = (&list.view, list.view.side_planes());
+    let (view, sides) = (list.whole_view(), list.whole_view().side_planes());
     let span = |volume: &Volume| {
         let (middle, reach) = (view.depth_of(volume.center()), volume.reach(view.forward()));
         // Nothing within the picture is nearer along the line of sight than this part of its distance.
@@ -99,7 +99,7 @@ fn receiving_depths(list: &DrawList, shadows: &Shadows, casters: &Casters) -> Op
 
 impl Cascades {
     pub(super) fn of(list: &DrawList, shadows: &Shadows, casters: &Casters) -> Option<Self> {
-        let (view, light) = (&list.view, list.light.world);
+        let (view, light) = (list.whole_view(), list.light.world);
         let right = DVec3::Z.cross(light).normalize_or(DVec3::X);
         let axes = DMat3::from_cols(right, light.cross(right), light);
         let extent_of = |volume: &Volume| {

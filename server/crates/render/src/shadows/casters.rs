@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, Weak};
 
-use farglobe_draw::{DrawList, FigureRef, GlobeDraw, MeshDraw, ShapeDraw};
+use farglobe_draw::{DrawList, FigureRef, GlobeDraw, MeshDraw, ShapeDraw, Survey};
 use farglobe_geo::{OrientedBox, View, Volume};
 use glam::{DAffine3, DMat4, DVec3};
 
@@ -15,6 +15,8 @@ enum Caster<'a> {
 
 pub(super) struct Casters<'a> {
     casters: Vec<(Volume, Caster<'a>)>,
+    /// In all the parts of the picture.
+    surveyed: &'a [Volume],
     pub(super) receivers: Vec<Volume>,
 }
 
@@ -56,9 +58,20 @@ fn volume_of(mesh: &MeshDraw) -> Option<Volume> {
         .map(|[min, max]| Volume::Box(OrientedBox::from_corners(min, max)))
 }
 
+/// Notes what one part's shadows are fitted to, so that all the parts can have the same cascades.
+pub fn survey_shadows(list: &DrawList, survey: &mut Survey) {
+    if list.shadows.is_some() {
+        let own = Casters::of(list);
+        survey.casters.extend(own.volumes());
+        survey.receivers.extend(own.receivers);
+    }
+}
+
 impl<'a> Casters<'a> {
     pub(super) fn of(list: &'a DrawList) -> Self {
-        let mut all = Self { casters: Vec::new(), receivers: Vec::new() };
+        let (surveyed, receivers) =
+            list.survey().map(|all| (&all.casters[..], all.receivers.clone())).unwrap_or_default();
+        let mut all = Self { casters: Vec::new(), surveyed, receivers };
         let mut add = |volume, caster, casts: bool, receives: bool| {
             all.casters.extend(casts.then_some((volume, caster)));
             all.receivers.extend(receives.then_some(volume));
@@ -81,7 +94,7 @@ impl<'a> Casters<'a> {
     }
 
     pub(super) fn volumes(&self) -> impl Iterator<Item = &Volume> {
-        self.casters.iter().map(|(volume, _)| volume)
+        self.casters.iter().map(|(volume, _)| volume).chain(self.surveyed)
     }
 
     /// Of the map that `view` would draw.

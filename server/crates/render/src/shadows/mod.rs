@@ -12,6 +12,7 @@ use glam::{DVec3, DVec4, Vec4};
 use wgpu::{TextureUsages, TextureView, TextureViewDimension};
 
 use cascades::{Cascades, MAX_CASCADES};
+pub use casters::survey_shadows;
 use casters::{Casters, Fingerprint};
 
 use crate::Renderer;

@@ -112,7 +112,7 @@ pub(super) fn calls_of(
             let scissor = own.scissor.map(|sides| {
                 let [left, top, width, height] = sides.map(|side| f64::from(side) * list.view.pixel_ratio);
                 let corners = [DVec2::new(left, top), DVec2::new(left + width, top + height)];
-                plan.scissor(corners.map(|corner| plan.view.pixel_of(list.view.ray(corner).at(1e3)).round()))
+                plan.scissor(corners.map(|corner| plan.view.pixel_of(list.whole_view().ray(corner).at(1e3)).round()))
             });
             vec![Call {
                 scissor,

@@ -50,7 +50,7 @@ pub(super) struct Shapes {
 }
 
 fn section_of(draw: &ShapeDraw) -> Option<&Section> {
-    draw.section.map(|index| &draw.figure.sections[index as usize]).filter(|section| !section.indices.is_empty())
+    draw.section.filter(|_| draw.has_faces()).map(|index| &draw.figure.sections[index as usize])
 }
 
 fn is_streamed(draw: &ShapeDraw) -> bool {
@@ -87,7 +87,7 @@ impl Drawable for Shapes {
             shapes: self,
             resources,
             list,
-            ribbons: Ribbons::new(plan.view),
+            ribbons: Ribbons::new(plan.whole),
             plan,
             stream,
             open,
