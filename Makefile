@@ -7,10 +7,13 @@ ARGS ?=
 
 BUILD_PACKAGES = build-essential nasm fonts-droid-fallback mesa-vulkan-drivers libvulkan1
 PEER_PACKAGES = libegl1 libgl1-mesa-dri libgles2
-SEAWEEDFS = $(abspath $(or $(CARGO_TARGET_DIR),target))/seaweedfs
-SIDE_BY_SIDE = node tests/peer/side-by-side.mjs --farglobe "$(or $(CARGO_TARGET_DIR),target)/release/farglobe" --assets "$(DATA)"
+TARGET = $(or $(CARGO_TARGET_DIR),target)
+FARGLOBE = $(TARGET)/release/farglobe
+RELEASE = $(shell "$(FARGLOBE)" --version | tr ' ' -)-$(shell rustc --print host-tuple)
+SEAWEEDFS = $(abspath $(TARGET))/seaweedfs
+SIDE_BY_SIDE = node tests/peer/side-by-side.mjs --farglobe "$(FARGLOBE)" --assets "$(DATA)"
 
-.PHONY: run build test test-s3 test-data lint compare conform bench peer
+.PHONY: run build install archive gallery reference test test-s3 test-data lint compare conform bench peer
 
 run: build
 	cargo run --release --locked -- serve $(ARGS)
@@ -19,8 +22,26 @@ build:
 	@tests/install-packages $(BUILD_PACKAGES)
 	cargo build --release --locked
 
+install:
+	@tests/install-packages $(BUILD_PACKAGES)
+	cargo install --locked --path server
+
+archive: build
+	rm -rf "$(TARGET)/$(RELEASE)"
+	mkdir -p "$(TARGET)/$(RELEASE)"
+	cp "$(FARGLOBE)" "$(TARGET)/$(RELEASE)"
+	strip "$(TARGET)/$(RELEASE)/farglobe"
+	tar -c *.md LICENSE server/assets/fonts/OFL.txt deploy docs examples | tar -x -C "$(TARGET)/$(RELEASE)"
+	tar -czf "$(TARGET)/$(RELEASE).tar.gz" -C "$(TARGET)" "$(RELEASE)"
+
+gallery: build
+	for scene in examples/gallery/*.json; do "$(FARGLOBE)" render --log error "$$scene" -o "$${scene%.json}.jpg" || exit; done
+
+reference: build
+	node tests/manual/reference.mjs "$(FARGLOBE)"
+
 test:
-	@tests/install-packages $(BUILD_PACKAGES) chromium curl gdal-bin nginx-light openssl python3-mapproxy redis-server
+	@tests/install-packages $(BUILD_PACKAGES) chromium curl gdal-bin nginx-light openssl python3 python3-mapproxy redis-server
 	cargo test --release --locked --workspace --no-fail-fast --tests
 
 test-s3:
@@ -39,6 +60,7 @@ lint: client-web/node_modules
 	client-web/node_modules/.bin/biome ci --error-on-warnings
 	client-web/node_modules/.bin/tsc --project client-web
 	npm run --silent --prefix client-web types && git diff --exit-code client-web/types
+	$(MAKE) reference && git diff --exit-code docs/reference.md
 
 compare: peer
 	$(SIDE_BY_SIDE) compare $(ARGS)

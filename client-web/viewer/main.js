@@ -6,6 +6,7 @@ import { askForToken, credential } from "./credential.js";
 import { byId, showPanel } from "./dom.js";
 import { setUpEditor } from "./editor.js";
 import { setUpErrors } from "./errors.js";
+import { setUpGallery } from "./gallery.js";
 import { setUpLayers } from "./layers.js";
 import { setUpNavigation } from "./navigation.js";
 import { setUpPicking } from "./picking.js";
@@ -52,4 +53,5 @@ if (!session.viewOnly) {
   setUpAdding(view, session);
   setUpUploading(view, session);
   setUpEditor(session);
+  setUpGallery(session);
 }

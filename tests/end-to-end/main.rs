@@ -30,6 +30,7 @@ mod implicit;
 mod jobs;
 mod large_scenes;
 mod limits;
+mod manual;
 mod map_services;
 mod markers;
 mod materials;

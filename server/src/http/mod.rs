@@ -6,6 +6,7 @@ mod caching;
 mod connections;
 mod extract;
 mod files;
+mod gallery;
 mod grants;
 mod guard;
 mod jobs;
@@ -127,6 +128,7 @@ fn router(app: App) -> Router {
         .layer(guard::cors(&app.access))
         .layer(from_fn_with_state(app.clone(), probes::refuse_when_giving_up));
     api.merge(viewer::routes())
+        .merge(gallery::routes())
         .route("/healthz", get(probes::health))
         .route("/readyz", get(probes::readiness))
         .route("/metrics", get(probes::metrics))

@@ -27,6 +27,7 @@ const FILES: &[(&str, &str)] = &files![
     "viewer/dropped.js",
     "viewer/editor.js",
     "viewer/errors.js",
+    "viewer/gallery.js",
     "viewer/index.html",
     "viewer/layers.js",
     "viewer/main.js",
