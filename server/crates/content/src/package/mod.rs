@@ -8,8 +8,7 @@ mod zip;
 use std::io::Read;
 use std::sync::Arc;
 
-use bytes::Bytes;
-use farglobe_fetch::{AssetFile, Body, LoadError, Location, Part, Ranged};
+use farglobe_fetch::{Body, LoadError, Location, Part, Ranged};
 use farglobe_memory::Claim;
 
 use remote::Windows;
@@ -17,13 +16,11 @@ pub(crate) use route::fetch;
 use sqlite::Database;
 use zip::Zip;
 
+use crate::sqlite::{Cause, MAGIC as SQLITE_MAGIC, Stored};
 use crate::{Loader, Recipe, Result};
 
 /// What a URL that ends at a package means.
 const ROOT_FILE: &str = "tileset.json";
-
-/// What is wrong with a package. The caller adds its name.
-type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct OpenPackage(Location);
@@ -39,11 +36,6 @@ pub(crate) struct Package {
 enum Format {
     Zip(Zip),
     Sqlite(Database),
-}
-
-enum Stored {
-    InPlace(AssetFile),
-    Whole(Bytes),
 }
 
 /// What reading one entry may take.
@@ -110,7 +102,7 @@ impl Recipe for OpenPackage {
 
 impl Package {
     fn open(location: Location, stored: Stored, own_bytes: usize, max_entry: usize, claim: &Claim) -> Result<Self> {
-        let (mut head, wanted) = (Vec::new(), sqlite::MAGIC.len() as u64);
+        let (mut head, wanted) = (Vec::new(), SQLITE_MAGIC.len() as u64);
         match &stored {
             Stored::InPlace(asset) => (&asset.file).take(wanted).read_to_end(&mut head),
             Stored::Whole(bytes) => bytes.take(wanted).read_to_end(&mut head),
@@ -120,10 +112,10 @@ impl Package {
             let zip = Zip::of(stored, claim)
                 .map_err(|cause| LoadError::content(&location, format!("cannot be read as ZIP: {cause}")))?;
             (own_bytes + zip.index_size(), Format::Zip(zip))
-        } else if head == sqlite::MAGIC {
+        } else if head == SQLITE_MAGIC {
             let database = Database::open(stored, max_entry, claim)
                 .map_err(|cause| LoadError::content(&location, format!("cannot be read as SQLite: {cause}")))?;
-            (database.byte_size, Format::Sqlite(database))
+            (database.0.byte_size, Format::Sqlite(database))
         } else {
             return Err(no_package(&location, "is no package: it is neither ZIP nor SQLite"));
         };
