@@ -29,30 +29,35 @@ pub(super) fn decode(
 }
 
 impl TerrainAt {
-    async fn parent(&self, loader: &Loader) -> Result<Option<Arc<TerrainTile>>> {
-        let Some(tile) = self.tile.parent() else { return Ok(None) };
+    /// The nearest whose level is a multiple of `every`.
+    async fn ancestor(&self, loader: &Loader, every: u32) -> Result<Option<Arc<TerrainTile>>> {
+        let mut above = std::iter::successors(self.tile.parent(), |tile| tile.parent());
+        let Some(tile) = above.find(|tile| tile.level % every == 0) else { return Ok(None) };
         loader.need(Self { tile, ..self.clone() }).await.map(Some)
     }
 
-    /// Whether the source is worth asking for this tile. `parent` is given unless `layer.json` alone can tell.
-    fn may_exist(&self, layer: &TerrainLayer, parent: Option<&TerrainTile>) -> bool {
+    /// Whether the source is worth asking for this tile. An ancestor is given unless `layer.json` alone can tell.
+    fn may_exist(&self, layer: &TerrainLayer, ancestor: Option<&TerrainTile>) -> bool {
         let Self { tile, .. } = *self;
-        let by_ancestors = |parent: &TerrainTile| match (&layer.available, layer.metadata_availability) {
+        let by_ancestors = |ancestor: &TerrainTile| match (&layer.available, layer.metadata_availability) {
             // With no lists at all, a branch ends at its first missing tile.
-            (None, None) => parent.is_from_source() || tile.level <= layer.minzoom.max(1),
-            _ => parent.listed_below.iter().any(|(first_level, list)| list.has(*first_level, tile)),
+            (None, None) => ancestor.is_from_source() || tile.level <= layer.minzoom.max(1),
+            _ => ancestor.listed_below.iter().any(|(first_level, list)| list.has(*first_level, tile)),
         };
         layer.available.as_ref().is_some_and(|list| list.has(0, tile))
-            || layer.maxzoom.is_none_or(|deepest| tile.level <= deepest) && parent.map_or(tile.level == 0, by_ancestors)
+            || layer.maxzoom.is_none_or(|deepest| tile.level <= deepest)
+                && ancestor.map_or(tile.level == 0, by_ancestors)
     }
 
     pub(super) async fn load_mesh(&self, loader: &Loader, source: &Layer, is_above_geoid: bool) -> Result<TerrainTile> {
         let (body, tile, layer) = (self.body, self.tile, &source.json);
         let stands_alone = layer.available.is_some() && layer.metadata_availability.is_none();
-        let mut parent = if stands_alone { None } else { self.parent(loader).await? };
-        let mut listed_below = parent.as_ref().map(|parent| parent.listed_below.clone()).unwrap_or_default();
+        // Only tiles at these levels list what is below them, so the others need not be waited for.
+        let every = layer.metadata_availability.unwrap_or(1).max(1);
+        let ancestor = if stands_alone { None } else { self.ancestor(loader, every).await? };
+        let mut listed_below = ancestor.as_ref().map(|ancestor| ancestor.listed_below.clone()).unwrap_or_default();
 
-        if self.may_exist(layer, parent.as_deref())
+        if self.may_exist(layer, ancestor.as_deref())
             && let Some(file) = source.fetch(loader, tile).await?
         {
             let claim = loader.claim.clone();
@@ -66,9 +71,7 @@ impl TerrainAt {
             return loader.decode(file, read).await;
         }
 
-        if stands_alone {
-            parent = self.parent(loader).await?;
-        }
+        let parent = self.ancestor(loader, 1).await?;
         let upsample = move || {
             let mesh = parent.as_ref().and_then(|parent| parent.mesh()).map(|mesh| upsample::quarter(&mesh, tile));
             let Some(mesh) = mesh else { return Ok(TerrainTile::ellipsoid(body, tile, listed_below)) };
