@@ -6,6 +6,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { call } from "./client.mjs";
 import { writeConformanceCases } from "./conformance.mjs";
+import { measureMemory } from "./footprint.mjs";
 import { timeLiveViews, timeMoves } from "./live.mjs";
 import { timeScale } from "./scale.mjs";
 import { beside, memory, startFarglobe, startPeer } from "./servers.mjs";
@@ -55,6 +56,7 @@ const BENCHMARKS = {
       console.log(`memory afterwards (PSS): A ${a.toFixed()} MiB, B ${b.toFixed()} MiB, B/A ${(b / a).toFixed(2)}`);
     }),
   start: () => timeStartUp(options),
+  memory: () => measureMemory(options),
   sources: () => timeSlowSources(options),
   live: () => timeLiveViews(options),
   scale: () => timeScale(options),

@@ -2,6 +2,7 @@
 
 mod almanac;
 mod checking;
+mod heap;
 mod job;
 mod live;
 mod outputs;
@@ -83,6 +84,7 @@ impl Engine {
     pub fn start(settings: Settings) -> std::io::Result<Self> {
         let Settings { policy, limits, requires_gpu, memory_bytes, cache_bytes, max_vertices, max_queue } = settings;
         let ledger = Ledger::new(memory_bytes);
+        heap::look_after(Arc::downgrade(&ledger))?;
         let store =
             Store::new(Fetcher::new(policy)?, StoreLimits { ledger: ledger.clone(), cache_bytes, max_vertices });
         Ok(Self(Arc::new(Shared {

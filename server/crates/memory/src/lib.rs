@@ -22,12 +22,13 @@ type Reclaim = Box<dyn Fn(usize) + Send + Sync>;
 pub struct Ledger {
     limit: usize,
     used: AtomicUsize,
+    returned: AtomicUsize,
     reclaim: OnceLock<Reclaim>,
 }
 
 impl Ledger {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, used: AtomicUsize::new(0), reclaim: OnceLock::new() })
+        Arc::new(Self { limit, used: AtomicUsize::new(0), returned: AtomicUsize::new(0), reclaim: OnceLock::new() })
     }
 
     /// `reclaim` is asked to free so many bytes before a claim is refused.
@@ -43,9 +44,19 @@ impl Ledger {
         self.used.load(Relaxed)
     }
 
+    /// All the bytes that were ever given back. It wraps round.
+    pub fn returned(&self) -> usize {
+        self.returned.load(Relaxed)
+    }
+
     /// One of no bytes yet.
     pub fn claim(self: &Arc<Self>) -> Claim {
         Claim { ledger: self.clone(), bytes: AtomicUsize::new(0), refusal: OnceLock::new() }
+    }
+
+    fn give_back(&self, bytes: usize) {
+        self.used.fetch_sub(bytes, Relaxed);
+        self.returned.fetch_add(bytes, Relaxed);
     }
 
     fn take(&self, bytes: usize) -> bool {
@@ -83,7 +94,7 @@ impl Claim {
 
     pub fn resize(&self, bytes: usize) -> Result<(), Full> {
         let before = self.bytes.fetch_min(bytes, Relaxed);
-        self.ledger.used.fetch_sub(before.saturating_sub(bytes), Relaxed);
+        self.ledger.give_back(before.saturating_sub(bytes));
         self.grow(bytes.saturating_sub(before))
     }
 
@@ -100,7 +111,7 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.ledger.used.fetch_sub(*self.bytes.get_mut(), Relaxed);
+        self.ledger.give_back(*self.bytes.get_mut());
     }
 }
 
@@ -120,6 +131,6 @@ mod tests {
         assert_eq!((second.grow(40), first.grow(40)), (Err(Full::Busy), Err(Full::TooLarge)));
         assert_eq!((first.resize(10), second.resize(90), ledger.used()), (Ok(()), Ok(()), 100));
         drop((first, second));
-        assert_eq!(ledger.used(), 0);
+        assert_eq!((ledger.used(), ledger.returned()), (0, 50 + 70 + 90));
     }
 }

@@ -1,6 +1,5 @@
 //! The thread that owns the renderer, and a second that waits for the GPU so that the first never does.
 
-mod heap;
 mod queue;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -77,7 +76,6 @@ struct Shared {
 
 impl RenderThread {
     pub(crate) fn start(store: Arc<Store>, requires_gpu: bool, target_bytes: u64) -> std::io::Result<Self> {
-        heap::configure();
         let open_renderer = Box::new(move || Renderer::new(requires_gpu, target_bytes));
         let (generation, adapter, busy_since, retiring) = Default::default();
         let shared =
@@ -189,7 +187,7 @@ impl Shared {
 
     fn submit_all(&self, to_finish: mpsc::SyncSender<Submitted>) {
         let (mut generation, mut renderer) = self.open();
-        let (mut patience, mut heap) = (None, heap::Heap::default());
+        let (mut patience, mut heap) = (None, crate::heap::Heap::default());
         loop {
             let (lane, (selected_in, submit)) = match self.jobs.pop(patience.take()) {
                 Turn::Job(lane, job) => (lane, job),
