@@ -3,7 +3,7 @@
 //   b: how much of a colour is mixed in; the size in pixels of a silhouette, or of a point at most; the size of a
 //      point one metre away; where its eye-dome settings are among the numbers, in 255ths, or with SKIPPING
 //      where the slots to pass through are.
-//   c: its first slot; where its pose is among the numbers; where its clipping is; its id.
+//   c: its first slot; where its pose is among the numbers; where its clipping is, or with OVERLAID its imagery; its id.
 
 import package::common::frame::{frame, numbers, Placement, to_offset, face_of, hidden, to_eye, metres_per_pixel, shifted, carry_normal};
 import package::common::color::{to_gamma, to_linear, working};
@@ -14,6 +14,7 @@ import package::common::air::fog;
 import package::common::clipping::{clip, edged};
 import package::mesh::deform::{Shape, morphed, skinned};
 import package::mesh::material::{material, base_texel, slot_texel, lit};
+import package::mesh::overlay::{overlay_uv, clipping_beside, overlaid};
 import package::mesh::paint::{paint_of, is_in_pass};
 import package::mesh::scatter::{batch, words, scatter};
 
@@ -43,6 +44,7 @@ struct Between {
     @if(PAINTED) @location(7) @interpolate(flat) paint: vec4f,
     @if(WASHED) @location(8) @interpolate(flat) wash: vec4f,
     @if(MIXED || DOMED || SKIPPING) @location(9) @interpolate(flat) amounts: vec2f,
+    @if(OVERLAID) @location(10) overlay_uv: vec2f,
 }
 
 // Also gives a point's size in pixels.
@@ -126,6 +128,12 @@ fn place(in: Vertex, placement: Placement, index: u32, size: ptr<function, f32>)
     @if(IDS || CLIPPED || PAINTED_LATE) {
         out.numbers = vec3u(slot, vec2u(placement.c.zw));
     }
+    @if(OVERLAID) {
+        out.overlay_uv = overlay_uv(u32(placement.c.z), offset);
+    }
+    @if(OVERLAID && CLIPPED) {
+        out.numbers.y = clipping_beside(u32(placement.c.z));
+    }
     @if(WASHED) {
         out.wash = placement.a;
     }
@@ -207,8 +215,14 @@ fn face(in: Between) -> vec3f {
 // With straight alpha.
 fn color_of(in: Between, is_front: bool) -> vec4f {
     let base = base_color(in);
-    let paint = sieve(in, base.a);
     var color = base.rgb;
+    @if(OVERLAID && (!LIT || TEXTURED)) {
+        color = overlaid(color, in.overlay_uv);
+    }
+    @if(OVERLAID && LIT && !TEXTURED) {
+        color = to_linear(overlaid(to_gamma(color), in.overlay_uv));
+    }
+    let paint = sieve(in, base.a);
     @if((LIT && TEXTURED) || (!LIT && MIXED && (PAINTED || PAINTED_LATE))) {
         color = to_linear(color);
     }

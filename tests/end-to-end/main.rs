@@ -16,6 +16,7 @@ mod cluster;
 mod command_line;
 mod damaged;
 mod debug_views;
+mod draped_imagery;
 mod draping;
 mod effects;
 mod geometry;

@@ -245,6 +245,10 @@ const FILES = {
         progressiveResolutionHeightFraction: 0,
         preloadFlightDestinations: false,
       });
+      for (const [i, l] of (o.imagery ?? []).entries()) {
+        const provider = await choose(`objects.${id}.imagery[${i}].type`, l.type, IMAGERY)(l);
+        primitive.imageryLayers.add(new C.ImageryLayer(provider, { alpha: l.alpha }));
+      }
       const made = { id, primitive };
       primitive.tileFailed.addEventListener(({ url, message }) => {
         made.failed = true;

@@ -12,7 +12,7 @@ use terrain::Terrain;
 use crate::values::ranged;
 use crate::{Color, Problem};
 
-const MAX_LAYERS: usize = 32;
+pub(crate) const MAX_LAYERS: usize = 32;
 
 ranged!(screen_space_error, 0.25, 1e6);
 

@@ -7,7 +7,8 @@ use super::form::forms;
 use super::members::Members;
 use super::shape::check_motion;
 use super::{ClippingPlanes, ClippingPolygons, ColorBlendMode, HeightReference, Highlight, Metres, Spot, Style, Turn};
-use crate::globe::shown;
+use crate::globe::{MAX_LAYERS, shown};
+use crate::imagery::Imagery;
 use crate::parse::{error_at, object, optional_object};
 use crate::scene::{Switch, switch};
 use crate::{Color, Headers, Time, Within};
@@ -37,6 +38,9 @@ pub struct Content {
     pub matrix: Option<Box<[Metres; 16]>>,
     /// East, north and up.
     pub offset: Option<[Metres; 3]>,
+    /// Draped over it from above, bottom first.
+    #[serde(default)]
+    pub imagery: Vec<Imagery>,
     pub style: Option<Style>,
     #[serde(default, deserialize_with = "optional_object")]
     pub highlight: Option<Highlight>,
@@ -81,6 +85,9 @@ impl Content {
     }
 
     fn check<E: serde::de::Error>(&self) -> Result<(), E> {
+        if self.imagery.len() > MAX_LAYERS {
+            return Err(error_at("imagery", format!("has more than {MAX_LAYERS} layers")));
+        }
         let Some(matrix) = &self.matrix else { return Ok(()) };
         if self.spot.position.is_some() || self.turn != Turn::default() {
             return Err(error_at("matrix", "takes the place of position, heading, pitch and roll"));

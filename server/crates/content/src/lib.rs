@@ -24,7 +24,7 @@ pub use farglobe_fetch::{
     is_package_name,
 };
 pub use geotiff::{GeoTiffFile, OpenGeoTiff};
-pub use imagery::{BASE_MAP_CREDIT, ImagerySource, Layer, Layers, OpenImagery, SkinOf, TileSkin};
+pub use imagery::{BASE_MAP_CREDIT, ImagerySource, Layer, Layers, OpenImagery, OverlayOf, SkinOf, TileSkin};
 pub use painting::{Painting, Styling};
 pub use pictures::{PictureAt, TextureAt};
 pub use pool::Pool;

@@ -20,6 +20,8 @@ pub struct MeshDraw {
     pub ecef_from_world: DAffine3,
     pub look: Arc<Look>,
     pub paint: Option<Arc<Paint>>,
+    /// Premultiplied imagery, and the area that it spans.
+    pub overlay: Option<(Arc<crate::Skin>, farglobe_geo::Rectangle)>,
     /// sRGB with straight alpha.
     pub tint: Option<[u8; 4]>,
     pub attenuation: Option<Attenuation>,

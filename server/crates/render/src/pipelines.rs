@@ -50,6 +50,10 @@ pub(crate) enum Bindings {
         roles: u16,
         has_morphs: bool,
     },
+    /// Perhaps a paint, and a picture.
+    Overlay {
+        has_paint: bool,
+    },
     /// One buffer.
     Storage,
     /// A batch of points, their vertices and the heap.
@@ -99,6 +103,7 @@ impl Bindings {
                     .flat_map(|role| picture(2 + 2 * role));
                 [(0, uniform)].into_iter().chain(has_morphs.then_some((1, storage))).chain(pictures).collect()
             }
+            Self::Overlay { has_paint } => has_paint.then_some((0, storage)).into_iter().chain(picture(1)).collect(),
             Self::Storage => vec![(0, storage)],
             Self::Scatter => {
                 vec![(0, uniform), (1, storage), (2, buffer(wgpu::BufferBindingType::Storage { read_only: false }))]
@@ -280,7 +285,11 @@ impl Pipelines {
     fn prepare(&self, gpu: &Gpu, program: &Program, variant: Variant) -> (wgpu::ShaderModule, wgpu::PipelineLayout) {
         let (label, features) = (Some(program.shader), variant.features);
         let source = wgpu::ShaderSource::Wgsl(wgsl(program.shader, features).into());
-        let paint = features.has(Features::PAINTED | Features::PAINTED_LATE).then_some(Bindings::Storage);
+        let has_paint = features.has(Features::PAINTED | Features::PAINTED_LATE);
+        let paint = features
+            .has(Features::OVERLAID)
+            .then_some(Bindings::Overlay { has_paint })
+            .or(has_paint.then_some(Bindings::Storage));
         let groups = [
             Some(Bindings::Frame),
             variant.bindings,

@@ -43,6 +43,7 @@ const SOURCES: &[(&str, &str)] = &sources![
     "effects/tone",
     "mesh/deform",
     "mesh/material",
+    "mesh/overlay",
     "mesh/paint",
     "mesh/scatter"
 ];
@@ -113,6 +114,8 @@ features! {
     /// It is looked up for each pixel.
     PAINTED_LATE,
     ONLY_OPAQUE, ONLY_TRANSLUCENT,
+    /// Imagery is draped over it.
+    OVERLAID,
     /// The object has a tint.
     WASHED,
     /// The style's colour and the tint are mixed in, not multiplied.
@@ -254,7 +257,13 @@ mod tests {
                 if features.has(Features::SCATTERED) {
                     // What a compute shader cannot do, and points that are scattered never have.
                     let maps = Features::NAMED.iter().filter(|(name, _)| name.ends_with("_MAP")).map(|(_, map)| *map);
-                    let others = [Features::TEXTURED, Features::MASK, Features::PAINTED_LATE, Features::GRAIN];
+                    let others = [
+                        Features::TEXTURED,
+                        Features::MASK,
+                        Features::PAINTED_LATE,
+                        Features::GRAIN,
+                        Features::OVERLAID,
+                    ];
                     maps.chain(others).for_each(|feature| features = features.without(feature));
                 }
                 // These are never asked for together.

@@ -46,7 +46,7 @@ impl Stroke {
     }
 }
 
-/// An opaque, equirectangular picture of `area`.
+/// A premultiplied, equirectangular picture of `area`.
 pub(super) struct Canvas {
     area: Rectangle,
     size: [u32; 2],
@@ -56,6 +56,10 @@ pub(super) struct Canvas {
 impl Canvas {
     pub(super) fn new(area: Rectangle, size: [u32; 2], [r, g, b]: [u8; 3]) -> Self {
         Self { area, size, pixels: vec![[r, g, b, u8::MAX]; (size[0] * size[1]) as usize] }
+    }
+
+    pub(super) fn clear(area: Rectangle, size: [u32; 2]) -> Self {
+        Self { area, size, pixels: vec![[0; 4]; (size[0] * size[1]) as usize] }
     }
 
     pub(super) fn into_bitmap(self) -> Bitmap {

@@ -99,7 +99,10 @@ impl Layer {
     }
 
     pub(super) fn has_edge_in(&self, tile: TileId) -> bool {
-        let area = tile.rectangle().moved(self.offset(tile));
+        self.has_edge_within(&tile.rectangle().moved(self.offset(tile)))
+    }
+
+    pub(super) fn has_edge_within(&self, &area: &Rectangle) -> bool {
         self.reaches().any(|(reach, _)| reach.intersection(&area).is_some_and(|common| common != area))
     }
 
@@ -128,9 +131,20 @@ impl Layer {
         tile: TileId,
         tolerant: bool,
     ) -> Result<Vec<(Piece, Rectangle)>> {
+        self.pieces_within(loader, tile, tile.rectangle(), tolerant).await
+    }
+
+    /// The same for an area within ±π, as finely as for a tile that lies there.
+    pub(super) async fn pieces_within(
+        &self,
+        loader: &Loader,
+        tile: TileId,
+        area: Rectangle,
+        tolerant: bool,
+    ) -> Result<Vec<(Piece, Rectangle)>> {
         let mut found = Vec::new();
         let offset = self.offset(tile);
-        let (ground, back) = (tile.rectangle().moved(offset), offset.map(|angle| -angle));
+        let (ground, back) = (area.moved(offset), offset.map(|angle| -angle));
         let wanted: Vec<_> = self.reaches().filter_map(|(r, shift)| Some((r.intersection(&ground)?, shift))).collect();
         for (target, shift) in wanted {
             // Beyond a stretched layer's area, this is the nearest stretch of its edge.

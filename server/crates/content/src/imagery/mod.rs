@@ -3,6 +3,7 @@
 mod canvas;
 mod kinds;
 mod layer;
+mod overlay;
 mod service;
 mod skin;
 mod source;
@@ -10,5 +11,6 @@ mod tone;
 
 pub use kinds::{BASE_MAP_CREDIT, OpenImagery};
 pub use layer::Layer;
+pub use overlay::OverlayOf;
 pub use skin::{Layers, SkinOf, TileSkin};
 pub use source::ImagerySource;

@@ -1,10 +1,10 @@
-//! Opening the globe's imagery layers.
+//! Opening imagery layers.
 
 use std::sync::Arc;
 
 use farglobe_content::{ImagerySource, Layer, Layers, LoadError, OpenImagery, Same};
 use farglobe_protocol::Scene;
-use farglobe_protocol::imagery::Imagery;
+use farglobe_protocol::imagery::{Imagery, Settings};
 
 use super::FIRST;
 use crate::pass::{Member, Pass};
@@ -12,27 +12,40 @@ use crate::pass::{Member, Pass};
 /// The layers that have opened, if any, and the member that their tiles are loaded for.
 pub(super) fn open(scene: &Scene, pass: &mut Pass) -> (Option<Arc<Layers>>, Member) {
     let globe = &scene.globe;
+    let (layers, member) = open_layers(scene, "globe.imagery", &globe.imagery, true, pass);
+    let layers = Vec::from_iter(layers.into_iter().map(|(layer, _)| layer));
+    let [r, g, b, _] = globe.base_color.0;
+    ((!layers.is_empty()).then(|| Arc::new(Layers { base_color: [r, g, b], layers })), member)
+}
+
+/// `field` names the list.
+pub(crate) fn open_layers<'a>(
+    scene: &Scene,
+    field: &str,
+    all: &'a [Imagery],
+    is_of_globe: bool,
+    pass: &mut Pass,
+) -> (Vec<(Layer, &'a Settings)>, Member) {
     let (mut layers, mut members) = (Vec::new(), Vec::new());
-    for (i, imagery) in globe.imagery.iter().enumerate() {
+    for (i, imagery) in all.iter().enumerate() {
         if !Layer::is_seen(&imagery.settings) || pass.aim.picked.is_some() {
             continue;
         }
         let url = imagery.kind.url().unwrap_or("the built-in map");
-        let member = Member { field: format!("globe.imagery[{i}].url"), url: url.into() };
+        let member = Member { field: format!("{field}[{i}].url"), url: url.into() };
         let Some(source) = source_of(imagery, scene, &member, pass) else { continue };
         pass.credit(source.credit());
         pass.credit(&imagery.settings.credit);
-        if let Some(layer) = pass.check(&member, Layer::new(Same(source), &imagery.settings, i == 0)) {
-            layers.push(layer);
+        if let Some(layer) = pass.check(&member, Layer::new(Same(source), &imagery.settings, is_of_globe && i == 0)) {
+            layers.push((layer, &imagery.settings));
             members.push(member);
         }
     }
     // A skin is made of all the layers at once; its errors name the tile's own URL.
     let member = (members.into_iter())
-        .reduce(|a, b| Member { field: "globe.imagery".into(), url: format!("{} or {}", a.url, b.url) })
+        .reduce(|a, b| Member { field: field.into(), url: format!("{} or {}", a.url, b.url) })
         .unwrap_or(Member { field: String::new(), url: String::new() });
-    let [r, g, b, _] = globe.base_color.0;
-    ((!layers.is_empty()).then(|| Arc::new(Layers { base_color: [r, g, b], layers })), member)
+    (layers, member)
 }
 
 fn source_of(imagery: &Imagery, scene: &Scene, member: &Member, pass: &mut Pass) -> Option<Arc<ImagerySource>> {

@@ -15,6 +15,7 @@ use farglobe_protocol::{Mode, Scene};
 
 pub use ground::{Ground, ground_under};
 pub(crate) use heights::Heights;
+pub(crate) use imagery::open_layers;
 pub(crate) use walk::MAP_GROUND_DEPTH;
 
 use crate::pass::{Member, Pass};

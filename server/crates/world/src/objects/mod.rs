@@ -2,6 +2,7 @@
 
 mod checking;
 mod clipping;
+mod draping;
 mod fit;
 mod model;
 mod placement;

@@ -11,6 +11,7 @@ use farglobe_protocol::{Color, Time};
 use glam::{DAffine3, DMat4, DVec3};
 
 use super::clipping::clipping;
+use super::draping::Draping;
 use super::placement::is_on;
 use super::staging::{Item, Staging};
 use crate::pass::{Member, Pass};
@@ -25,6 +26,7 @@ pub(super) struct Showing<'a> {
     pub(super) member: Member,
     pub(super) look: Arc<Look>,
     time: Time,
+    draping: Option<Draping>,
 }
 
 /// Where one content stands, and what its tile says of it.
@@ -115,7 +117,9 @@ impl<'a> Showing<'a> {
                 failed => pass.check(&member.sibling("clippingPolygons"), failed)?,
             },
         };
-        Some(Self { object, member, look: Arc::new(look), time })
+        let draping = (!object.imagery.is_empty())
+            .then(|| Draping::new(staging.scene, &member.sibling("imagery").field, &object.imagery, pass));
+        Some(Self { draping: draping.flatten(), object, member, look: Arc::new(look), time })
     }
 
     /// True if all of it is drawn.
@@ -129,7 +133,10 @@ impl<'a> Showing<'a> {
     ) -> bool {
         let mut is_whole = true;
         for (piece, name) in pieces.iter().zip((0..).map(|index| name.wrapping_add(index))) {
-            let draw = self.piece(piece, name, site, vantage, pass);
+            let mut draw = self.piece(piece, name, site, vantage, pass);
+            if let Some((draping, draw)) = self.draping.as_ref().zip(draw.as_mut()) {
+                is_whole &= draping.drape(draw, vantage, site.urgency, pass);
+            }
             is_whole &= draw.is_some();
             draws.extend(
                 draw.filter(|draw| draw.paint.as_ref().and_then(|paint| paint.whole).is_none_or(|color| color[3] > 0)),
@@ -168,6 +175,7 @@ impl<'a> Showing<'a> {
             ecef_from_world: world_from_ecef.inverse(),
             look: self.look.clone(),
             paint: None,
+            overlay: None,
             tint: self.object.color.map(|color| color.0),
             attenuation: points.attenuation.then(|| Attenuation {
                 spacing: (error > 0.0).then_some(error).or(points.base_resolution.map(|metres| metres.0)),

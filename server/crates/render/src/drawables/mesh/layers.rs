@@ -113,6 +113,7 @@ impl Layers {
                 | masked
                 | lighting(primitive, material).when(is_lit)
                 | F::SEE_THROUGH.when(is_blended || is_points && paint.is_some_and(|paint| paint.has_translucent))
+                | F::OVERLAID.when(draw.overlay.is_some())
                 | F::WASHED.when(draw.tint.is_some())
                 | F::MIXED.when(look.blend > 0.0 && (draw.tint.is_some() || paint.is_some()));
             // As in CesiumJS, the far side shows through whatever is translucent.
@@ -133,7 +134,8 @@ impl Layers {
                     (opaque.pass, opaque.features) = (Pass::EyeDome, opaque.features | F::DOMED);
                     opaque.extra[1].w = plan.add_eye_dome(strength, (radius * ratio).round().max(1.0));
                 }
-                let is_plain = !opaque.features.has(F::UV | F::MASK | F::GRAIN) && primitive.layout.is_plain();
+                let is_plain =
+                    !opaque.features.has(F::UV | F::MASK | F::GRAIN | F::OVERLAID) && primitive.layout.is_plain();
                 if is_points && is_plain && plan.may_scatter && widest <= WIDEST_SCATTERED {
                     (opaque.pass, opaque.features) = (Pass::Scatter, opaque.features | F::SCATTERED);
                 }

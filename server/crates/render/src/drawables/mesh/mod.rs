@@ -2,6 +2,7 @@
 //! whether they come from one tile or from many objects.
 
 mod layers;
+mod overlay;
 mod posed;
 mod upload;
 
@@ -44,13 +45,17 @@ impl Drawable for Meshes {
             let is_new_object = index == 0 || !Arc::ptr_eq(&draw.look, &list.meshes[index - 1].look);
             planner.silhouettes += u32::from(is_new_object && draw.look.silhouette.is_some());
             let clipping = clippings.add(draw, planner.plan);
-            draw.model.parts.iter().for_each(|part| planner.part(index, part, clipping));
+            let overlay = draw
+                .overlay
+                .as_ref()
+                .map_or(0.0, |(_, area)| overlay::add_numbers(planner.plan, draw, area, clipping.0));
+            draw.model.parts.iter().for_each(|part| planner.part(index, part, clipping, overlay));
         }
     }
 }
 
-/// A primitive's address, its paint's, its pass and features, and its object's number if it has a silhouette.
-type CallKey = (usize, usize, Pass, Features, u32);
+/// The addresses of a primitive, its paint and its imagery; its pass and features, and its object's number if it has a silhouette.
+type CallKey = ([usize; 3], Pass, Features, u32);
 
 struct Planner<'a> {
     resources: &'a Resources<'a>,
@@ -62,7 +67,7 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn part(&mut self, index: usize, part: &Part, (clipping, clipped): (f64, Features)) {
+    fn part(&mut self, index: usize, part: &Part, (clipping, clipped): (f64, Features), overlay: f64) {
         const ALONE: &[Instance] = &[Instance { transform: DAffine3::IDENTITY, slot: 0 }];
         let draw = &self.list.meshes[index];
         let posed = Posed::new(draw, part);
@@ -114,11 +119,12 @@ impl Planner<'_> {
                         _ => depth,
                     };
                     let [a, b] = layer.extra;
+                    let record = if layer.features.has(Features::OVERLAID) { overlay } else { clipping };
                     self.plan.add_copy(
                         call,
                         order,
                         matrix,
-                        [a, b, DVec4::new(slot.into(), pose, clipping, hue_number(draw.content))],
+                        [a, b, DVec4::new(slot.into(), pose, record, hue_number(draw.content))],
                     );
                     if self.plan.output == Output::Ids {
                         self.plan.surfaces.push(Surface::Mesh {
@@ -137,8 +143,13 @@ impl Planner<'_> {
         let primitive = &draw.model.primitives[part.primitive];
         let paint = draw.paint.as_ref().filter(|_| features.has(Features::PAINTED | Features::PAINTED_LATE));
         let silhouette = if pass == Pass::Silhouettes { self.silhouettes } else { 0 };
-        let addresses = (std::ptr::from_ref(primitive).addr(), paint.map_or(0, |paint| Arc::as_ptr(paint).addr()));
-        *self.calls.entry((addresses.0, addresses.1, pass, features, silhouette)).or_insert_with(|| {
+        let picture = draw.overlay.as_ref().map(|(picture, _)| picture).filter(|_| features.has(Features::OVERLAID));
+        let addresses = [
+            std::ptr::from_ref(primitive).addr(),
+            paint.map_or(0, |paint| Arc::as_ptr(paint).addr()),
+            picture.map_or(0, |picture| Arc::as_ptr(picture).addr()),
+        ];
+        *self.calls.entry((addresses, pass, features, silhouette)).or_insert_with(|| {
             let model = upload::model(self.resources, &draw.model);
             let material = &model.materials[primitive.material];
             let features = features | Features::GREY.when(material.is_grey && features.has(Features::TEXTURED));
@@ -147,7 +158,10 @@ impl Planner<'_> {
             let mut call = Call {
                 vertices: Some((model.geometry.0.clone(), 4 * u64::from(primitive.first_word))),
                 indices: is_indexed.then(|| model.geometry.1.clone()),
-                paint: paint.map(|paint| upload::paint(self.resources, paint).clone()),
+                paint: match picture {
+                    Some(picture) => Some(upload::overlay(self.resources, picture, paint.map(|paint| &**paint))),
+                    None => paint.map(|paint| upload::paint(self.resources, paint).1.clone()),
+                },
                 stencil_reference: if pass == Pass::Silhouettes {
                     (silhouette % 255) as u8 + 1
                 } else {

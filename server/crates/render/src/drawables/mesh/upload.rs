@@ -1,8 +1,8 @@
 //! A model on the GPU.
 
 use bytemuck::{Pod, Zeroable};
-use farglobe_draw::Paint;
-use farglobe_formats::{AlphaMode, Channels, Material, Model, ModelData, Role};
+use farglobe_draw::{Paint, Skin};
+use farglobe_formats::{AlphaMode, Channels, Material, Model, ModelData, Role, Sampler};
 use wgpu::{BindingResource, BufferUsages};
 
 use crate::drawables::{Geometry, Resources};
@@ -64,11 +64,21 @@ pub(super) fn model<'a>(resources: &Resources, model: &'a Model) -> &'a Uploaded
     })
 }
 
-pub(super) fn paint<'a>(resources: &Resources, paint: &'a Paint) -> &'a wgpu::BindGroup {
+pub(super) fn paint<'a>(resources: &Resources, paint: &'a Paint) -> &'a (wgpu::Buffer, wgpu::BindGroup) {
     paint.entries.uploaded(|entries| {
-        resources
-            .bind(Bindings::Storage, vec![resources.gpu.buffer(BufferUsages::STORAGE, &entries).as_entire_binding()])
+        let buffer = resources.gpu.buffer(BufferUsages::STORAGE, &entries);
+        let group = resources.bind(Bindings::Storage, vec![buffer.as_entire_binding()]);
+        (buffer, group)
     })
+}
+
+/// Imagery shares its group with the paint, since all the others are taken.
+pub(super) fn overlay(resources: &Resources, picture: &Skin, style: Option<&Paint>) -> wgpu::BindGroup {
+    let view: &wgpu::TextureView = picture.uploaded(|mipmaps| upload(resources.gpu, &mipmaps));
+    let sampler = resources.samplers.get(resources.gpu, Sampler::CLAMPED_MIPMAPS);
+    let entries = style.map(|style| paint(resources, style).0.as_entire_binding());
+    let picture = [BindingResource::TextureView(view), BindingResource::Sampler(&sampler)];
+    resources.bind(Bindings::Overlay { has_paint: style.is_some() }, entries.into_iter().chain(picture).collect())
 }
 
 fn numbers(material: &Material) -> MaterialNumbers {
