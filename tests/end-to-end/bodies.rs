@@ -179,6 +179,8 @@ async fn the_defaults_suit_the_body() {
     assert!(moon.pixels().all(|pixel| pixel[0].abs_diff(pixel[2]) <= 1), "the Moon is grey, and has no air");
     let shades = std::collections::BTreeSet::from_iter(moon.pixels().map(|pixel| pixel[0]));
     assert!(shades.len() > 50);
+    let middle = position(&service.pick(json!({"body": "moon"}), &[MIDDLE]).await[0]);
+    assert!(middle.iter().all(|part| part.abs() < 1e-6), "home is over the near side, not {middle:?}");
     let low = json!({"body": "mars", "camera": {"position": [0, 0, 1000], "pitch": 0}, "environment": {"stars": false, "sun": false}});
     assert_spots(&service.picture(low).await, &[([0, 2], BLACK), ([0, -8], [173, 98, 66, 255])]);
 

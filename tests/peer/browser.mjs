@@ -152,6 +152,6 @@ export async function launch({ assets, gl, pages, timeout, anisotropy, projectio
     return result;
   }
 
-  await Promise.all(slots.map(() => run({ scene: {}, width: 320, height: 180, format: "jpeg", quality: 85 }))); // workers, sky and first shaders
+  await Promise.all(slots.map(() => run({ scene: { body }, width: 320, height: 180, format: "jpeg", quality: 85 }))); // workers, sky and first shaders
   return { run, renderer, browser };
 }

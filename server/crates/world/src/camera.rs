@@ -18,6 +18,8 @@ const LEAST_FIT_RANGE: f64 = 1.0;
 const HOME: [f64; 4] = [-95.0, -20.0, -70.0, 90.0];
 /// Halfway along the meridian between the home view's edges.
 const HOME_LATITUDE: f64 = 35.182;
+/// On any other body, as in CesiumJS: the Moon's near side.
+const HOME_ELSEWHERE: [f64; 4] = [-45.0, -45.0, 45.0, 45.0];
 /// In equatorial radii.
 const COLUMBUS_HOME: DVec3 = DVec3::new(0.0, -5.0 * FRAC_1_SQRT_2, 5.0 * FRAC_1_SQRT_2);
 
@@ -184,22 +186,26 @@ fn frustum_of(frustum: &protocol::Frustum, shape: DVec2) -> Frustum {
     }
 }
 
+fn home(body: Body) -> Rectangle {
+    Rectangle::from_degrees(if body == Body::Earth { HOME } else { HOME_ELSEWHERE })
+}
+
 /// Half as far again from the body's centre as the nearest place that sees all of the home rectangle.
 fn globe_home(body: Body, tangents: DVec2) -> Place {
-    let area = Rectangle::from_degrees(HOME);
-    let center = Place { latitude: HOME_LATITUDE.to_radians(), ..area.place(0.5, 0.5, 0.0) };
+    let area = home(body);
+    let (latitude, widest) = if body == Body::Earth { (HOME_LATITUDE, 0.0) } else { (0.0, 0.5) };
+    let center = Place { latitude: latitude.to_radians(), ..area.place(0.5, 0.5, 0.0) };
     let local_from_ecef = center.ecef_from_local().transpose();
     let height_to_see = |(u, v)| {
         let local: DVec3 = local_from_ecef * (body.point_at(area.place(u, v, 0.0)) - body.point_at(center));
         (local.truncate().abs() / tangents).max_element() + local.z
     };
-    let height = [(0.0, 0.0), (0.5, 0.0), (0.5, 1.0)].map(height_to_see).into_iter().fold(0.0, f64::max);
+    let height = [(0.0, 0.0), (0.0, widest), (0.5, 0.0), (0.5, 1.0)].map(height_to_see).into_iter().fold(0.0, f64::max);
     body.place_at(body.point_at(Place { height, ..center }) * 1.5)
 }
 
 fn map_home(shape: DVec2, projection: Projection) -> (Place, f64) {
-    let [min, max] =
-        [0.0, 1.0].map(|corner| projection.project(Rectangle::from_degrees(HOME).place(corner, corner, 0.0)));
+    let [min, max] = [0.0, 1.0].map(|corner| projection.project(home(projection.body()).place(corner, corner, 0.0)));
     (projection.unproject(min.midpoint(max)), ((max - min).truncate() / shape).max_element() * shape.max_element())
 }
 
