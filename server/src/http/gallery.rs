@@ -38,6 +38,7 @@ const EXAMPLES: &[Example] = &examples![
     "mesh",
     "depth-of-field",
     "stereo",
+    "moon",
 ];
 
 pub fn routes() -> Router<App> {
