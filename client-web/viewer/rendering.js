@@ -1,4 +1,4 @@
-// The panel for light, effects, cameras, overlays and debug views.
+// The panel for light, the globe, effects, cameras, overlays and debug views.
 
 import { byId, make } from "./dom.js";
 import { throttled } from "./throttle.js";
@@ -21,6 +21,21 @@ const STAGES = {
   nightVision: "Night vision",
   lensFlare: "Lens flare",
   edgeDetection: "Edges",
+};
+
+/** @type {Record<string, [number, string][]>} */
+const RAMPS = {
+  elevation: [
+    [0, "#2f7d4f"],
+    [1000, "#e3d17c"],
+    [3000, "#9c5f36"],
+    [7000, "white"],
+  ],
+  slope: [
+    [0, "#ffff0000"],
+    [25, "#ffff00c0"],
+    [50, "#c00000c0"],
+  ],
 };
 
 /**
@@ -175,6 +190,31 @@ function controlsOf(session) {
     return row("Caption", input);
   };
 
+  /** @type {Control} */
+  const ramp = (scene) =>
+    choice(
+      "Colour the ground by",
+      { "": "Nothing", elevation: "Elevation", slope: "Slope" },
+      scene.globe?.ramp?.by,
+      (by) => set("globe.ramp", by ? { by, stops: RAMPS[by] } : null),
+    );
+  /** @type {(name: string, member: string, value: unknown) => Control} */
+  const topLayer = (name, member, value) => (scene) => {
+    const layers = scene.globe?.imagery?.length ? scene.globe.imagery : [{ type: "builtin" }];
+    const { [member]: now, ...others } = layers.at(-1);
+    return toggle(name, now === value, (isOn) =>
+      set("globe.imagery", [...layers.slice(0, -1), isOn ? { ...others, [member]: value } : others]),
+    );
+  };
+  /** @type {Control} */
+  const hole = (scene) =>
+    toggle("A hole in the middle", scene.globe?.clippingPolygons, async (isOn) => {
+      const [x, y] = [byId("view").clientWidth / 8, byId("view").clientHeight / 8];
+      const corners = isOn ? [3, 5, 5, 3].map((across, i) => session.pick([across * x, (i < 2 ? 3 : 5) * y])) : [];
+      const places = (await Promise.all(corners)).flatMap((hit) => (hit ? [hit.position] : []));
+      set("globe.clippingPolygons", isOn ? { polygons: places.length < 3 ? [] : [places] } : null);
+    });
+
   const toneMappers = {
     pbrNeutral: "PBR Neutral",
     aces: "ACES",
@@ -192,6 +232,18 @@ function controlsOf(session) {
       onOff("HDR", "hdr"),
       oneOf("Tone mapper", "hdr.toneMapper", toneMappers),
       slider("Exposure", "hdr.exposure", 1, 0.1, 4),
+    ],
+    Globe: [
+      slider("Exaggeration", "verticalExaggeration", 1, 0, 10),
+      ramp,
+      onOff("Contours", "globe.contours"),
+      onOff("Water", "globe.water"),
+      slider("Opacity", "globe.translucency.frontFaceAlpha", 1, 0, 1),
+      onOff("Go underground", "globe.underground"),
+      hole,
+      topLayer("Top layer only by night", "dayAlpha", 0),
+      topLayer("Top layer only on the left", "split", "left"),
+      slider("Split", "splitPosition", 0.5, 0, 1),
     ],
     Effects: [...Object.entries({ ...STAGES, silhouette: "Silhouette on what is in the middle" }).map(stage)],
     View: [cameras, material, oneOf("Antialiasing", "antialias", { msaa4: "MSAA", fxaa: "FXAA", none: "None" })],

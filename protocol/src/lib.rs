@@ -29,7 +29,7 @@ pub use camera::{Camera, CameraAxes, Frustum, Orthographic, Perspective, Pinhole
 pub use clock::Clock;
 pub use document::Document;
 pub use globe::terrain::{self, Terrain};
-pub use globe::{Globe, imagery};
+pub use globe::{Exaggeration, Globe, imagery, surface};
 pub use grant::{SignRequest, SignedUrl, Ticket, TicketRequest};
 pub use headers::Headers;
 pub use job::{JobDescription, JobError, JobProgress, JobResult, JobState};

@@ -32,6 +32,12 @@ pub struct Scene {
     pub camera: Camera,
     #[serde(deserialize_with = "object")]
     pub globe: Globe,
+    /// Multiplies the heights of terrain and 3D Tiles.
+    pub vertical_exaggeration: Within<0, 100>,
+    /// The height that exaggeration leaves where it is.
+    pub vertical_exaggeration_relative_height: Within<-12_000, 12_000>,
+    /// Where imagery layers with a `split` end, as a fraction of the picture's width.
+    pub split_position: Within<0, 1>,
     #[serde(deserialize_with = "object")]
     pub environment: Environment,
     pub light: Light,
@@ -70,6 +76,9 @@ impl Default for Scene {
             background: Color([0, 0, 0, 255]),
             camera: Camera::default(),
             globe: Globe::default(),
+            vertical_exaggeration: Within(1.0),
+            vertical_exaggeration_relative_height: Within(0.0),
+            split_position: Within(0.5),
             environment: Environment::default(),
             light: Light::Sun(Sunlight::default()),
             shadows: None,

@@ -47,6 +47,11 @@ fn clip(at: u32, offset: vec3f) -> f32 {
 }
 
 fn edged(color: vec3f, at: u32, offset: vec3f) -> vec3f {
+    return edged_at(color, at, offset, metres_per_pixel(offset));
+}
+
+// `pixel` is in metres.
+fn edged_at(color: vec3f, at: u32, offset: vec3f, pixel: f32) -> vec3f {
     let edge = numbers[at + 1u];
-    return mix(color, working(edge.rgb), select(0.0, edge.a, clearance(at, offset) < numbers[at].z * metres_per_pixel(offset)));
+    return mix(color, working(edge.rgb), select(0.0, edge.a, clearance(at, offset) < numbers[at].z * pixel));
 }

@@ -21,6 +21,7 @@ mod draping;
 mod effects;
 mod geometry;
 mod geotiff;
+mod globe;
 mod hdr;
 mod headers;
 mod height_grids;

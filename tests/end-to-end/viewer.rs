@@ -177,9 +177,9 @@ async fn every_control_of_the_look_makes_a_change_that_the_service_takes() {
     let mut browser = open(&service, &session).await;
     browser.click("[data-panel=rendering]").await;
     let controls = "document.querySelectorAll('#rendering :is(input, select)')";
-    browser.wait_for(&format!("{controls}.length === 35")).await;
+    browser.wait_for(&format!("{controls}.length === 45")).await;
     let scene = async || service.get(&format!("{session}/scene")).await.json();
-    for index in 0..35 {
+    for index in 0..45 {
         let before = scene().await;
         let change = "if (it.options) it.selectedIndex = (it.selectedIndex + 1) % it.length; \
             else if (it.type === 'checkbox') it.checked = !it.checked; else it.value = 1; it.onchange()";

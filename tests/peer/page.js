@@ -1,5 +1,6 @@
 // Runs in Chromium: turns a scene document into CesiumJS objects, then draws or picks it.
 import { entityOf } from "./entities.js";
+import { applyGlobe, layerLookOf } from "./globe.js";
 import { applyLook, shadowModeOf } from "./look.js";
 
 const C = Cesium;
@@ -157,7 +158,7 @@ const folderOf = (url) => url.replace(/\/(layer\.json|tilemapresource\.xml)$/, "
 const rectangleOf = (o) => o.rectangle && C.Rectangle.fromDegrees(...o.rectangle);
 const TERRAIN = {
   ellipsoid: () => new C.EllipsoidTerrainProvider(),
-  quantizedMesh: (t, lighting) => C.CesiumTerrainProvider.fromUrl(folderOf(t.url), { requestVertexNormals: lighting }),
+  quantizedMesh: (t, extensions) => C.CesiumTerrainProvider.fromUrl(folderOf(t.url), extensions),
 };
 const IMAGERY = {
   builtin: () => C.TileMapServiceImageryProvider.fromUrl(C.buildModuleUrl("Assets/Textures/NaturalEarthII")),
@@ -170,16 +171,18 @@ async function globeSource(
   { terrain = { type: "ellipsoid" }, imagery = [{ type: "builtin" }], lighting = false, ...g },
   maximumAnisotropy,
 ) {
-  const key = [terrain, terrain.url && lighting, imagery.map(({ alpha, ...layer }) => layer)];
+  const extensions = { requestVertexNormals: lighting || g.ramp?.by === "slope", requestWaterMask: g.water };
+  const key = [terrain, terrain.url && extensions, imagery.map(({ alpha, ...layer }) => layer)];
   const source = await cached(key, "globe", async () => {
     const [terrainProvider, ...providers] = await Promise.all([
-      choose("globe.terrain.type", terrain.type, TERRAIN)(terrain, lighting),
+      choose("globe.terrain.type", terrain.type, TERRAIN)(terrain, extensions),
       ...imagery.map((l, i) => choose(`globe.imagery[${i}].type`, l.type, IMAGERY)(l)),
     ]);
     const globe = Object.assign(new C.Globe(), {
       terrainProvider,
       depthTestAgainstTerrain: true,
       tileCacheSize: 2000,
+      _oceanNormalMapResourceDirty: false, // no waves, which move with the count of frames
       loadingDescendantLimit: Infinity, // nobody watches the intermediate levels
     });
     globe._surface._loadQueueTimeSlice = 50;
@@ -194,7 +197,7 @@ async function globeSource(
     baseColor: color("globe.baseColor", g.baseColor ?? "#000080"),
     maximumScreenSpaceError: g.maximumScreenSpaceError ?? 2,
   });
-  for (const [i, l] of imagery.entries()) source.globe.imageryLayers.get(i).alpha = l.alpha ?? 1;
+  for (const [i, l] of imagery.entries()) Object.assign(source.globe.imageryLayers.get(i), layerLookOf(l));
   return source;
 }
 
@@ -447,6 +450,7 @@ async function applyScene(job) {
   const parts = { skyAtmosphere: env.atmosphere, skyBox: env.stars, sun: env.sun, moon: env.moon };
   for (const [name, show] of Object.entries(parts)) if (scene[name]) scene[name].show = show ?? true;
   applyLook(scene, s);
+  applyGlobe(scene, s);
   const samples = choose("antialias", antialias, { none: 1, fxaa: 1, msaa4: 4 });
   scene.msaaSamples = job.pixels ? 1 : samples;
   scene.postProcessStages.fxaa.enabled = antialias === "fxaa";
@@ -621,10 +625,14 @@ function drawTranslucentDepth() {
 }
 
 // Seen from space, the mesh of the bare ellipsoid sags by tens of kilometres, so that one is picked exactly.
-const pickGlobe = (centre) =>
-  scene.terrainProvider instanceof C.EllipsoidTerrainProvider
+function pickGlobe(centre) {
+  const { clippingPlanes, clippingPolygons, backFaceCulling } = scene.globe;
+  // Its rays know of neither cuts nor the underside.
+  if (clippingPlanes || clippingPolygons || !backFaceCulling) return scene.pickPosition(centre);
+  return scene.terrainProvider instanceof C.EllipsoidTerrainProvider
     ? camera.pickEllipsoid(centre)
     : scene.globe.pick(camera.getPickRay(centre), scene);
+}
 
 function pick(job) {
   const centres = job.pixels.map(([x, y]) => new Cartesian2(x + 0.5, y + 0.5));

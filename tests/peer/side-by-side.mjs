@@ -73,6 +73,7 @@ if (command === "compare" && !parts.length) {
     await run("compare.mjs", servers, ["--out", beside("out/shapes"), "--cases", beside("cases/shapes.json")]);
     await run("compare.mjs", servers, ["--out", beside("out/frame"), "--cases", beside("cases/frame.json")]);
     await run("compare.mjs", servers, ["--out", beside("out/draped"), "--cases", beside("cases/draped.json")]);
+    await run("compare.mjs", servers, ["--out", beside("out/globe"), "--cases", beside("cases/globe.json")]);
     await run("conformance.mjs", servers, ["--assets", options.assets]);
   });
   const mercator = ["--out", beside("out/mercator"), "--cases", beside("cases/mercator.json")];

@@ -25,6 +25,10 @@ pub const MAX_LEVEL: u32 = 30;
 
 ranged!(gamma, 0.01, 100.0);
 
+crate::object::names! {
+    Split { None, Left, Right }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Imagery {
     pub kind: Arc<Kind>,
@@ -111,6 +115,11 @@ pub struct Settings {
     pub show: bool,
     pub headers: Headers,
     pub alpha: Within<0, 1>,
+    /// These multiply `alpha` on each side of a globe that has `lighting`.
+    pub day_alpha: Within<0, 1>,
+    pub night_alpha: Within<0, 1>,
+    /// The side of the scene's `splitPosition` on which it is drawn.
+    pub split: Split,
     /// Where the layer is drawn. A single picture spans it.
     pub rectangle: Option<Bounds>,
     /// The coarsest of the source's levels to read.
@@ -145,6 +154,9 @@ impl Default for Settings {
             show: true,
             headers: Headers::default(),
             alpha: Within(1.0),
+            day_alpha: Within(1.0),
+            night_alpha: Within(1.0),
+            split: Split::None,
             rectangle: None,
             minimum_level: 0,
             maximum_level: MAX_LEVEL,

@@ -8,7 +8,7 @@ use super::members::Members;
 use super::shape::check_motion;
 use super::{ClippingPlanes, ClippingPolygons, ColorBlendMode, HeightReference, Highlight, Metres, Spot, Style, Turn};
 use crate::globe::{MAX_LAYERS, shown};
-use crate::imagery::Imagery;
+use crate::imagery::{Imagery, Split};
 use crate::parse::{error_at, object, optional_object};
 use crate::scene::{Switch, switch};
 use crate::{Color, Headers, Time, Within};
@@ -85,6 +85,12 @@ impl Content {
     }
 
     fn check<E: serde::de::Error>(&self) -> Result<(), E> {
+        for (index, Imagery { settings, .. }) in self.imagery.iter().enumerate() {
+            if settings.day_alpha.0.min(settings.night_alpha.0) < 1.0 || settings.split != Split::None {
+                let cause = "dayAlpha, nightAlpha and split are only for the globe's layers";
+                return Err(error_at(&format!("imagery[{index}]"), cause));
+            }
+        }
         if self.imagery.len() > MAX_LAYERS {
             return Err(error_at("imagery", format!("has more than {MAX_LAYERS} layers")));
         }

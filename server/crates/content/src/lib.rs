@@ -29,7 +29,7 @@ pub use painting::{Painting, Styling};
 pub use pictures::{PictureAt, TextureAt};
 pub use pool::Pool;
 pub use store::{Demand, Loader, Recipe, Same, Slot, Sources, Store, StoreCounts, StoreLimits, UploadFolder, Urgency};
-pub use terrain::{MeshOf, OpenTerrain, Relief, ReliefOf, TerrainAt, TerrainSource, TerrainTile};
+pub use terrain::{MeshOf, OpenTerrain, Relief, ReliefOf, TerrainAt, TerrainSource, TerrainTile, WaterOf};
 pub use tiles::{Content, ContentAt, LinkedTileset, Piece, SubtreeAt};
 pub use vectors::{IsYetToCome, LayerOf, Prepared, Projected, Settings, VectorLayer};
 

@@ -1,6 +1,7 @@
 //! The draw list: all that the world tells the renderer about one frame. It holds no GPU types.
 
 mod frame;
+mod globe;
 mod lighting;
 mod mesh;
 mod shapes;
@@ -8,12 +9,11 @@ mod whole;
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-use farglobe_formats::{Bitmap, Staged};
-use farglobe_geo::{Ephemeris, OrientedBox, Rectangle, View};
+use farglobe_geo::{Ephemeris, View};
 use farglobe_protocol::frame::{Effect, Hdr, PassName};
 pub use frame::{Frame, Pane, Patch};
-use glam::{DMat4, DVec3};
+use glam::DVec3;
+pub use globe::{Globe, GlobeDraw, GlobeMesh, GlobeVertex, Lighting, Skin, SkinWindow};
 pub use lighting::{Light, Shadows};
 pub use mesh::{Attenuation, Clipping, Cutout, Look, MeshDraw, Paint};
 pub use shapes::{Face, FigureRef, Finish, Owner, Pattern, Role, ShapeDraw, Shapes, Sprite, Texture, TextureRef};
@@ -76,6 +76,7 @@ impl DrawList {
     /// Whether translucent models have something to cross that sorting cannot settle.
     pub fn is_layered(&self) -> bool {
         self.meshes.iter().any(|mesh| !mesh.model.splats.is_empty())
+            || self.globe.translucency.is_some()
             || self.shapes.draws.iter().any(|draw| draw.finish.is_layered())
     }
 
@@ -92,7 +93,10 @@ impl DrawList {
     /// Equal for two lists that are both alive and draw the same meshes with the same skins, and as many shapes
     /// and markers in the same places.
     pub fn content_ids(&self) -> impl Iterator<Item = [usize; 2]> {
-        let skin = |tile: &GlobeDraw| tile.skin.as_ref().map_or(0, |window| Arc::as_ptr(&window.skin).addr());
+        let skin = |tile: &GlobeDraw| {
+            let windows = tile.skins.as_flattened().iter().chain([&tile.water]).flatten();
+            windows.fold(0, |sum: usize, window| sum.wrapping_add(Arc::as_ptr(&window.skin).addr()))
+        };
         let tiles = self.globe.tiles.iter().map(move |tile| [Arc::as_ptr(&tile.mesh).addr(), skin(tile)]);
         let meshes = self.meshes.iter().map(|mesh| [Arc::as_ptr(&mesh.model).addr(), mesh.content as usize]);
         let places = self
@@ -125,69 +129,6 @@ pub struct Sky {
     pub stars: bool,
     pub sun: bool,
     pub moon: bool,
-}
-
-#[derive(Default)]
-pub struct Globe {
-    pub tiles: Vec<GlobeDraw>,
-    /// Of tiles without a skin.
-    pub color: [u8; 3],
-    /// The sun also lights the atmosphere, unless this is `Unlit`.
-    pub lighting: Lighting,
-    /// The haze over the ground as seen from space.
-    pub atmosphere: bool,
-    pub casts: bool,
-    pub receives: bool,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Lighting {
-    #[default]
-    Unlit,
-    DayAndNight,
-    /// By the terrain's normals.
-    Slopes,
-}
-
-pub struct GlobeDraw {
-    pub mesh: Arc<GlobeMesh>,
-    /// From the mesh's `offset` on the globe, from its `uvh` on the geographic map, and otherwise from what
-    /// `shaders/common/bend.wgsl` makes of that.
-    pub world_from_mesh: DMat4,
-    pub skin: Option<SkinWindow>,
-    pub bounds: OrientedBox,
-    pub area: Rectangle,
-    pub heights: [f64; 2],
-    pub distance: f64,
-}
-
-pub struct GlobeMesh {
-    /// ECEF.
-    pub center: DVec3,
-    pub data: Staged<(Vec<GlobeVertex>, Vec<u32>)>,
-    pub index_count: u32,
-    pub byte_size: usize,
-}
-
-#[repr(C)]
-#[derive(Debug, Clone, Copy, Pod, Zeroable)]
-pub struct GlobeVertex {
-    /// From the mesh's centre.
-    pub offset: [f32; 3],
-    /// Fractions of the tile from its west and south edges, and metres of height.
-    pub uvh: [f32; 3],
-    /// ECEF.
-    pub normal: [i8; 4],
-}
-
-/// All the imagery layers of a tile as one opaque picture, north at the top, with mipmaps.
-pub type Skin = Staged<Vec<Bitmap>>;
-
-/// The part of a skin that lies on a tile, as fractions from the skin's west and south edges.
-pub struct SkinWindow {
-    pub skin: Arc<Skin>,
-    pub corner: [f64; 2],
-    pub side: f64,
 }
 
 /// What a pick found at one pixel.

@@ -121,11 +121,27 @@ pub struct Cutout {
     pub is_inverse: bool,
 }
 
+impl Cutout {
+    /// Whether an ECEF volume may reach into the rectangle round the polygons.
+    pub fn may_touch(&self, volume: &Volume) -> bool {
+        let [x, y, depth] = self.rows;
+        [x, y, depth - x, depth - y].into_iter().all(|side| {
+            let side = side / side.truncate().length();
+            side.dot(volume.center().extend(1.0)) >= -volume.reach(side.truncate())
+        })
+    }
+}
+
 impl Clipping {
     /// Whether the planes leave nothing of an ECEF volume.
     pub fn hides(&self, volume: &Volume) -> bool {
         let mut behind =
             self.planes.iter().map(|plane| plane.dot(volume.center().extend(1.0)) < -volume.reach(plane.truncate()));
         if self.is_union { behind.any(|is| is) } else { !self.planes.is_empty() && behind.all(|is| is) }
+    }
+
+    /// False if it surely leaves all of an ECEF volume, and draws no edge there.
+    pub fn may_cut(&self, volume: &Volume) -> bool {
+        !self.planes.is_empty() || self.cutout.as_ref().is_some_and(|own| own.is_inverse || own.may_touch(volume))
     }
 }

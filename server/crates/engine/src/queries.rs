@@ -138,26 +138,28 @@ impl Job<'_> {
         Ok(heights)
     }
 
-    /// The terrain's height is known without drawing, so rays look only for objects above it.
+    /// The terrain's height is known without drawing, so rays look only for objects above it, unless it has holes.
     async fn surfaces(&mut self, places: &[protocol::Place], casting: &Casting) -> Result<Vec<Option<Hit>>, Problem> {
-        let grounds = if self.subject.document.scene().globe.show { Some(self.heights(places).await?) } else { None };
+        let scene = self.subject.document.scene();
+        let (meets_globe, exaggeration) = (scene.globe.show && scene.globe.is_clipped(), scene.exaggeration_on_globe());
+        let [from, to] = [LOOKING_DOWN_FROM, -2.0 * LOOKING_DOWN_FROM].map(|height| exaggeration.of(height));
+        let (from, to) = (
+            if meets_globe { exaggeration.tallest_ground() } else { from.max(LOOKING_DOWN_FROM) },
+            to.min(-2.0 * LOOKING_DOWN_FROM),
+        );
+        let grounds = if scene.globe.show && !meets_globe { Some(self.heights(places).await?) } else { None };
         let ground = |index: usize| grounds.as_ref().map(|heights| heights[index]);
         let body = self.subject.document.scene().body;
         let downwards = |(index, place): (usize, &protocol::Place)| {
-            let top = Place {
-                height: place.height.max(LOOKING_DOWN_FROM).max(ground(index).unwrap_or(0.0) + 1.0),
-                ..place.on_earth()
-            };
+            let top =
+                Place { height: place.height.max(from).max(ground(index).unwrap_or(0.0) + 1.0), ..place.on_earth() };
             Cast {
                 ray: Ray { origin: body.point_at(top), direction: -top.up() },
-                length: top.height - ground(index).unwrap_or(-2.0 * LOOKING_DOWN_FROM),
+                length: top.height - ground(index).unwrap_or(to),
             }
         };
         let hits = self
-            .cast(
-                places.iter().enumerate().map(downwards).collect(),
-                &Casting { meets_globe: false, ..casting.clone() },
-            )
+            .cast(places.iter().enumerate().map(downwards).collect(), &Casting { meets_globe, ..casting.clone() })
             .await?;
         let on_top = |(index, (hit, place)): (usize, (Option<RayHit>, &protocol::Place))| {
             let bare = || Some(Hit { position: [place.longitude, place.latitude, ground(index)?], ..Hit::default() });

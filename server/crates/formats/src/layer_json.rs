@@ -114,14 +114,28 @@ impl TerrainLayer {
         self.extensions.iter().any(|name| name == "octvertexnormals")
     }
 
+    pub fn has_water(&self) -> bool {
+        !self.has_heightmaps() && self.extensions.iter().any(|name| name == "watermask")
+    }
+
     /// Servers add extensions to a tile only when the Accept header asks for them.
-    pub fn accept(&self) -> &'static str {
-        match (self.has_normals(), self.extensions.iter().any(|name| name == "metadata")) {
+    pub fn accept(&self, wants_water: bool) -> &'static str {
+        macro_rules! with {
+            ($extensions:literal) => {
+                concat!("application/vnd.quantized-mesh;extensions=", $extensions, ",*/*;q=0.01")
+            };
+        }
+        let has_metadata = self.extensions.iter().any(|name| name == "metadata");
+        match (self.has_normals(), wants_water && self.has_water(), has_metadata) {
             _ if self.has_heightmaps() => "application/octet-stream,*/*;q=0.01",
-            (true, true) => "application/vnd.quantized-mesh;extensions=octvertexnormals-metadata,*/*;q=0.01",
-            (true, false) => "application/vnd.quantized-mesh;extensions=octvertexnormals,*/*;q=0.01",
-            (false, true) => "application/vnd.quantized-mesh;extensions=metadata,*/*;q=0.01",
-            (false, false) => "application/vnd.quantized-mesh,*/*;q=0.01",
+            (true, true, true) => with!("octvertexnormals-watermask-metadata"),
+            (true, true, false) => with!("octvertexnormals-watermask"),
+            (true, false, true) => with!("octvertexnormals-metadata"),
+            (true, false, false) => with!("octvertexnormals"),
+            (false, true, true) => with!("watermask-metadata"),
+            (false, true, false) => with!("watermask"),
+            (false, false, true) => with!("metadata"),
+            (false, false, false) => "application/vnd.quantized-mesh,*/*;q=0.01",
         }
     }
 }

@@ -32,7 +32,7 @@ pub use model::{
     Material, Model, ModelData, Part, Pose, Primitive, Rig, Role, Sampler, Splat, Splats, Topology, Wrap,
 };
 pub use pmtiles::{Lead, PmTiles, TileDirectory};
-pub use quantized_mesh::{Post, TerrainMesh};
+pub use quantized_mesh::{Post, TerrainMesh, water_mask};
 pub use raster::{Raster, Texel};
 pub use reader::json;
 pub use staged::Staged;

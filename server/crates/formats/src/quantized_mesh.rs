@@ -4,10 +4,11 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::Deserialize;
 
 use crate::reader::Reader;
-use crate::{Availability, Result, ensure, json};
+use crate::{Availability, Bitmap, Channels, Result, ensure, json};
 
 const QUANTIZED_MAX: f32 = 32767.0;
 const NORMALS_EXTENSION: u8 = 1;
+const WATER_EXTENSION: u8 = 2;
 const METADATA_EXTENSION: u8 = 4;
 
 /// A vertex of terrain.
@@ -43,6 +44,11 @@ impl TerrainMesh {
 
     /// Also gives the availability of the levels below, where the tile's metadata has it.
     pub fn decode(bytes: &[u8]) -> Result<(Self, Option<Availability>)> {
+        Self::read(bytes).map(|(mesh, availability, _)| (mesh, availability))
+    }
+
+    /// The last is its water mask, or nothing.
+    fn read(bytes: &[u8]) -> Result<(Self, Option<Availability>, &[u8])> {
         // The header's bounding volumes are often wrong, so only its heights are used.
         let [lowest, highest]: [f32; 2] = Reader::at(bytes, 24).read()?;
         ensure!(
@@ -74,13 +80,15 @@ impl TerrainMesh {
             }
         }
 
-        let mut availability = None;
+        let (mut availability, mut water) = (None, &[][..]);
         while reader.rest().iter().any(|&byte| byte != 0) {
             let (id, length) = (reader.read::<u8>()?, reader.length()?);
             let mut extension = Reader::at(reader.take(length)?, 0);
             if id == NORMALS_EXTENSION {
                 let packed = extension.array(count)?;
                 posts.iter_mut().zip(packed).for_each(|(post, packed)| post.normal = unfold_octahedron(packed));
+            } else if id == WATER_EXTENSION {
+                water = extension.rest();
             } else if id == METADATA_EXTENSION {
                 #[derive(Deserialize)]
                 struct Metadata {
@@ -90,7 +98,7 @@ impl TerrainMesh {
                 availability = json::<Metadata>(extension.take(length)?)?.available;
             }
         }
-        Ok((Self { posts, indices }, availability))
+        Ok((Self { posts, indices }, availability, water))
     }
 
     /// The lowest and the highest.
@@ -98,6 +106,13 @@ impl TerrainMesh {
         let heights = self.posts.iter().map(|post| f64::from(post.uvh.z));
         heights.map(|h| [h, h]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default()
     }
+}
+
+/// A tile's water mask, north at the top, if it has one of a size that the format knows.
+pub fn water_mask(tile: &[u8]) -> Option<Bitmap> {
+    let (_, _, mask) = TerrainMesh::read(tile).ok()?;
+    let side = [1, 256].into_iter().find(|side| mask.len() == (side * side) as usize)?;
+    Some(Bitmap { width: side, height: side, channels: Channels::Grey, pixels: mask.into() })
 }
 
 /// Zig-zag coded differences, as fractions of the range.

@@ -34,6 +34,8 @@ pub(crate) enum Bindings {
     Frame,
     /// A texture and its sampler.
     Picture,
+    /// A tile of the globe's skin and sampler, then its skin by night and its water mask.
+    Skins,
     ColorAndDepth,
     Depth {
         is_sampled: bool,
@@ -94,6 +96,7 @@ impl Bindings {
                 ]
             }
             Self::Picture => picture(0).into(),
+            Self::Skins => picture(0).into_iter().chain([(2, color), (3, color)]).collect(),
             Self::ColorAndDepth => vec![(0, color), (1, texture(wgpu::TextureSampleType::Depth))],
             Self::Depth { .. } => vec![(0, texture(wgpu::TextureSampleType::Depth))],
             Self::TwoColors => vec![(0, color), (1, color)],
@@ -145,6 +148,8 @@ pub(crate) enum Pass {
     Beyond,
     Layers,
     Before,
+    /// The depth of translucent ground, on which `Drapes` are then drawn again.
+    Veil,
     PostProcessing,
 }
 
@@ -153,7 +158,7 @@ impl Pass {
         match self {
             Self::Scatter | Self::EyeDome | Self::Tiles => PassName::Tiles,
             Self::Globe => PassName::Globe,
-            Self::Drapes => PassName::Classification,
+            Self::Drapes | Self::Veil => PassName::Classification,
             Self::Moon | Self::Sky => PassName::Sky,
             Self::Early | Self::Objects | Self::Custom | Self::Hidden | Self::Silhouettes => PassName::Opaque,
             Self::Sprites => PassName::Markers,
@@ -197,14 +202,16 @@ impl Variant {
     /// Through `shaders/common/depth.wgsl`.
     pub(crate) fn reads_depth(self) -> bool {
         self.features.has(Features::ON_GROUND)
-            || matches!(self.pass, Pass::Beyond | Pass::Layers | Pass::Before)
+            || matches!(self.pass, Pass::Beyond | Pass::Layers | Pass::Before | Pass::Veil)
             || matches!(self.bindings, Some(Bindings::Effect { .. }))
     }
 
     /// Whether its depth is right without its fragment shader.
     fn is_solid(self) -> bool {
         self.features.has(Features::IDS | Features::UNSEEN)
-            && !self.features.has(Features::MASK | Features::CLIPPED | Features::PAINTED_LATE)
+            && !self
+                .features
+                .has(Features::MASK | Features::CLIPPED | Features::PAINTED_LATE | Features::FRAMED | Features::VEIL)
     }
 }
 

@@ -82,7 +82,7 @@ impl Renderer {
         let extra = 8 * any(|look| look.eye_dome.is_some())
             + 8 * samples * usize::from(scatter::is_worthwhile(list))
             + 4 * samples * any(|look| look.silhouette.is_some()).max(has_roles)
-            + 4 * has_roles
+            + (4 + 8 * usize::from(list.globe.translucency.is_some())) * has_roles
             + 24 * usize::from(list.is_layered());
         let sorted = list.meshes.iter().flat_map(|mesh| mesh.counts().into_iter().zip(PER_COPY_AND_SPLAT));
         (list.view.size[0] * list.view.size[1]) as usize * (per_pixel + extra)

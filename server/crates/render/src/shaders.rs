@@ -41,6 +41,7 @@ const SOURCES: &[(&str, &str)] = &sources![
     "effects/flare",
     "effects/occlusion",
     "effects/tone",
+    "globe/surface",
     "mesh/deform",
     "mesh/material",
     "mesh/overlay",
@@ -87,6 +88,23 @@ features! {
     ROLLED,
     DAY_AND_NIGHT,
     SLOPES,
+    EXAGGERATED,
+    /// The globe has a second skin, for its dark side.
+    NIGHT_SKIN,
+    WATER,
+    /// The ground is coloured by its height, or with `BY_SLOPE` its steepness.
+    RAMP,
+    BY_SLOPE,
+    /// It has no normals of its own.
+    FACETED,
+    CONTOURS,
+    /// Only what is within the rectangle of translucency is drawn, or with `AROUND` the rest.
+    FRAMED,
+    AROUND,
+    /// Its depth is behind everything else's.
+    SUNK,
+    /// It is left out where an earlier depth is nearer.
+    VEIL,
 
     // Which attributes are read.
     UV, NORMALS, TANGENTS, COLORED, SLOTTED, SKINNED, MORPHED,

@@ -58,8 +58,11 @@ impl Recorder<'_> {
     /// Everything from `Pass::Tiles` on. Gives the depth of what is opaque, with one sample a pixel, if that is wanted.
     pub(crate) fn scene(&mut self, draws: &[Draw], whole: Attachments, wants_depth: bool) -> Option<TextureView> {
         let has_stencil = draws.iter().any(|(call, _)| call.variant.uses_stencil());
+        let (draws, veil) = split_at(draws, Pass::Veil);
+        let drapes = split_at(split_at(draws, Pass::Drapes).1, Pass::Moon).0;
         let (mut draws, layered) = split_at(draws, Pass::Fronts);
-        let (samples, keeps_depth) = (whole.colors[0].texture().sample_count(), wants_depth || !layered.is_empty());
+        let (samples, keeps_depth) =
+            (whole.colors[0].texture().sample_count(), wants_depth || !layered.is_empty() || !veil.is_empty());
         let reads_ground = draws.iter().any(|(call, _)| call.variant.features.has(Features::ON_GROUND));
         let format = if has_stencil { stencil_format(self.gpu) } else { DEPTH_FORMAT };
         let depth =
@@ -89,13 +92,30 @@ impl Recorder<'_> {
         }
         self.record(Attachments { is_last: !keeps_depth, ..next }, draws);
         let opaque = keeps_depth.then(|| if samples > 1 || has_stencil { self.copy_of(&depth) } else { depth })?;
-        self.layers(layered, &opaque, whole.resolved.unwrap_or(whole.colors[0]));
+        let picture = whole.resolved.unwrap_or(whole.colors[0]);
+        self.layers(layered, &opaque, picture);
+        if !veil.is_empty() {
+            self.drape_veil(veil, drapes, &opaque, picture);
+        }
         Some(opaque)
+    }
+
+    /// Translucent ground leaves no depth for drapes to find, so it is given one of its own.
+    fn drape_veil(&mut self, veil: &[Draw], drapes: &[Draw], opaque: &TextureView, picture: &TextureView) {
+        let depth = self.target(stencil_format(self.gpu), 1, Purpose::Behind);
+        self.record(Attachments { depth: Some(&depth), earlier: Some([opaque; 2]), ..Default::default() }, veil);
+        let ground = self.copy_as(Purpose::Front, &depth);
+        let onto = Attachments { colors: &[picture], depth: Some(&depth), keeps_depth: true, ..Default::default() };
+        self.record(Attachments { earlier: Some([&ground; 2]), ..onto }, drapes);
     }
 
     /// With one sample a pixel.
     fn copy_of(&mut self, depth: &TextureView) -> TextureView {
-        let (copy, call) = (self.target(DEPTH_FORMAT, 1, Purpose::Copy), copy_depth(&self.resources(), depth));
+        self.copy_as(Purpose::Copy, depth)
+    }
+
+    fn copy_as(&mut self, purpose: Purpose, depth: &TextureView) -> TextureView {
+        let (copy, call) = (self.target(DEPTH_FORMAT, 1, purpose), copy_depth(&self.resources(), depth));
         self.record(Attachments { depth: Some(&copy), ..Default::default() }, &[(&call, 0..1)]);
         copy
     }

@@ -6,8 +6,6 @@ use farglobe_protocol::frame::{self as protocol, Directional, Sunlight};
 use farglobe_protocol::{Mode, Scene};
 use glam::DVec3;
 
-use crate::select::UNDERGROUND;
-
 /// The sine of the light's height at which shadows are at their full strength.
 const FULL_SHADOWS_FROM: f64 = 0.1;
 /// A light that goes by the camera's place goes by the nearest of a grid this fine, so that shadows stand still.
@@ -42,7 +40,7 @@ pub(crate) fn shadows_of(scene: &Scene, view: &View, light: &Light) -> Option<Sh
         distance: settings.maximum_distance.0,
         darkness: 1.0 - (1.0 - settings.darkness.0) * strength,
         is_soft: settings.soft,
-        drop: drop_to(scene, view, settings.maximum_distance.0, UNDERGROUND),
+        drop: drop_to(scene, view, settings.maximum_distance.0, -scene.exaggeration().tallest_ground()),
     })
 }
 
@@ -73,7 +71,7 @@ fn drop_to(scene: &Scene, view: &View, distance: f64, floor: f64) -> f64 {
         corner.extend(1.0).length() * distance
     };
     // The ground curves away, and its triangles sag.
-    if scene.globe.show && above > 0.0 {
+    if scene.globe.is_solid() && above > 0.0 {
         1.01 * above + farthest * farthest / (2.0 * scene.body.polar_radius())
     } else {
         NO_FLOOR

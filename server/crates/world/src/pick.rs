@@ -4,15 +4,32 @@ use std::f64::consts::{PI, TAU};
 
 use farglobe_content::Styling;
 use farglobe_draw::{DrawList, MeshDraw, Owner, Surface, Touch};
-use farglobe_geo::{Place, View};
+use farglobe_geo::{Place, Ray, View};
 use farglobe_protocol::object::FeatureName;
 use farglobe_protocol::{Hit, Mode, Scene, Terrain};
 use glam::{DVec2, DVec3};
 
 use crate::globe::MAP_GROUND_DEPTH;
 
-fn is_bare(scene: &Scene) -> bool {
-    matches!(scene.globe.terrain, Terrain::Ellipsoid(_))
+/// The height of all the ground, if there is no terrain.
+fn level_of(scene: &Scene) -> Option<f64> {
+    matches!(scene.globe.terrain, Terrain::Ellipsoid(_)).then(|| scene.exaggeration().of(0.0))
+}
+
+/// Whether geometry alone can tell where a ray meets the globe.
+pub(crate) fn is_bare(scene: &Scene) -> bool {
+    level_of(scene).is_some() && scene.globe.is_solid()
+}
+
+/// Where a ray comes down to ground that has no terrain.
+fn descent(scene: &Scene, view: &View, ray: &Ray) -> Option<DVec3> {
+    let point = ray.at(view.projection.descends_to(ray, level_of(scene)?)?);
+    // The 2D map repeats.
+    view.projection.covers(if scene.mode == Mode::Map { point.with_x(0.0) } else { point }).then_some(point)
+}
+
+fn up_at(view: &View, point: DVec3) -> DVec3 {
+    view.projection.world_from_local(view.projection.unproject(point)).z_axis
 }
 
 /// False when geometry alone can answer every pick.
@@ -32,15 +49,16 @@ pub fn point_touched(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Opt
             let is_lowered = scene.mode == Mode::Map && point.z < -MAP_GROUND_DEPTH / 2.0;
             Some(point + DVec3::Z * if is_lowered { MAP_GROUND_DEPTH } else { 0.0 })
         }
-        Some(Touch { depth, .. }) if !is_bare(scene) => {
-            Some(ray.at(depth - if scene.mode == Mode::Map { MAP_GROUND_DEPTH } else { 0.0 }))
+        Some(Touch { depth, normal, .. }) if !is_bare(scene) => {
+            let point = ray.at(depth - if scene.mode == Mode::Map { MAP_GROUND_DEPTH } else { 0.0 });
+            // Not the underside, nor a skirt that shows through a cut.
+            let is_on_top = |exact: &DVec3| {
+                normal.is_some_and(|normal| normal.dot(up_at(&list.view, point)) > 0.5)
+                    || exact.distance(point) < list.view.pixel_size(depth)
+            };
+            descent(scene, &list.view, &ray).filter(is_on_top).or(Some(point))
         }
-        _ if is_bare(scene) && scene.globe.show => {
-            let projection = list.view.projection;
-            let point = ray.at(projection.descends_to(&ray, 0.0)?);
-            // The 2D map repeats.
-            projection.covers(if scene.mode == Mode::Map { point.with_x(0.0) } else { point }).then_some(point)
-        }
+        _ if is_bare(scene) => descent(scene, &list.view, &ray),
         _ => None,
     }
 }
@@ -64,10 +82,9 @@ pub fn hit(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>
 
 /// In world space, for the point that `point_touched` gave.
 pub fn normal_touched(scene: &Scene, list: &DrawList, point: DVec3, touch: Option<Touch>) -> Option<DVec3> {
-    let projection = list.view.projection;
     match touch {
         Some(Touch { surface, normal, .. }) if surface != Surface::Globe || !is_bare(scene) => normal,
-        _ => Some(projection.world_from_local(projection.unproject(point)).z_axis),
+        _ => Some(up_at(&list.view, point)),
     }
 }
 

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use farglobe_content::Demand;
 use farglobe_draw::{DrawList, Frame, Pane};
 use farglobe_geo::{Body, Ephemeris, Frustum, Place, Ray, View};
-use farglobe_protocol::{Mode, Scene, Terrain};
+use farglobe_protocol::{Mode, Scene};
 use glam::{DMat3, DVec2, DVec3};
 
 use crate::Selection;
 use crate::globe::{Heights, OpenGlobe};
 use crate::objects::{self, Staging};
 use crate::pass::{Aim, Outcome, Pass};
-use crate::select::{RaySight, UNDERGROUND, Vantage, turn_of};
+use crate::pick::is_bare;
+use crate::select::{RaySight, Vantage, turn_of};
 
 const ONE_PIXEL: [[u32; 2]; 2] = [[0; 2], [1; 2]];
 
@@ -32,9 +33,13 @@ pub struct Casting {
     pub is_partial: bool,
 }
 
+fn on_globe(scene: &Scene) -> Scene {
+    Scene { mode: Mode::Globe, morph: None, ..scene.clone() }
+}
+
 /// Whether the globe is shown or not.
 pub fn terrain_heights(scene: &Scene, places: &[Place], is_partial: bool, demand: &mut Demand) -> Outcome<Vec<f64>> {
-    let mut scene = scene.clone();
+    let mut scene = on_globe(scene);
     scene.globe.show = true;
     Pass::run(demand, Aim::within(is_partial, ONE_PIXEL), |pass| {
         let globe = OpenGlobe::new(&scene, pass);
@@ -46,8 +51,10 @@ pub fn terrain_heights(scene: &Scene, places: &[Place], is_partial: bool, demand
 impl Cast {
     /// It ends where it has surely met the globe.
     pub fn stopped(self, scene: &Scene) -> Self {
-        let lowest = if matches!(scene.globe.terrain, Terrain::Ellipsoid(_)) { 0.0 } else { UNDERGROUND };
-        let end = scene.body.globe().descends_to(&self.ray, lowest).filter(|_| scene.globe.show);
+        let exaggeration = scene.exaggeration_on_globe();
+        let lowest = if is_bare(scene) { exaggeration.of(0.0) } else { -exaggeration.tallest_ground() };
+        let end =
+            scene.body.globe().descends_to(&self.ray, lowest).filter(|_| scene.globe.show && !scene.globe.is_clipped());
         Self { length: end.map_or(self.length, |end| self.length.min(end + 1e-3)), ..self }
     }
 
@@ -75,12 +82,11 @@ pub fn select_rays(
     ephemeris: Ephemeris,
     demand: &mut Demand,
 ) -> Outcome<Selection> {
-    let scene = Arc::new(Scene { mode: Mode::Globe, morph: None, ..scene.clone() });
+    let scene = Arc::new(on_globe(scene));
     Pass::run(demand, Aim::within(casting.is_partial, ONE_PIXEL), |pass| {
         let (globe, turn) = (OpenGlobe::new(&scene, pass), turn_of(&scene, &ephemeris));
         // The bare ellipsoid is met by geometry.
-        let terrain =
-            globe.as_ref().filter(|_| casting.meets_globe && !matches!(scene.globe.terrain, Terrain::Ellipsoid(_)));
+        let terrain = globe.as_ref().filter(|_| casting.meets_globe && !is_bare(&scene));
         let pane = |(cast, x): (&Cast, u32)| {
             let mut list = DrawList::empty(cast.view(scene.body, casting.width), ephemeris);
             let mut vantage = Vantage::new(&scene, list.view, DVec3::ZERO, 0.0, 1.0, pass);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use farglobe_draw::{Bare, DrawList, Sky, fog_cover};
 use farglobe_geo::{EarthTurn, Ephemeris, Place, SidePlanes, Sphere, Sweep, View, Volume};
 use farglobe_protocol::frame::{DebugColors, Effect, NoSettings, OverrideMaterial, PassName};
-use farglobe_protocol::{Antialias, Mode, Problem, Scene, Size};
+use farglobe_protocol::{Antialias, Exaggeration, Mode, Problem, Scene, Size};
 use glam::DVec3;
 
 use crate::camera::view_of;
@@ -16,8 +16,6 @@ use crate::{debug, lighting};
 
 /// Above this there is no fog.
 const FOG_CEILING: f64 = 800_000.0;
-/// Lower than any ground: from here on there is no sky to see.
-pub(crate) const UNDERGROUND: f64 = -12_000.0;
 const MAX_MAP_COPIES_EACH_SIDE: f64 = 4.0;
 
 /// Where a scene's camera is.
@@ -38,6 +36,9 @@ pub(crate) struct Vantage {
     cropped: View,
     pub(crate) sides: SidePlanes,
     pub(crate) mode: Mode,
+    pub(crate) exaggeration: Exaggeration,
+    /// No ground is farther than this from the ellipsoid.
+    pub(crate) tallest_ground: f64,
     /// From the copy that `view` looks at to where it is drawn.
     pub(crate) shift: DVec3,
     pub(crate) fog_density: f64,
@@ -69,12 +70,15 @@ impl Vantage {
         let cropped = pass.aim.picked.or(pass.aim.part).map_or(view, |[corner, size]| view.cropped(corner, size));
         let sides = cropped.side_planes();
         let (place, mode, coarseness) = (view.place(), scene.mode, pass.aim.effort.coarseness);
+        let (exaggeration, tallest_ground) = (scene.exaggeration(), scene.exaggeration().tallest_ground());
         Self {
             view,
             place,
             cropped,
             sides,
             mode,
+            exaggeration,
+            tallest_ground,
             shift,
             fog_density,
             full_pixel_ratio,
@@ -169,6 +173,12 @@ pub(crate) fn select_view(
     pass: &mut Pass,
 ) -> DrawList {
     let mut list = settings_of(scene, view, ephemeris, pass);
+    if globe.filter(|_| scene.globe.show).is_some_and(|globe| globe.is_over(scene, view, pass)) {
+        (list.globe.is_seen_from_below, list.fog_density) = (true, 0.0);
+        if scene.globe.translucent().is_none() {
+            list.sky = Sky::default();
+        }
+    }
     let [frozen, outlined] = [&scene.debug.freeze, &scene.debug.frustum].map(|camera| {
         let seen = aim(&scene.seen_by(camera.as_ref()?), full.size, full.pixel_ratio, &ephemeris, pass).view;
         Some(View { size: view.size, pixel_ratio: view.pixel_ratio, ..seen })
@@ -201,14 +211,15 @@ fn map_copies(scene: &Scene, view: &View) -> impl Iterator<Item = DVec3> + use<>
     (copy_at(view.frustum.min.x)..=copy_at(view.frustum.max.x)).map(move |copy| DVec3::X * f64::from(copy) * width)
 }
 
-fn is_on_globe(view: &View) -> bool {
-    view.projection.is_globe() && view.place().height > UNDERGROUND
+/// Below any ground there is no sky to see.
+fn is_on_globe(scene: &Scene, view: &View) -> bool {
+    view.projection.is_globe() && view.place().height > -scene.exaggeration().tallest_ground()
 }
 
 /// CesiumJS's rule: fog thins with height, and as the camera turns from the horizon.
 fn fog_density(scene: &Scene, view: &View) -> f64 {
     let height = view.place().height;
-    scene.environment.fog.as_ref().filter(|_| is_on_globe(view) && height <= FOG_CEILING).map_or(0.0, |fog| {
+    scene.environment.fog.as_ref().filter(|_| is_on_globe(scene, view) && height <= FOG_CEILING).map_or(0.0, |fog| {
         let levelness = 1.0 - view.forward().dot(view.eye.normalize()).abs();
         fog.density.0 * 0.001 * (height / FOG_CEILING).max(1e-4).powf(-0.59) * levelness
     })
@@ -217,7 +228,7 @@ fn fog_density(scene: &Scene, view: &View) -> f64 {
 /// A list with nothing in it yet.
 fn settings_of(scene: &Scene, view: View, ephemeris: Ephemeris, pass: &Pass) -> DrawList {
     let (environment, debug, may_antialias) = (&scene.environment, &scene.debug, pass.aim.effort.may_antialias);
-    let has_sky = is_on_globe(&view) && !view.frustum.orthographic;
+    let has_sky = is_on_globe(scene, &view) && !view.frustum.orthographic;
     let sky = Sky {
         atmosphere: has_sky && environment.atmosphere,
         stars: has_sky && environment.stars,

@@ -19,7 +19,7 @@ const MAX_TILES_PER_SKIN: usize = 256;
 /// Above it, the displacement is a small part of a texel.
 const FIRST_GCJ02_LEVEL: u32 = 4;
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Layer {
     pub(super) source: Same<ImagerySource>,
     area: Rectangle,
@@ -77,6 +77,12 @@ impl Layer {
             is_gcj02: settings.gcj02,
             tone: Tone::of(settings),
         })
+    }
+
+    /// With its alpha multiplied, unless that leaves nothing of it.
+    pub fn faded(&self, by: f64) -> Option<Self> {
+        let alpha = (f64::from(self.alpha) * by).round() as u8;
+        (alpha > 0).then(|| Self { alpha, ..self.clone() })
     }
 
     /// The places where the layer is painted, each with the turn that brought it there.

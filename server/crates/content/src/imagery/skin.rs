@@ -40,6 +40,17 @@ pub enum TileSkin {
     Inherited(TileId),
 }
 
+impl TileSkin {
+    /// What it is to a child of the tile that has it.
+    pub(crate) fn handed_down_from(&self, parent: TileId) -> Self {
+        Self::Inherited(if let Self::Inherited(owner) = self { *owner } else { parent })
+    }
+
+    pub(crate) fn byte_size(&self) -> usize {
+        if let Self::Own { byte_size, .. } = self { *byte_size } else { 0 }
+    }
+}
+
 impl SkinOf {
     /// An edge is resolved afresh at every level, and so is the tile beside it, which its blur would reach.
     fn is_near_edge(&self) -> bool {
@@ -47,10 +58,7 @@ impl SkinOf {
     }
 
     async fn inherit(&self, loader: &Loader, parent: TileId) -> Result<TileSkin> {
-        Ok(match *loader.need(Self { tile: parent, ..self.clone() }).await? {
-            TileSkin::Own { .. } => TileSkin::Inherited(parent),
-            TileSkin::Inherited(owner) => TileSkin::Inherited(owner),
-        })
+        Ok(loader.need(Self { tile: parent, ..self.clone() }).await?.handed_down_from(parent))
     }
 
     fn paint(&self, pieces: Vec<Vec<(Piece, Rectangle)>>, claim: &Claim) -> Result<TileSkin> {
@@ -107,6 +115,6 @@ impl Recipe for SkinOf {
     }
 
     fn byte_size(skin: &TileSkin) -> usize {
-        if let TileSkin::Own { byte_size, .. } = skin { *byte_size } else { 0 }
+        skin.byte_size()
     }
 }

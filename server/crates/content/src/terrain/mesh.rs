@@ -31,13 +31,16 @@ fn build(terrain: &TerrainTile, tile: TileId) -> GlobeMesh {
     };
     meshopt::optimize_vertex_cache_in_place(&mut mesh.indices, mesh.posts.len());
     let Region { body, area, heights, .. } = terrain.region;
-    add_skirts(&mut mesh, (tile.geometric_error(body) * skirt_errors) as f32);
+    let (surface_index_count, skirt_depth) = (mesh.indices.len() as u32, tile.geometric_error(body) * skirt_errors);
+    add_skirts(&mut mesh, skirt_depth as f32);
 
     let center = body.point_at(area.place(0.5, 0.5, heights[0]));
     let vertices: Vec<_> = mesh.posts.iter().map(|post| vertex(post, body, &area, center)).collect();
     GlobeMesh {
         center,
         index_count: mesh.indices.len() as u32,
+        surface_index_count,
+        skirt_depth,
         byte_size: size_of_val(&vertices[..]) + size_of_val(&mesh.indices[..]),
         data: Staged::new((vertices, mesh.indices)),
     }

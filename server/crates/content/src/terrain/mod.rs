@@ -10,6 +10,7 @@ mod relief;
 mod source;
 mod triangulate;
 mod upsample;
+mod water;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -24,6 +25,7 @@ pub use mesh::MeshOf;
 pub use relief::{Relief, ReliefOf};
 use source::Kind;
 pub use source::{OpenTerrain, TerrainSource};
+pub use water::WaterOf;
 
 use crate::{Loader, Recipe, Result, Same};
 

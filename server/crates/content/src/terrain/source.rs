@@ -18,13 +18,23 @@ use crate::{Loader, Recipe, Result, Same};
 pub struct OpenTerrain {
     base: Location,
     terrain: Terrain,
+    wants_water: bool,
 }
 
 impl OpenTerrain {
     /// `None` for the ellipsoid.
     pub fn new(base: &Location, terrain: &Terrain) -> Option<Self> {
         let (url, headers) = terrain.url_and_headers()?;
-        Some(Self { base: base.for_template(url).with_headers(headers.pairs()), terrain: terrain.clone() })
+        Some(Self {
+            base: base.for_template(url).with_headers(headers.pairs()),
+            terrain: terrain.clone(),
+            wants_water: false,
+        })
+    }
+
+    /// Its tiles are asked for with their water masks.
+    pub fn with_water(self, wants_water: bool) -> Self {
+        Self { wants_water, ..self }
     }
 }
 
@@ -45,11 +55,12 @@ pub(super) enum Kind {
 pub(super) struct Layer {
     location: Location,
     pub(super) json: TerrainLayer,
+    wants_water: bool,
 }
 
 impl Layer {
     pub(super) async fn fetch(&self, loader: &Loader, tile: TileId) -> Result<Option<Body>> {
-        loader.fetch(&self.location.join(&self.json.reference(tile))?, self.json.accept()).await
+        loader.fetch(&self.location.join(&self.json.reference(tile))?, self.json.accept(self.wants_water)).await
     }
 }
 
@@ -63,8 +74,12 @@ impl Recipe for OpenTerrain {
         };
         let (kind, heights_above) = match &self.terrain {
             Terrain::Ellipsoid(_) => unreachable!("the ellipsoid has no recipe"),
-            Terrain::QuantizedMesh(own) => (open_layer(loader, &base.join(&own.url)?, false).await?, own.heights_above),
-            Terrain::Heightmap(own) => (open_layer(loader, &base.join(&own.url)?, true).await?, own.heights_above),
+            Terrain::QuantizedMesh(own) => {
+                (open_layer(loader, &base.join(&own.url)?, false, self.wants_water).await?, own.heights_above)
+            }
+            Terrain::Heightmap(own) => {
+                (open_layer(loader, &base.join(&own.url)?, true, false).await?, own.heights_above)
+            }
             Terrain::Terrarium(own) => (pictures(own, HeightCoding::Terrarium).await?, own.heights_above),
             Terrain::TerrainRgb(own) => (pictures(own, HeightCoding::TerrainRgb).await?, own.heights_above),
             Terrain::GeoTiff(own) => {
@@ -88,15 +103,16 @@ impl Recipe for OpenTerrain {
 }
 
 /// The file's `format` decides the kind. Heightmaps were often published without the file.
-async fn open_layer(loader: &Loader, named: &Location, may_lack_file: bool) -> Result<Kind> {
+async fn open_layer(loader: &Loader, named: &Location, may_lack_file: bool, wants_water: bool) -> Result<Kind> {
     let location = named.or_file_inside("layer.json", ".json");
     let layer = match loader.fetch(&location, "*/*").await? {
         Some(body) => Layer {
             location: body.location().clone(),
             json: loader.decode(body, |bytes| TerrainLayer::parse(&bytes)).await?,
+            wants_water,
         },
         None => {
-            let layer = Same(Arc::new(Layer { location, json: TerrainLayer::of_heightmaps() }));
+            let layer = Same(Arc::new(Layer { location, json: TerrainLayer::of_heightmaps(), wants_water }));
             return match may_lack_file && layer.has_a_root(loader).await? {
                 true => Ok(Kind::Heightmaps(layer)),
                 false => Err(LoadError::content(&layer.location, "not found, or empty")),
@@ -141,6 +157,11 @@ impl TerrainSource {
 
     pub fn has_normals(&self) -> bool {
         if let Kind::Meshes(layer) = &self.kind { layer.json.has_normals() } else { true }
+    }
+
+    /// Whether its tiles have water masks, and those were asked for.
+    pub fn has_water(&self) -> bool {
+        matches!(&self.kind, Kind::Meshes(layer) if layer.wants_water && layer.json.has_water())
     }
 
     pub fn credit(&self) -> &str {

@@ -36,7 +36,8 @@ async fn a_gpu_error_or_a_panic_harms_only_its_own_job() {
     let mut viewing = Viewing::new(&engine, Lane::Still);
     let mut selection = viewing.select(&earth().subject, Aim::picture(false, Effort::FULL)).await.unwrap().found;
     let no_pixels = Bitmap { width: 0, height: 0, channels: Channels::Grey, pixels: Vec::new() };
-    selection.frame.panes[0].list.globe.tiles[0].skin.as_mut().unwrap().skin = Arc::new(Staged::new(vec![no_pixels]));
+    selection.frame.panes[0].list.globe.tiles[0].skins[0][0].as_mut().unwrap().skin =
+        Arc::new(Staged::new(vec![no_pixels]));
     assert!(matches!(viewing.draw(Arc::new(selection)).await, Err(Failure::Render(_))));
     assert_eq!(engine.render(&earth(), |_| {}).await.unwrap().bytes, before);
 

@@ -102,7 +102,8 @@ impl Sky {
         let floor = distance - height - (EQUATORIAL_RADIUS - POLAR_RADIUS) * (0.25 + 0.5 * farness);
         let angle_to = |radius: f64| (radius / distance).min(1.0).asin();
         let has_ground = !list.globe.tiles.is_empty() || list.survey().is_some_and(|survey| survey.has_ground);
-        let (lowest, rings_below) = if has_ground { (angle_to(floor - 25e3), 2) } else { (0.0, 16) };
+        let (lowest, rings_below) =
+            if has_ground && !list.globe.has_gaps() { (angle_to(floor - 25e3), 2) } else { (0.0, 16) };
         let highest = if distance > floor + AIR_THICKNESS { angle_to(floor + AIR_THICKNESS) } else { PI };
         let pixels = (highest - angle_to(floor)) / list.view.pixel_size(1.0);
         let rings_above = ((pixels / 4.0) as u32).clamp(8, MAX_RINGS - 16);

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, Weak};
 
-use farglobe_draw::{DrawList, FigureRef, GlobeDraw, MeshDraw, ShapeDraw, Survey};
+use farglobe_draw::{Clipping, DrawList, FigureRef, Globe, GlobeDraw, MeshDraw, ShapeDraw, Survey};
 use farglobe_geo::{OrientedBox, View, Volume};
 use glam::{DAffine3, DMat4, DVec3};
 
@@ -18,6 +18,7 @@ pub(super) struct Casters<'a> {
     /// In all the parts of the picture.
     surveyed: &'a [Volume],
     pub(super) receivers: Vec<Volume>,
+    globe: &'a Globe,
 }
 
 /// All that decides a map.
@@ -71,7 +72,7 @@ impl<'a> Casters<'a> {
     pub(super) fn of(list: &'a DrawList) -> Self {
         let (surveyed, receivers) =
             list.survey().map(|all| (&all.casters[..], all.receivers.clone())).unwrap_or_default();
-        let mut all = Self { casters: Vec::new(), surveyed, receivers };
+        let mut all = Self { casters: Vec::new(), surveyed, receivers, globe: &list.globe };
         let mut add = |volume, caster, casts: bool, receives: bool| {
             all.casters.extend(casts.then_some((volume, caster)));
             all.receivers.extend(receives.then_some(volume));
@@ -102,6 +103,10 @@ impl<'a> Casters<'a> {
         let (mut print, sides) = (Fingerprint::default(), view.side_planes());
         print.transform(DAffine3::from_mat3_translation(view.orientation, view.eye));
         print.numbers([view.frustum.max.x, depth]);
+        if let Globe { casts: true, exaggeration, underside, clipping, .. } = self.globe {
+            print.numbers([exaggeration.scale, exaggeration.relative_height, underside.is_some().into()]);
+            print.clipping(clipping.as_ref());
+        }
         for (_, caster) in self.casters.iter().filter(|(volume, _)| sides.may_see(volume)) {
             match caster {
                 Caster::Tile(tile) => {
@@ -160,7 +165,11 @@ impl Fingerprint {
                 .map_or(DVec3::NEG_ONE, |own| DVec3::new(own.spacing.unwrap_or(0.0), own.scale, own.largest))
                 .to_array(),
         );
-        if let Some(clipping) = &look.clipping {
+        self.clipping(look.clipping.as_ref());
+    }
+
+    fn clipping(&mut self, clipping: Option<&Clipping>) {
+        if let Some(clipping) = clipping {
             self.words.extend([clipping.planes.len() as u64, clipping.is_union.into()]);
             self.numbers(clipping.planes.iter().flat_map(|plane| plane.to_array()));
             for cutout in clipping.cutout.iter() {

@@ -21,7 +21,6 @@ use tether::Tether;
 
 use crate::Ground;
 use crate::camera::focus_of;
-use crate::select::UNDERGROUND;
 
 /// The eye stays this far above the ground.
 const CLEARANCE: f64 = 2.0;
@@ -330,16 +329,14 @@ impl Pilot {
 
     fn stay_above(&mut self, ground_under: impl FnOnce(Place) -> Option<Ground>) {
         let place = self.view.place();
-        // Deep underground is where tilesets without a georeference are looked at.
-        let collides = !self.view.frustum.orthographic && place.height > UNDERGROUND;
-        let ground = collides.then(|| ground_under(place)).flatten();
+        let ground = (!self.view.frustum.orthographic).then(|| ground_under(place)).flatten();
         self.settling_until = match ground {
             Some(Ground { is_loaded: false, .. }) if self.has_moved => self.now + SETTLING_SECONDS,
             Some(Ground { is_loaded: false, .. }) => self.settling_until,
             _ => self.now,
         };
         self.ground = ground.map_or(0.0, |ground| ground.height);
-        if ground.is_some() && place.height < self.ground + CLEARANCE - 1e-6 {
+        if ground.is_some_and(|ground| ground.stops_cameras) && place.height < self.ground + CLEARANCE - 1e-6 {
             self.show(self.view.placed(Place { height: self.ground + CLEARANCE, ..place }, self.view.local_rotation()));
         }
     }

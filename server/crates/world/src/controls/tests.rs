@@ -36,7 +36,8 @@ impl Rig {
         for _ in 0..((seconds * 100.0).round() as u32).max(1) {
             self.now += seconds.min(0.01);
             self.pilot.catch_up(self.now);
-            if let Some(view) = self.pilot.settle(|_| Some(Ground { height: 0.0, is_loaded: true })) {
+            let stops_cameras = self.document.scene().globe.underground.is_none();
+            if let Some(view) = self.pilot.settle(|_| Some(Ground { height: 0.0, is_loaded: true, stops_cameras })) {
                 self.document = self.document.seen_by(camera_of(self.document.scene(), &view)).unwrap();
             }
         }
@@ -189,6 +190,14 @@ fn a_flick_coasts_to_rest_and_a_press_stops_it() {
     rig.finger(0, "down", FROM);
     rig.wait(3.0);
     assert!((rig.view().eye.x - 500.0).abs() < 1.0);
+}
+
+#[test]
+fn the_eye_sinks_through_ground_that_lets_it() {
+    let mut rig = Rig::new(&json!({"camera": {"position": [0, 0, 10]}, "globe": {"underground": true}}));
+    rig.send(json!({"type": "keys", "held": ["down"]}));
+    rig.wait(1.0);
+    assert!((rig.pose().position[2] + 10.0).abs() < 0.01, "near the ground it moves 20 m a second");
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use std::f64::consts::{PI, TAU};
 
 use farglobe_content::{Demand, OpenTerrain, Same, Slot, TerrainAt};
-use farglobe_geo::{Body, Place, Rectangle, Tiling};
-use farglobe_protocol::{Scene, Terrain};
+use farglobe_geo::{Place, Rectangle, Tiling};
+use farglobe_protocol::Scene;
 
 use super::walk::DEEPEST_LEVEL;
 
@@ -17,20 +17,23 @@ pub struct Ground {
     pub height: f64,
     /// Otherwise `height` errs on the low side, and is worth asking for again.
     pub is_loaded: bool,
+    pub stops_cameras: bool,
 }
 
-/// `None` if the globe is hidden.
+/// `None` if the globe is hidden, or far above: deep inside it is where tilesets without a georeference are looked at.
 pub fn ground_under(scene: &Scene, place: Place, demand: &mut Demand) -> Option<Ground> {
     demand.begin_pass();
-    let ground = scene.globe.show.then(|| descend(scene.body, &scene.globe.terrain, place, demand));
+    let is_there = scene.globe.show && place.height > -scene.exaggeration().tallest_ground();
+    let ground = is_there.then(|| descend(scene, place, demand));
     demand.end_pass();
     ground
 }
 
-fn descend(body: Body, terrain: &Terrain, place: Place, demand: &mut Demand) -> Ground {
-    let ellipsoid = Ground { height: 0.0, is_loaded: true };
-    let Some(recipe) = OpenTerrain::new(&demand.base(), terrain) else { return ellipsoid };
-    let source = match demand.get(&recipe, 0.0) {
+fn descend(scene: &Scene, place: Place, demand: &mut Demand) -> Ground {
+    let (body, exaggeration, stops_cameras) = (scene.body, scene.exaggeration(), scene.globe.underground.is_none());
+    let ellipsoid = Ground { height: exaggeration.of(0.0), is_loaded: true, stops_cameras };
+    let Some(recipe) = OpenTerrain::new(&demand.base(), &scene.globe.terrain) else { return ellipsoid };
+    let source = match demand.get(&recipe.with_water(scene.globe.water), 0.0) {
         Slot::Ready(source) => Some(Same(source)),
         Slot::Pending => return Ground { is_loaded: false, ..ellipsoid },
         Slot::Failed(_) => return ellipsoid,
@@ -43,12 +46,13 @@ fn descend(body: Body, terrain: &Terrain, place: Place, demand: &mut Demand) -> 
         is_loaded = !matches!(slot, Slot::Pending);
         let Some(terrain) = slot.ready() else { break };
         let is_enough = !terrain.is_from_source() && tile.level > 0
-            || place.height - terrain.region.heights[1] > MARGIN_IN_ERRORS * tile.geometric_error(body);
+            || place.height
+                > exaggeration.of(terrain.region.heights[1] + MARGIN_IN_ERRORS * tile.geometric_error(body));
         finest = Some(terrain);
         if is_enough {
             break;
         }
     }
     let height = finest.map_or(0.0, |tile| if is_loaded { tile.height_at(place) } else { tile.region.heights[0] });
-    Ground { height, is_loaded }
+    Ground { height: exaggeration.of(height), is_loaded, stops_cameras }
 }

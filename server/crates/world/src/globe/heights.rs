@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use farglobe_content::{Relief, ReliefOf, TerrainAt};
 use farglobe_geo::{Place, Rectangle, TileId, Tiling};
+use farglobe_protocol::Exaggeration;
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
 use super::OpenGlobe;
-use super::walk::{DEEPEST_LEVEL, is_too_coarse, shape_urgency};
+use super::walk::{DEEPEST_LEVEL, is_too_coarse, raised, shape_urgency};
 use crate::pass::Pass;
 use crate::select::Vantage;
 
@@ -17,21 +18,29 @@ pub(crate) struct Heights<'a> {
     globe: Option<&'a OpenGlobe<'a>>,
     /// With none, the finest that the source has.
     vantage: Option<&'a Vantage>,
+    exaggeration: Exaggeration,
     /// For each tile: its surface if that has been asked for and has loaded, and whether to go deeper.
     steps: FxHashMap<TileId, (Option<Arc<Relief>>, bool)>,
 }
 
 impl<'a> Heights<'a> {
     pub(crate) fn new(globe: Option<&'a OpenGlobe<'a>>, vantage: Option<&'a Vantage>) -> Self {
-        Self { globe: globe.filter(|globe| globe.terrain.is_some()), vantage, steps: FxHashMap::default() }
+        let of = |globe: &OpenGlobe| vantage.map_or(globe.scene.exaggeration(), |vantage| vantage.exaggeration);
+        let exaggeration = globe.map(of).unwrap_or_default();
+        Self {
+            globe: globe.filter(|globe| globe.terrain.is_some()),
+            vantage,
+            exaggeration,
+            steps: FxHashMap::default(),
+        }
     }
 
     pub(crate) fn are_all_zero(&self) -> bool {
-        self.globe.is_none()
+        self.globe.is_none() && self.exaggeration.of(0.0) == 0.0
     }
 
     pub(crate) fn under(&mut self, place: Place, pass: &mut Pass) -> f64 {
-        let Some(globe) = self.globe else { return 0.0 };
+        let Some(globe) = self.globe else { return self.exaggeration.of(0.0) };
         let (longitude, latitude) = ((place.longitude + PI).rem_euclid(TAU) - PI, place.latitude);
         let spot = Rectangle::new([longitude, latitude, longitude, latitude]);
         let mut finest = None;
@@ -47,7 +56,7 @@ impl<'a> Heights<'a> {
             let point = DVec2::new((longitude - area.west) / area.width(), (latitude - area.south) / area.height());
             self.steps[&tile].0.as_ref()?.height_at(point.as_vec2())
         };
-        finest.and_then(height).map_or(0.0, f64::from)
+        self.exaggeration.of(finest.and_then(height).map_or(0.0, f64::from))
     }
 }
 
@@ -57,7 +66,8 @@ fn step(globe: &OpenGlobe, tile: TileId, vantage: Option<&Vantage>, pass: &mut P
     let Some(terrain) = pass.need(&globe.terrain_member, &recipe, urgency).ready() else { return (None, false) };
     let descends = match vantage {
         Some(vantage) => {
-            is_too_coarse(globe.scene, vantage, tile, terrain.region.distance(&vantage.view, vantage.place))
+            let distance = raised(&terrain.region, vantage).distance(&vantage.view, vantage.place);
+            is_too_coarse(globe.scene, vantage, tile, distance)
         }
         None => tile.level < DEEPEST_LEVEL && (terrain.is_from_source() || tile.level == 0),
     };

@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use farglobe_content::{ImagerySource, Layer, Layers, LoadError, OpenImagery, Same};
 use farglobe_protocol::Scene;
-use farglobe_protocol::imagery::{Imagery, Settings};
+use farglobe_protocol::imagery::{Imagery, Settings, Split};
 
 use super::FIRST;
 use crate::pass::{Member, Pass};
 
-/// The layers that have opened, if any, and the member that their tiles are loaded for.
-pub(super) fn open(scene: &Scene, pass: &mut Pass) -> (Option<Arc<Layers>>, Member) {
+/// What each of a tile's skins is made of, laid out as those are. `None` for a skin that is not needed.
+pub(super) type Wardrobe = [[Option<Arc<Layers>>; 2]; 2];
+
+/// The layers that have opened, and the member that their tiles are loaded for.
+pub(super) fn open(scene: &Scene, pass: &mut Pass) -> (Wardrobe, Member) {
     let globe = &scene.globe;
     let (layers, member) = open_layers(scene, "globe.imagery", &globe.imagery, true, pass);
-    let layers = Vec::from_iter(layers.into_iter().map(|(layer, _)| layer));
-    let [r, g, b, _] = globe.base_color.0;
-    ((!layers.is_empty()).then(|| Arc::new(Layers { base_color: [r, g, b], layers })), member)
+    (wardrobe(globe, &layers), member)
 }
 
 /// `field` names the list.
@@ -46,6 +47,25 @@ pub(crate) fn open_layers<'a>(
         .reduce(|a, b| Member { field: field.into(), url: format!("{} or {}", a.url, b.url) })
         .unwrap_or(Member { field: String::new(), url: String::new() });
     (layers, member)
+}
+
+fn wardrobe(globe: &farglobe_protocol::Globe, layers: &[(Layer, &Settings)]) -> Wardrobe {
+    let [r, g, b, _] = globe.base_color.0;
+    let seen_on = |side: Split| {
+        let own = layers.iter().filter(|(_, settings)| [Split::None, side].contains(&settings.split));
+        let faded = |alpha: fn(&Settings) -> f64| {
+            let layers = own.clone().filter_map(|(layer, settings)| layer.faded(alpha(settings))).collect();
+            Arc::new(Layers { base_color: [r, g, b], layers })
+        };
+        let day = faded(|settings| settings.day_alpha.0);
+        let night = Some(faded(|settings| settings.night_alpha.0)).filter(|night| globe.lighting && *night != day);
+        [Some(day).filter(|day| night.is_some() || !day.layers.is_empty()), night]
+    };
+    [seen_on(Split::Left), if is_split(globe) { seen_on(Split::Right) } else { [None, None] }]
+}
+
+pub(super) fn is_split(globe: &farglobe_protocol::Globe) -> bool {
+    globe.imagery.iter().any(|layer| layer.settings.split != Split::None && Layer::is_seen(&layer.settings))
 }
 
 fn source_of(imagery: &Imagery, scene: &Scene, member: &Member, pass: &mut Pass) -> Option<Arc<ImagerySource>> {

@@ -7,17 +7,18 @@ mod placing;
 mod terrain;
 mod walk;
 
-use std::sync::Arc;
-
-use farglobe_content::{Layers, Same, TerrainSource};
-use farglobe_draw::Lighting;
+use farglobe_content::{LoadError, Same, TerrainSource};
+use farglobe_draw::{Clipping, Lighting};
+use farglobe_geo::View;
 use farglobe_protocol::{Mode, Scene};
+use glam::{DMat4, DVec3};
 
 pub use ground::{Ground, ground_under};
 pub(crate) use heights::Heights;
 pub(crate) use imagery::open_layers;
 pub(crate) use walk::MAP_GROUND_DEPTH;
 
+use crate::objects::clipping::clipping;
 use crate::pass::{Member, Pass};
 use crate::select::Vantage;
 
@@ -28,8 +29,7 @@ pub(crate) struct OpenGlobe<'a> {
     scene: &'a Scene,
     terrain: Option<Same<TerrainSource>>,
     terrain_member: Member,
-    /// `None` if there is no layer to show.
-    layers: Option<Arc<Layers>>,
+    layers: imagery::Wardrobe,
     imagery_member: Member,
 }
 
@@ -37,7 +37,7 @@ impl<'a> OpenGlobe<'a> {
     /// `None` if it is hidden, or not worth walking until its sources have opened.
     pub(crate) fn new(scene: &'a Scene, pass: &mut Pass) -> Option<Self> {
         let globe = Some(&scene.globe).filter(|globe| globe.show)?;
-        let (terrain, terrain_member) = terrain::open(&globe.terrain, pass);
+        let (terrain, terrain_member) = terrain::open(globe, pass);
         let (layers, imagery_member) = imagery::open(scene, pass);
         (pass.aim.stand_ins || pass.report.is_complete()).then_some(Self {
             scene,
@@ -46,6 +46,25 @@ impl<'a> OpenGlobe<'a> {
             layers,
             imagery_member,
         })
+    }
+
+    /// Whether a camera that may go underground has. `shown` is the scene as that camera shows it.
+    pub(crate) fn is_over(&self, shown: &Scene, view: View, pass: &mut Pass) -> bool {
+        shown.globe.underground.is_some() && shown.mode != Mode::Map && view.projection.covers(view.eye) && {
+            let vantage = Vantage::new(shown, view, DVec3::ZERO, 0.0, 1.0, pass);
+            Heights::new(Some(self), Some(&vantage)).under(vantage.place, pass) > vantage.place.height
+        }
+    }
+
+    fn clipping(&self, pass: &mut Pass) -> Option<Clipping> {
+        let globe = Some(&self.scene.globe).filter(|globe| globe.is_clipped())?;
+        let origin = globe.clipping_origin.map(|place| place.on_earth());
+        let frame = origin.map_or(DMat4::IDENTITY, |place| {
+            DMat4::from_mat3_translation(place.ecef_from_local(), self.scene.body.point_at(place))
+        });
+        let made = clipping(self.scene.body, globe.clipping_planes.as_ref(), globe.clipping_polygons.as_ref(), &frame);
+        let member = Member { field: "globe.clippingPolygons".into(), url: String::new() };
+        pass.check(&member, made.map_err(|cause| LoadError::content("polygons", cause)))?
     }
 
     pub(crate) fn select(&self, vantage: &Vantage, pass: &mut Pass, out: &mut farglobe_draw::Globe) {
@@ -58,6 +77,19 @@ impl<'a> OpenGlobe<'a> {
             (true, Some(terrain)) if terrain.has_normals() => Lighting::Slopes,
             (true, _) => Lighting::DayAndNight,
         };
-        walk::walk(self, vantage, pass, &mut out.tiles);
+        let globe = &self.scene.globe;
+        out.exaggeration = vantage.exaggeration;
+        out.has_normals = self.terrain.as_ref().is_none_or(|terrain| terrain.has_normals());
+        out.split = (imagery::is_split(globe) && pass.aim.picked.is_none()).then_some(self.scene.split_position.0);
+        (out.ramp, out.contours) = (globe.ramp.clone(), globe.contours);
+        // A ray stops at the ground, however clear that is.
+        out.translucency = globe.translucent().filter(|_| vantage.ray.is_none());
+        let is_open = out.is_seen_from_below || globe.is_clipped() || vantage.ray.is_some();
+        out.underside = match out.translucency {
+            Some(_) => Some(globe.underground.unwrap_or_default()),
+            None => globe.underground.filter(|_| is_open),
+        };
+        out.clipping = out.clipping.take().or_else(|| self.clipping(pass));
+        walk::walk(self, vantage, pass, out);
     }
 }

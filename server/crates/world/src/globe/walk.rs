@@ -1,9 +1,11 @@
 //! Descending the globe's quadtree to the tiles that a view draws.
 
+use std::array::from_fn;
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use farglobe_content::{MeshOf, Same, SkinOf, Slot, TerrainAt, TerrainSource, TileSkin, Urgency};
-use farglobe_draw::{GlobeDraw, Skin, SkinWindow, fog_cover};
+use farglobe_content::{MeshOf, Same, SkinOf, Slot, TerrainAt, TerrainSource, TileSkin, Urgency, WaterOf};
+use farglobe_draw::{Clipping, Globe, GlobeDraw, Skin, SkinWindow, fog_cover};
 use farglobe_geo::{Horizon, Region, TileId, Volume};
 use farglobe_protocol::{Mode, Scene};
 use glam::{DMat4, DVec3};
@@ -22,29 +24,33 @@ pub(crate) const MAP_GROUND_DEPTH: f64 = 50_000.0;
 
 /// A skin and the tile that it was made for.
 type OwnedSkin = (TileId, Arc<Skin>);
+/// As in `GlobeDraw`.
+type Skins = [[Option<OwnedSkin>; 2]; 2];
 
 struct Walk<'a, 'b> {
     globe: &'a OpenGlobe<'a>,
     terrain: Option<Same<TerrainSource>>,
     vantage: &'a Vantage,
     horizon: Option<Horizon>,
+    clipping: Option<&'a Clipping>,
     pass: &'a mut Pass<'b>,
     draws: &'a mut Vec<GlobeDraw>,
 }
 
-pub(super) fn walk(globe: &OpenGlobe, vantage: &Vantage, pass: &mut Pass, draws: &mut Vec<GlobeDraw>) {
+pub(super) fn walk(globe: &OpenGlobe, vantage: &Vantage, pass: &mut Pass, out: &mut Globe) {
     let mut walk = Walk {
         globe,
         terrain: None,
         vantage,
-        horizon: Horizon::of(&vantage.view).filter(|_| vantage.ray.is_none()),
+        horizon: Horizon::of(&vantage.view).filter(|_| vantage.ray.is_none() && out.underside.is_none()),
+        clipping: out.clipping.as_ref(),
         pass,
-        draws,
+        draws: &mut out.tiles,
     };
     for root in TileId::ROOTS {
         walk.terrain = globe.terrain.clone();
-        if !walk.visit(root, [0.0; 2], None) && walk.pass.aim.stand_ins && walk.terrain.take().is_some() {
-            walk.visit(root, [0.0; 2], None);
+        if !walk.visit(root, [0.0; 2], &Skins::default()) && walk.pass.aim.stand_ins && walk.terrain.take().is_some() {
+            walk.visit(root, [0.0; 2], &Skins::default());
         }
     }
 }
@@ -75,7 +81,30 @@ pub(super) fn is_too_coarse(scene: &Scene, vantage: &Vantage, tile: TileId, dist
     tile.level < DEEPEST_LEVEL && error >= scene.globe.maximum_screen_space_error
 }
 
+/// With its heights as they are drawn.
+pub(super) fn raised<'a>(region: &'a Region, vantage: &Vantage) -> Cow<'a, Region> {
+    match vantage.exaggeration.is_on() {
+        true => Cow::Owned(Region::new(
+            region.body,
+            region.area,
+            region.heights.map(|height| vantage.exaggeration.of(height)),
+        )),
+        false => Cow::Borrowed(region),
+    }
+}
+
+fn in_ecef(region: &Region) -> Volume {
+    Volume::Box(region.bounds(region.body.globe()))
+}
+
 impl Walk<'_, '_> {
+    fn is_cut_away(&self, region: &Region) -> bool {
+        self.clipping.is_some_and(|clipping| {
+            clipping.hides(&in_ecef(region))
+                || clipping.cutout.as_ref().is_some_and(|own| own.is_inverse && !own.may_touch(&in_ecef(region)))
+        })
+    }
+
     fn terrain_at(&self, tile: TileId) -> TerrainAt {
         TerrainAt { source: self.terrain.clone(), tile, body: self.globe.scene.body }
     }
@@ -88,8 +117,8 @@ impl Walk<'_, '_> {
             || self.globe.scene.globe.shadows.casts() && vantage.may_be_shaded_by(&bounds)
     }
 
-    /// True if all that can be seen of the tile is drawn. `stand_in` is the nearest ancestor's skin that is loaded.
-    fn visit(&mut self, tile: TileId, parent_heights: [f64; 2], stand_in: Option<&OwnedSkin>) -> bool {
+    /// True if all that can be seen of the tile is drawn. `spares` are the nearest ancestors' skins that are loaded.
+    fn visit(&mut self, tile: TileId, parent_heights: [f64; 2], spares: &Skins) -> bool {
         if !self.pass.may_visit(&self.globe.terrain_member) {
             return false;
         }
@@ -101,14 +130,14 @@ impl Walk<'_, '_> {
                 return false;
             }
         };
-        let (region, stand_ins) = (&terrain.region, self.pass.aim.stand_ins);
+        let (region, stand_ins) = (&raised(&terrain.region, self.vantage), self.pass.aim.stand_ins);
         let distance = region.distance(&self.vantage.view, self.vantage.place);
         let urgency = urgency(tile, distance);
         if stand_ins {
             // Also when out of sight: turning towards a tile should not send its siblings back to their parent.
             self.pass.hint(&MeshOf(self.terrain_at(tile)), urgency);
         }
-        if !self.is_visible(region, distance) {
+        if !self.is_visible(region, distance) || self.is_cut_away(region) {
             return true;
         }
 
@@ -117,16 +146,16 @@ impl Walk<'_, '_> {
             Some(_) => tile.level == DEEPEST_LEVEL || tile.level >= LEVEL_WITHOUT_SAG && !terrain.is_from_source(),
             None => !is_too_coarse(self.globe.scene, self.vantage, tile, distance),
         };
-        let skin = (is_leaf || stand_ins).then(|| self.skin(tile, urgency, is_leaf)).flatten();
-        let skin = skin.as_ref().or(stand_in);
+        let skins = if is_leaf || stand_ins { self.skins(tile, urgency, is_leaf, spares) } else { Skins::default() };
         if !is_leaf {
-            let is_covered = tile.children().map(|child| self.visit(child, region.heights, skin)) == [true; 4];
+            let is_covered = tile.children().map(|child| self.visit(child, region.heights, &skins)) == [true; 4];
             if is_covered || !stand_ins {
                 return is_covered;
             }
             self.draws.truncate(first_draw);
-            self.skin(tile, urgency, true);
+            self.skins(tile, urgency, true, spares);
         }
+        let water = self.water(tile, urgency).map(|mask| window(&mask, tile));
         let Some(mesh) = self.pass.need(&self.globe.terrain_member, &MeshOf(self.terrain_at(tile)), urgency).ready()
         else {
             return false;
@@ -138,7 +167,9 @@ impl Walk<'_, '_> {
         self.draws.push(GlobeDraw {
             mesh,
             world_from_mesh: moved * placed,
-            skin: skin.map(|skin| window(skin, tile)),
+            skins: skins.map(|side| side.map(|skin| skin.map(|skin| window(&skin, tile)))),
+            water,
+            may_be_cut: self.clipping.is_some_and(|clipping| clipping.may_cut(&in_ecef(region))),
             bounds: region.bounds(projection).transformed(&moved),
             area: region.area,
             heights: region.heights,
@@ -161,14 +192,27 @@ impl Walk<'_, '_> {
         {
             for child in tile.children() {
                 let known = self.pass.hint(&self.terrain_at(child), shape_urgency(child)).ready();
-                self.look_ahead(child, known.map_or(heights, |terrain| terrain.region.heights));
+                self.look_ahead(child, known.map_or(heights, |terrain| raised(&terrain.region, self.vantage).heights));
             }
         }
     }
 
-    fn skin(&mut self, tile: TileId, urgency: Urgency, is_needed: bool) -> Option<OwnedSkin> {
-        let recipe = SkinOf { layers: self.globe.layers.clone()?, tile, tolerant: false };
-        self.follow(recipe, urgency, is_needed)
+    fn skins(&mut self, tile: TileId, urgency: Urgency, is_needed: bool, spares: &Skins) -> Skins {
+        from_fn(|side| {
+            from_fn(|time| {
+                let recipe = SkinOf { layers: self.globe.layers[side][time].clone()?, tile, tolerant: false };
+                self.follow(recipe, urgency, is_needed).or_else(|| spares[side][time].clone())
+            })
+        })
+    }
+
+    fn water(&mut self, tile: TileId, urgency: Urgency) -> Option<OwnedSkin> {
+        self.terrain.as_ref().filter(|terrain| terrain.has_water() && self.pass.aim.picked.is_none())?;
+        let mask = self.pass.need(&self.globe.terrain_member, &WaterOf(self.terrain_at(tile)), urgency).ready()?;
+        match Option::as_ref(&mask)? {
+            TileSkin::Own { skin, .. } => Some((tile, skin.clone())),
+            TileSkin::Inherited(owner) => self.water(*owner, urgency),
+        }
     }
 
     fn follow(&mut self, recipe: SkinOf, urgency: Urgency, is_needed: bool) -> Option<OwnedSkin> {

@@ -1,8 +1,8 @@
-//! An object's clipping planes and polygons, prepared for drawing.
+//! Clipping planes and polygons, prepared for drawing.
 
 use farglobe_draw::{Clipping, Cutout};
 use farglobe_geo::{Body, Place};
-use farglobe_protocol::object::{ClippingPlane, ClippingPolygons, Content};
+use farglobe_protocol::object::{ClippingPlane, ClippingPlanes, ClippingPolygons};
 use glam::{DMat4, DVec2, DVec3};
 
 const MAX_STRIPS: usize = 1024;
@@ -12,14 +12,14 @@ const MAX_EDGES_IN_A_STRIP: usize = 512;
 const LEAST_NEARNESS: f64 = 0.1736;
 
 /// The planes are in the coordinates that `ecef_from_local` places.
-pub(super) fn clipping(body: Body, object: &Content, ecef_from_local: &DMat4) -> Result<Option<Clipping>, String> {
-    let cutout = object
-        .clipping_polygons
-        .as_ref()
-        .filter(|all| !all.polygons.is_empty())
-        .map(|all| cutout(body, all))
-        .transpose()?;
-    let Some(planes) = &object.clipping_planes else {
+pub(crate) fn clipping(
+    body: Body,
+    planes: Option<&ClippingPlanes>,
+    polygons: Option<&ClippingPolygons>,
+    ecef_from_local: &DMat4,
+) -> Result<Option<Clipping>, String> {
+    let cutout = polygons.filter(|all| !all.polygons.is_empty()).map(|all| cutout(body, all)).transpose()?;
+    let Some(planes) = planes else {
         return Ok(cutout.map(|cutout| Clipping {
             planes: Vec::new(),
             is_union: false,

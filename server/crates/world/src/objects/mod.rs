@@ -1,7 +1,7 @@
 //! The scene's objects.
 
 mod checking;
-mod clipping;
+pub(crate) mod clipping;
 mod draping;
 mod fit;
 mod model;
@@ -9,6 +9,7 @@ mod placement;
 mod shapes;
 mod showing;
 mod staging;
+mod stretching;
 mod tileset;
 mod vector;
 mod warming;

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use farglobe_content::{Content, ContentAt, LoadError, Painting, Piece, Slot, Styling, Urgency};
 use farglobe_draw::{Attenuation, Look, MeshDraw, product};
 use farglobe_formats::{Entity, Model, Pose};
-use farglobe_geo::Body;
+use farglobe_geo::{Body, Volume};
 use farglobe_protocol::object::{self as protocol, AnimationName, ColorBlendMode};
-use farglobe_protocol::{Color, Time};
+use farglobe_protocol::{Color, Exaggeration, Time};
 use glam::{DAffine3, DMat4, DVec3};
 
 use super::clipping::clipping;
 use super::draping::Draping;
 use super::placement::is_on;
 use super::staging::{Item, Staging};
+use super::stretching::stretch;
 use crate::pass::{Member, Pass};
 use crate::select::Vantage;
 
@@ -25,6 +26,7 @@ pub(super) struct Showing<'a> {
     pub(super) object: &'a protocol::Content,
     pub(super) member: Member,
     pub(super) look: Arc<Look>,
+    pub(super) exaggeration: Exaggeration,
     time: Time,
     draping: Option<Draping>,
 }
@@ -83,8 +85,13 @@ impl<'a> Showing<'a> {
         pass.report.is_timed |= object.animation.is_some() || variables.any(|name| name == "tiles3d_tileset_time");
         let or = |color: Option<Color>, usual| color.map_or(usual, |color| color.0);
         let points = &object.point_cloud_shading;
-        let clipping =
-            clipping(staging.scene.body, object, clipping_frame).map_err(|cause| LoadError::content("polygons", cause));
+        let clipping = clipping(
+            staging.scene.body,
+            object.clipping_planes.as_ref(),
+            object.clipping_polygons.as_ref(),
+            clipping_frame,
+        )
+        .map_err(|cause| LoadError::content("polygons", cause));
         let look = Look {
             owner: item.owner(),
             is_tileset: matches!(item.object.kind, protocol::Kind::Tileset(..)),
@@ -117,9 +124,12 @@ impl<'a> Showing<'a> {
                 failed => pass.check(&member.sibling("clippingPolygons"), failed)?,
             },
         };
+        // What stands on the ground has risen with it already.
+        let is_stretched = look.is_tileset && object.spot.height_reference == protocol::HeightReference::None;
+        let exaggeration = if is_stretched { staging.scene.exaggeration() } else { Exaggeration::default() };
         let draping = (!object.imagery.is_empty())
             .then(|| Draping::new(staging.scene, &member.sibling("imagery").field, &object.imagery, pass));
-        Some(Self { draping: draping.flatten(), object, member, look: Arc::new(look), time })
+        Some(Self { draping: draping.flatten(), object, member, look: Arc::new(look), exaggeration, time })
     }
 
     /// True if all of it is drawn.
@@ -165,12 +175,14 @@ impl<'a> Showing<'a> {
             ecef_from_model.transform_point3(model.sphere.center),
         ));
         let world_from_ecef = DAffine3::from_mat4(DMat4::from_translation(vantage.shift) * carry);
+        let stretch =
+            stretch(self.exaggeration, || Volume::Sphere(model.sphere).transformed(&ecef_from_model).sphere());
         let (points, [error, largest]) = (&self.object.point_cloud_shading, site.spacing);
         let mut draw = MeshDraw {
             pose: self.pose(&model, site.is_tile, pass)?,
             model,
             instances: piece.instances.clone(),
-            world_from_piece: world_from_ecef * DAffine3::from_mat4(site.ecef_from_tile),
+            world_from_piece: world_from_ecef * DAffine3::from_mat4(stretch * site.ecef_from_tile),
             piece_from_model: DAffine3::from_mat4(piece_from_model),
             ecef_from_world: world_from_ecef.inverse(),
             look: self.look.clone(),

@@ -14,6 +14,7 @@ use super::placement::{Placing, frame_at, is_on};
 use super::shapes::Ground;
 use super::showing::{Showing, Site, open, pivot};
 use super::staging::{Item, Staging};
+use super::stretching::stretched;
 use crate::pass::Pass;
 use crate::select::Vantage;
 
@@ -76,7 +77,11 @@ impl<'a> OpenTileset<'a> {
 
     pub(super) fn sphere(&self) -> Sphere {
         let root = &self.linked().tileset.root;
-        root.bounds.in_ecef(self.body, &self.placement, &transform_of(root, &self.placement)).sphere()
+        self.in_ecef(&root.bounds, &transform_of(root, &self.placement)).sphere()
+    }
+
+    fn in_ecef(&self, bounds: &Bounds, transform: &DMat4) -> Volume {
+        stretched(self.showing.exaggeration, bounds.in_ecef(self.body, &self.placement, transform))
     }
 
     pub(super) fn select(
@@ -198,7 +203,7 @@ impl Walk<'_, '_> {
             return false;
         }
         let transform = transform_of(tile, &parent.transform);
-        let in_ecef = tile.bounds.in_ecef(self.open.body, &self.open.placement, &transform);
+        let in_ecef = self.open.in_ecef(&tile.bounds, &transform);
         let volume = self.in_world(in_ecef, &transform);
         let distance = volume.distance(self.vantage.view.eye);
         let scale = (0..3).map(|i| transform.col(i).length()).fold(0.0, f64::max);
@@ -288,9 +293,7 @@ impl Walk<'_, '_> {
     fn is_requested(&self, tile: &Tile, parent_transform: &DMat4) -> bool {
         tile.request_bounds().is_none_or(|bounds| {
             let transform = transform_of(tile, parent_transform);
-            self.in_world(bounds.in_ecef(self.open.body, &self.open.placement, &transform), &transform)
-                .distance(self.vantage.view.eye)
-                < 1e-6
+            self.in_world(self.open.in_ecef(bounds, &transform), &transform).distance(self.vantage.view.eye) < 1e-6
         })
     }
 
@@ -303,7 +306,7 @@ impl Walk<'_, '_> {
                     self.enter(&recipe, inner, &Inherited { must_earn_place: false, ..*own })
                 }
                 Some(Content::Pieces { pieces, name }) => {
-                    let in_ecef = node.tile.bounds.in_ecef(open.body, &open.placement, &own.transform);
+                    let in_ecef = open.in_ecef(&node.tile.bounds, &own.transform);
                     self.grounds.push(ground_of(open.body, &in_ecef));
                     if open.is_marked {
                         self.pass.marks.push((self.in_world(in_ecef, &own.transform), link.uri.clone()));

@@ -217,8 +217,7 @@ impl Gathering<'_> {
         let Projection::Rolled(_) = projection else { return Some(figure) };
         let sphere = Volume::Sphere(bent_sphere(&figure, projection));
         let sphere = sphere.transformed(&self.moved(item, DAffine3::IDENTITY).into()).sphere();
-        let lift =
-            if staging.heights.are_all_zero() && !as_drape { 0.0 } else { 2.0 * staging.scene.body.tallest_ground() };
+        let lift = if staging.heights.are_all_zero() && !as_drape { 0.0 } else { 2.0 * self.vantage.tallest_ground };
         self.may_see(Sphere { radius: sphere.radius + lift, ..sphere }, 1000.0, true).then_some(())?;
         claimed(staging, item, |_, _| Ok(bend(&figure, projection)))
     }
@@ -229,7 +228,7 @@ impl Gathering<'_> {
         let mut placement = DAffine3::IDENTITY;
         if reference != HeightReference::None && !is_drape {
             let sphere = sphere_of(&figure, &self.moved(item, DAffine3::from_translation(figure.origin)));
-            let anywhere = Sphere { radius: sphere.radius + 2.0 * staging.scene.body.tallest_ground(), ..sphere };
+            let anywhere = Sphere { radius: sphere.radius + 2.0 * self.vantage.tallest_ground, ..sphere };
             (self.may_see(anywhere, 1000.0, true) || self.vantage.may_be_shaded_by(&Volume::Sphere(anywhere)))
                 .then_some(())?;
             match (on_ground(staging, shape), shape.form.extent()) {
@@ -292,7 +291,7 @@ impl Gathering<'_> {
             _ => (None, None),
         };
         let [width, outline_width] = [width, faces.outline_width].map(|width| width.map_or(1.0, |pixels| pixels.0));
-        let reach = bounds.radius + if placed.is_drape { staging.scene.body.tallest_ground() } else { 0.0 };
+        let reach = bounds.radius + if placed.is_drape { self.vantage.tallest_ground } else { 0.0 };
         let shows_through = coat.depth_fail_material.is_some() || coat.render_state.is_some();
         let (shadows, is_solid) = (item.shadows(), !placed.is_drape && coat.classification_type.is_none());
         let casts = shadows.casts() && is_solid && !placed.is_on_surface;

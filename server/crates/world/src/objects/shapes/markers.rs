@@ -84,7 +84,7 @@ impl Gathering<'_> {
         let (is_grounded, is_in_metres) =
             (reference != HeightReference::None, matches!(&shape.form, Form::Billboard(b, ..) if b.size_in_meters));
         if is_grounded && !is_in_metres {
-            let radius = staging.scene.body.tallest_ground()
+            let radius = self.vantage.tallest_ground
                 + if reference == HeightReference::ClampToGround { place.height.abs() } else { 0.0 };
             self.may_see(
                 Sphere { center: in_world(place), radius },
@@ -230,7 +230,7 @@ impl Gathering<'_> {
         let origin = if view.frustum.orthographic { anchor - view.forward() * view.depth_of(anchor) } else { view.eye };
         let floor = place.height.min(self.vantage.place.height).min(0.0) - 1.0;
         let (projection, ray) = (view.projection, Ray { origin, direction: anchor - origin });
-        staging.scene.globe.show
+        staging.scene.globe.is_solid()
             && !projection.is_flat()
             && projection.descends_to(&ray, floor).is_some_and(|along| along < 1.0 && projection.covers(ray.at(along)))
     }

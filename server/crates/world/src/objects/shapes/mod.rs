@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use farglobe_content::{ContentAt, Recipe};
 use farglobe_draw::{DrawList, Role, ShapeDraw};
-use farglobe_geo::{Body, Rectangle, Sphere, Volume};
+use farglobe_geo::{Rectangle, Sphere, Volume};
 use farglobe_protocol::Mode;
 use farglobe_protocol::frame::Effect;
 use farglobe_protocol::object::{ArcType, Form, Polyline, Position, Shape, Spot};
@@ -22,7 +22,7 @@ pub(crate) use markers::{signed, stretch_to};
 
 use super::staging::{Item, Staging};
 use crate::globe::MAP_GROUND_DEPTH;
-use crate::select::{UNDERGROUND, Vantage};
+use crate::select::Vantage;
 
 /// In 2D the camera is just above this, so what is higher is brought down.
 const MAP_CEILING: f64 = 90_000.0;
@@ -57,9 +57,9 @@ impl<'a> Gathering<'a> {
         let lists_owners = staging.pass.aim.picked.is_some()
             || list.effects.iter().any(|effect| matches!(effect, Effect::Silhouette(_)));
         let view = &vantage.view;
-        let has_horizon = scene.globe.show && view.projection.is_globe() && !view.frustum.orthographic;
-        let horizon =
-            (has_horizon && vantage.place.height > UNDERGROUND).then(|| to_horizon(view.body(), view.eye.length()));
+        let has_horizon = scene.globe.is_solid() && view.projection.is_globe() && !view.frustum.orthographic;
+        let horizon = (has_horizon && vantage.place.height > -vantage.tallest_ground)
+            .then(|| to_horizon(view.eye.length(), vantage));
         list.shapes.unclassified = scene.invert_classification.map(|color| color.0);
         let (grounds, candidates, signs, sign_bytes, last_marker, loaded) = Default::default();
         Self {
@@ -129,7 +129,7 @@ impl<'a> Gathering<'a> {
         let margin = margin * view.pixel_ratio * view.pixel_size(distance + sphere.radius);
         let is_below = |horizon| {
             distance - sphere.radius - margin
-                > horizon + to_horizon(view.body(), sphere.center.length() + sphere.radius + margin)
+                > horizon + to_horizon(sphere.center.length() + sphere.radius + margin, self.vantage)
         };
         self.vantage.sides.may_see_within(&Volume::Sphere(sphere), margin)
             && (shows_through || !self.horizon.is_some_and(is_below))
@@ -177,14 +177,14 @@ impl<'a> Gathering<'a> {
     }
 }
 
-fn to_horizon(body: Body, radius: f64) -> f64 {
-    (radius * radius - (body.polar_radius() - body.tallest_ground()).powi(2)).max(0.0).sqrt()
+fn to_horizon(radius: f64, vantage: &Vantage) -> f64 {
+    (radius * radius - (vantage.view.body().polar_radius() - vantage.tallest_ground).powi(2)).max(0.0).sqrt()
 }
 
 /// The lowest and highest of the ground under a drape. Every pixel that its prism covers costs, so it is kept short.
 fn reach_of(draw: &ShapeDraw, grounds: &[Ground], vantage: &Vantage) -> [f64; 2] {
     if vantage.mode == Mode::Map {
-        return [-MAP_GROUND_DEPTH - vantage.view.body().tallest_ground(), MAP_CEILING];
+        return [-MAP_GROUND_DEPTH - vantage.tallest_ground, MAP_CEILING];
     }
     let area = Rectangle::around(
         vantage.view.body(),
