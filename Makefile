@@ -41,7 +41,7 @@ reference: build
 	node tests/manual/reference.mjs "$(FARGLOBE)"
 
 test:
-	@tests/install-packages $(BUILD_PACKAGES) chromium curl gdal-bin nginx-light openssl python3 python3-mapproxy redis-server
+	@tests/install-packages $(BUILD_PACKAGES) chromium curl ffmpeg gdal-bin nginx-light openssl python3 python3-mapproxy redis-server
 	cargo test --release --locked --workspace --no-fail-fast --tests
 
 test-s3:

@@ -58,6 +58,13 @@ impl Document {
         Self::of(settings, self.scene.objects.clone())
     }
 
+    /// Only what a camera is checked against, which is quick to copy however large the rest.
+    pub(crate) fn without_looks(&self) -> Result<Self, Problem> {
+        let kept =
+            ["mode", "morph", "camera"].into_iter().filter_map(|name| Some((name, self.settings.get(name)?.clone())));
+        Self::of(kept.collect(), self.scene.objects.clone())
+    }
+
     /// The same scene at another time, to the millisecond.
     pub fn at(&self, time: Time) -> Self {
         let time = time.rounded();

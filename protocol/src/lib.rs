@@ -43,8 +43,8 @@ pub use parse::parse;
 pub use problem::{Problem, redact};
 pub use reply::{Answers, Hit, Picks, RayHit, ScreenPlace, SessionDescription, SightLine};
 pub use request::{
-    DataFormat, Encoding, Format, NormalAxes, OnError, Output, Outputs, Patience, PickRequest, Queries, QueryRequest,
-    RayQuery, RenderRequest, SessionRequest, Size, StreamRequest, Subject,
+    DataFormat, Encoding, Flight, Format, NormalAxes, OnError, Output, Outputs, Patience, PickRequest, Queries,
+    QueryRequest, RayQuery, RenderRequest, SessionRequest, Size, StreamRequest, Subject,
 };
 pub use request::{ImageUrl, Layout, MapGrid, PosterFormat, PosterRequest, Tile, TileSet};
 pub use scene::{Antialias, Environment, Fog, Scene};

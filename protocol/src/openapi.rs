@@ -53,7 +53,7 @@ pub fn openapi() -> Value {
     let types = &mut settings.into_generator();
     let (none, image) = (
         || Value::Null,
-        || json!({"image/png": {}, "image/jpeg": {}, "image/webp": {}, "image/tiff": {}, "application/x-npy": {}, "application/json": {}, "application/zip": {}}),
+        || json!({"image/png": {}, "image/jpeg": {}, "image/webp": {}, "image/tiff": {}, "application/x-npy": {}, "application/json": {}, "application/zip": {}, "video/mp4": {}}),
     );
     let object = || json!({"application/json": {"schema": {"type": "object"}}});
     let text = |name: &str, place: &str| json!({"name": name, "in": place, "required": place == "path", "schema": {"type": "string"}});
@@ -88,7 +88,7 @@ pub fn openapi() -> Value {
         "/metrics": open("metrics", "Prometheus metrics", json!({"application/openmetrics-text": {}})),
         "/scene.schema.json": open("sceneSchema", "The JSON Schema of a scene", object()),
         "/v1/render": {
-            "post": operation("render", "Render a still, a poster, a panorama or a map", drawing.clone(), 200, image()),
+            "post": operation("render", "Render a still, a film, a batch, a poster, a panorama or a map", drawing.clone(), 200, image()),
             "get": with(
                 operation("renderByUrl", "Render a still, for an img element", none(), 200, image()),
                 "parameters",

@@ -1,6 +1,7 @@
 //! The `farglobe` command.
 
 mod aside;
+mod batch;
 mod cli;
 mod doctor;
 mod http;
@@ -55,6 +56,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Render(options) => runtime.block_on(render::render(options)),
         Command::Tiles(options) => runtime.block_on(tiles::write_tiles(options)),
         Command::Sign(options) => signing::print(options),
+        Command::Batch(options) => runtime.block_on(batch::run(options)),
         Command::Doctor(options) => runtime.block_on(doctor::examine(options)),
         Command::Health(address) => runtime.block_on(doctor::ask_health(address.listen)),
     }

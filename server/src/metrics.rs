@@ -52,7 +52,7 @@ pub fn named_stages(stages: Stages) -> [(&'static str, Duration); 4] {
     [("load", stages.load), ("queue", stages.queue), ("draw", stages.draw), ("encode", stages.encode)]
 }
 
-/// `kind` is "still" or "live".
+/// `kind` is "still", "live" or "film".
 pub fn stage(kind: &str, (stage, took): (&str, Duration)) {
     RECORDED
         .stage_seconds

@@ -28,7 +28,7 @@ pub async fn render(options: RenderOptions) -> anyhow::Result<()> {
     let run = work.run(engine.clone(), WorkFile::new(file, Claim::unlimited()));
     let (adapter, made) = terminal::watch(&progress, async { Ok(tokio::try_join!(engine.adapter(), run)?) }).await?;
     tracing::info!("adapter: {adapter}");
-    made.missing.iter().for_each(|part| eprintln!("farglobe: the picture is partial: {part}"));
+    made.missing.iter().for_each(|part| eprintln!("farglobe: the result is partial: {part}"));
     unfinished.persist(&output).with_context(cannot_write)
 }
 

@@ -9,6 +9,7 @@ import { writeConformanceCases } from "./conformance.mjs";
 import { measureMemory } from "./footprint.mjs";
 import { timeLiveViews, timeMoves } from "./live.mjs";
 import { timeScale } from "./scale.mjs";
+import { timeSeries } from "./series.mjs";
 import { beside, memory, startFarglobe, startPeer } from "./servers.mjs";
 import { timeSlowSources } from "./slow-sources.mjs";
 import { timeStartUp } from "./start-up.mjs";
@@ -61,6 +62,7 @@ const BENCHMARKS = {
   live: () => timeLiveViews(options),
   scale: () => timeScale(options),
   moves: () => timeMoves(options),
+  series: () => timeSeries(options),
   vectors: () => timeVectorSizes(options),
 };
 

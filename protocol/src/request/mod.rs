@@ -1,5 +1,6 @@
 //! The bodies of render, pick and session calls.
 
+mod flight;
 mod image_url;
 mod map_grid;
 mod outputs;
@@ -15,6 +16,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+pub use flight::Flight;
 pub use image_url::ImageUrl;
 pub use map_grid::MapGrid;
 pub use outputs::{DataFormat, NormalAxes, Output, Outputs};

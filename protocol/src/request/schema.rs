@@ -25,6 +25,33 @@ struct MaybeSized {
     pixel_ratio: Option<f64>,
 }
 
+/// What makes a film or a batch.
+#[derive(JsonSchema)]
+#[expect(dead_code)]
+struct ManyViews {
+    format: Option<AnyFormat>,
+    flight: Option<super::Flight>,
+    views: Option<Views>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code)]
+enum AnyFormat {
+    Picture(super::Format),
+    Film(#[schemars(extend("const" = "mp4"))] String),
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code)]
+enum Views {
+    /// Each is a camera, perhaps with a `name` and a `time`.
+    Rows(Vec<Map<String, serde_json::Value>>),
+    /// CSV or JSON Lines.
+    Text(String),
+}
+
 /// Gives a body the schema of all its groups' members.
 macro_rules! made_of {
     ($($name:ident: $($group:ident),+;)+) => {$(
@@ -48,7 +75,7 @@ pub(crate) struct FrameQuery;
 pub(crate) struct SessionQueryRequest;
 
 made_of! {
-    RenderRequest: Shown, Size, Encoding, Outputs, Patience;
+    RenderRequest: Shown, Size, Encoding, Outputs, Patience, ManyViews;
     QueryRequest: Shown, MaybeSized, Queries, Patience;
     PosterRequest: Shown, Sheet, Patience;
     SessionQueryRequest: Queries, Patience;

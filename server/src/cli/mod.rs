@@ -1,5 +1,6 @@
 //! The commands, and where their settings come from: flags, then `FARGLOBE_*`, then a TOML file.
 
+mod batch;
 mod engine;
 mod serve;
 mod urls;
@@ -11,12 +12,13 @@ use clap::builder::{BoolishValueParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
+pub use batch::{BatchOptions, Shard};
 pub use engine::EngineOptions;
 pub use serve::{Address, ServeOptions};
 pub use urls::{SignOptions, TilesOptions};
 
 /// These belong to one run, so they are no settings.
-const NOT_SETTINGS: [&str; 2] = ["request", "output"];
+const NOT_SETTINGS: [&str; 3] = ["views", "request", "output"];
 
 /// CesiumJS on the server: renders globes, terrain, imagery and 3D Tiles. With no arguments, it serves.
 #[derive(Parser)]
@@ -50,6 +52,8 @@ pub enum Command {
     Tiles(TilesOptions),
     /// Print a signed URL of a picture, or of a scene's tiles
     Sign(SignOptions),
+    /// Render one scene from many cameras, or a flight as numbered images, to a folder
+    Batch(BatchOptions),
     /// Report the adapters and encoders, and draw a test frame
     Doctor(EngineOptions),
     /// Succeed if the service at --listen is healthy
@@ -60,7 +64,7 @@ pub enum Command {
 pub struct RenderOptions {
     /// A JSON file holding what POST /v1/render takes
     pub request: PathBuf,
-    /// Where to write the picture; .png, .jpg or .webp decides the format
+    /// Where to write the picture; .png, .jpg, .webp or .mp4 decides the format
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
     #[command(flatten)]

@@ -1,7 +1,9 @@
 //! Long work: an async function that writes one file and reports its progress. The same function serves a call that
 //! waits, a job, and the command line. Dropping its future cancels it.
 
+pub mod batch;
 mod file;
+pub mod film;
 mod jobs;
 mod poster;
 mod progress;
@@ -24,7 +26,8 @@ type Reader = fn(Value, Option<&str>, Limits) -> Result<Work, Problem>;
 type Recogniser = fn(&Value, Option<&str>) -> bool;
 
 /// Each kind of long work: whether a request asks for it, and how to read that request.
-const KINDS: &[(Recogniser, Reader)] = &[(PosterRequest::is_asked, poster::read)];
+const KINDS: &[(Recogniser, Reader)] =
+    &[(film::is_asked, film::read), (batch::is_asked, batch::read), (PosterRequest::is_asked, poster::read)];
 
 pub enum Asked {
     Still(RenderRequest),
@@ -56,6 +59,20 @@ pub struct Made {
     pub media_type: &'static str,
     /// Empty unless the request allowed a partial result, and it is one.
     pub missing: Vec<String>,
+}
+
+/// Adds what is new to a result's list of what it lacks, up to a length that is still of use.
+fn note_missing(missing: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
+    const MOST: usize = 100;
+    for part in more {
+        if missing.len() < MOST && !missing.contains(&part) {
+            missing.push(part);
+        }
+    }
+}
+
+fn take(request: &mut Value, member: &str) -> Option<Value> {
+    request.as_object_mut()?.shift_remove(member)
 }
 
 type Run = dyn FnOnce(Engine, WorkFile, Progress) -> BoxFuture<'static, Result<Made, Problem>> + Send;

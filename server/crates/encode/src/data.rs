@@ -48,15 +48,29 @@ fn npy<T: npyz::AutoSerialize + Copy>(file: &mut impl Write, shape: &[u64], numb
 }
 
 /// Its files are stored as they are: deflating floats takes far longer than drawing them, and saves little.
-pub fn archive(files: Vec<(String, Vec<u8>)>) -> Result<Vec<u8>, EncodeError> {
-    let mut zip =
-        rawzip::ZipArchiveWriter::new(Vec::with_capacity(files.iter().map(|(_, bytes)| bytes.len() + 256).sum()));
-    for (name, bytes) in files {
-        let (mut entry, settings) = zip.new_file(&name).start().map_err(failed)?;
-        let mut writer = settings.wrap(&mut entry);
-        writer.write_all(&bytes).map_err(failed)?;
-        let (_, written) = writer.finish().map_err(failed)?;
-        entry.finish(written).map_err(failed)?;
+pub struct Archive<W>(rawzip::ZipArchiveWriter<W>);
+
+impl<W: Write> Archive<W> {
+    pub fn new(file: W) -> Self {
+        Self(rawzip::ZipArchiveWriter::new(file))
     }
-    zip.finish().map_err(failed)
+
+    pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), EncodeError> {
+        let (mut entry, settings) = self.0.new_file(name).start().map_err(failed)?;
+        let mut writer = settings.wrap(&mut entry);
+        writer.write_all(bytes).map_err(failed)?;
+        let (_, written) = writer.finish().map_err(failed)?;
+        entry.finish(written).map(drop).map_err(failed)
+    }
+
+    pub fn finish(self) -> Result<W, EncodeError> {
+        let mut file = self.0.finish().map_err(failed)?;
+        file.flush().map(|()| file).map_err(failed)
+    }
+}
+
+pub fn archive(files: Vec<(String, Vec<u8>)>) -> Result<Vec<u8>, EncodeError> {
+    let mut zip = Archive::new(Vec::with_capacity(files.iter().map(|(_, bytes)| bytes.len() + 256).sum()));
+    files.into_iter().try_for_each(|(name, bytes)| zip.add(&name, &bytes))?;
+    zip.finish()
 }

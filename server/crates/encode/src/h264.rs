@@ -13,12 +13,24 @@ use yuv::{YuvChromaSubsampling, YuvConversionMode, YuvPlanarImageMut, YuvRange, 
 
 use crate::{Coarseness, EncodeError, Encoder, Packet, Pixels, failed};
 
-const FINEST_QUANTISER: c_int = 20;
+/// The library takes no more. It uses the rate only to choose a level.
+const MOST_FPS: f32 = 60.0;
 // Code points of ITU-T H.273.
 const BT_709: u8 = 1;
 const SRGB_TRANSFER: u8 = 13;
 
+#[derive(Clone, Copy)]
+pub(crate) struct Tuning {
+    pub(crate) fps: f32,
+    /// Frames from one key to the next. With 0 only the first is one.
+    pub(crate) key_every: u32,
+    pub(crate) finest_quantiser: c_int,
+}
+
+pub(crate) const LIVE: Tuning = Tuning { fps: 60.0, key_every: 0, finest_quantiser: 20 };
+
 pub(crate) struct H264 {
+    tuning: Tuning,
     raw: *mut ISVCEncoder,
     /// Made for the first frame.
     setup: Option<(SEncParamExt, YuvPlanarImageMut<'static, u8>)>,
@@ -38,11 +50,11 @@ macro_rules! call {
 }
 
 impl H264 {
-    pub(crate) fn new() -> Result<Self, EncodeError> {
+    pub(crate) fn new(tuning: Tuning) -> Result<Self, EncodeError> {
         let mut raw = ptr::null_mut();
         // SAFETY: it only writes the pointer.
         match unsafe { APILoader::WelsCreateSVCEncoder(&raw mut raw) } {
-            0 => Ok(Self { raw, setup: None }),
+            0 => Ok(Self { tuning, raw, setup: None }),
             status => Err(failed(status)),
         }
     }
@@ -54,8 +66,9 @@ impl H264 {
             call!(self.raw, SetOption(sys::ENCODER_OPTION_TRACE_LEVEL, (&raw mut quiet).cast::<c_void>()))?;
             call!(self.raw, GetDefaultParams(&raw mut settings))?;
         }
-        let (width, height) = (width as c_int, height as c_int);
-        (settings.iPicWidth, settings.iPicHeight, settings.fMaxFrameRate) = (width, height, 60.0);
+        let (width, height, fps) = (width as c_int, height as c_int, self.tuning.fps.min(MOST_FPS));
+        (settings.iPicWidth, settings.iPicHeight, settings.fMaxFrameRate) = (width, height, fps);
+        (settings.uiIntraPeriod, settings.eSpsPpsIdStrategy) = (self.tuning.key_every, sys::CONSTANT_ID);
         (settings.iRCMode, settings.bEnableFrameSkip) = (sys::RC_OFF_MODE, false);
         (settings.iComplexityMode, settings.iMultipleThreadIdc) = (sys::LOW_COMPLEXITY, 1);
         // Each of these is a pass over the picture that buys little here.
@@ -63,7 +76,7 @@ impl H264 {
         settings.bEnableBackgroundDetection = false;
         settings.bEnableSceneChangeDetect = false;
         let layer = &mut settings.sSpatialLayers[0];
-        (layer.iVideoWidth, layer.iVideoHeight, layer.fFrameRate, layer.iDLayerQp) = (width, height, 60.0, quantiser);
+        (layer.iVideoWidth, layer.iVideoHeight, layer.fFrameRate, layer.iDLayerQp) = (width, height, fps, quantiser);
         (layer.bVideoSignalTypePresent, layer.bColorDescriptionPresent, layer.bFullRange) = (true, true, false);
         // The pixels are sRGB, and saying otherwise makes some browsers shift their gamma.
         (layer.uiColorPrimaries, layer.uiColorMatrix, layer.uiTransferCharacteristics) =
@@ -77,7 +90,7 @@ impl Encoder for H264 {
     fn encode(&mut self, pixels: &Pixels, coarseness: Coarseness) -> Result<Packet, EncodeError> {
         // Chroma comes in pairs, so an odd row or column is left out.
         let [width, height] = pixels.size.map(|side| side & !1);
-        let quantiser = FINEST_QUANTISER + 2 * c_int::from(coarseness.0);
+        let quantiser = self.tuning.finest_quantiser + 2 * c_int::from(coarseness.0);
         if self.setup.is_none() {
             let planes = YuvPlanarImageMut::alloc(width, height, YuvChromaSubsampling::Yuv420);
             self.setup = Some((self.start([width, height], quantiser)?, planes));
@@ -133,7 +146,7 @@ mod tests {
 
     /// Frames of noise, which no earlier frame helps with.
     fn packets(coarsenesses: &[u8]) -> Vec<Packet> {
-        let (mut encoder, mut state) = (H264::new().unwrap(), 1u32);
+        let (mut encoder, mut state) = (H264::new(LIVE).unwrap(), 1u32);
         let mut noise = move || {
             state = state.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);
             (state >> 26) as u8 + 96

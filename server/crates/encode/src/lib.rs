@@ -2,6 +2,7 @@
 
 mod bands;
 mod data;
+mod film;
 mod geotiff;
 #[cfg(feature = "h264")]
 mod h264;
@@ -9,7 +10,8 @@ mod still;
 mod stream;
 
 pub use bands::{Band, Samples, Sheet};
-pub use data::{Grid, archive, encode_grid};
+pub use data::{Archive, Grid, archive, encode_grid};
+pub use film::Film;
 pub use still::encode;
 pub use stream::{Coarseness, Encoder, HAS_H264, Packet, can_encode, open};
 

@@ -35,13 +35,25 @@ pub fn can_encode(codec: Codec, size: [u32; 2], has_alpha: bool) -> bool {
 pub fn open(codec: Codec) -> Result<Box<dyn Encoder>, EncodeError> {
     Ok(match codec {
         #[cfg(feature = "h264")]
-        Codec::H264 => Box::new(crate::h264::H264::new()?),
+        Codec::H264 => Box::new(crate::h264::H264::new(crate::h264::LIVE)?),
         #[cfg(not(feature = "h264"))]
         Codec::H264 => return Err(EncodeError("this build has no H.264".into())),
         Codec::Jpeg => Box::new(Format::Jpeg),
         Codec::Webp => Box::new(Format::Webp),
         Codec::Png => Box::new(Format::Png),
     })
+}
+
+/// A quality of 85 is as fine as a stream at its best.
+#[cfg_attr(not(feature = "h264"), expect(unused_variables))]
+pub(crate) fn open_for_film(fps: f64, key_every: u32, quality: u32) -> Result<Box<dyn Encoder>, EncodeError> {
+    #[cfg(feature = "h264")]
+    {
+        let finest_quantiser = 51 - (quality as i32 * 31 + 42) / 85;
+        Ok(Box::new(crate::h264::H264::new(crate::h264::Tuning { fps: fps as f32, key_every, finest_quantiser })?))
+    }
+    #[cfg(not(feature = "h264"))]
+    open(Codec::H264)
 }
 
 impl Encoder for Format {

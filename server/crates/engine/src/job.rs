@@ -25,7 +25,7 @@ pub struct Progress {
 }
 
 pub(crate) struct Job<'a> {
-    _admitted: tokio::sync::SemaphorePermit<'a>,
+    _admitted: Option<tokio::sync::SemaphorePermit<'a>>,
     pub(crate) subject: Subject,
     patience: Patience,
     deadline: Instant,
@@ -43,18 +43,23 @@ impl<'a> Job<'a> {
         engine.0.limits.check(subject)?;
         let most = engine.0.max_queue;
         let full = |_| Problem::new(503, format!("{most} stills and picks are already in progress (--max-queue)"));
+        let _admitted = Some(engine.0.requests.try_acquire().map_err(full)?);
+        Ok(Self { _admitted, ..Self::of_series(subject, patience, Viewing::new(engine, Lane::Still)) })
+    }
 
-        Ok(Self {
-            _admitted: engine.0.requests.try_acquire().map_err(full)?,
+    /// A series is admitted as a whole, so that a full queue cannot end it halfway.
+    pub(crate) fn of_series(subject: &Subject, patience: Patience, viewing: Viewing) -> Self {
+        Self {
+            _admitted: None,
             subject: subject.clone(),
             progress: Progress::default(),
             patience,
             deadline: Instant::now() + patience.timeout(),
-            viewing: Viewing::new(engine, Lane::Still),
+            viewing,
             retries: Retries::default(),
             missing: Vec::new(),
             sources: None,
-        })
+        }
     }
 
     pub(crate) fn restart_timeout(&mut self) {

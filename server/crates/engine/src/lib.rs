@@ -12,6 +12,7 @@ mod probe;
 mod queries;
 mod rehearsal;
 mod render_thread;
+mod series;
 mod still;
 mod viewing;
 
@@ -29,8 +30,10 @@ pub use farglobe_content::{
 pub use farglobe_render::list_adapters;
 pub use job::Progress;
 pub use live::{LiveView, Sight};
+pub use outputs::File;
 pub use probe::{Finding, Probe};
 use render_thread::RenderThread;
+pub use series::{Series, Shot};
 pub use still::{Stages, Still};
 pub use viewing::Drawn;
 

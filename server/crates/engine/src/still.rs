@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use farglobe_encode::{archive, encode};
+use farglobe_memory::Claim;
 use farglobe_protocol::frame::PassName;
 use farglobe_protocol::{Output, Problem, RenderRequest};
 use farglobe_world::{Aim, Effort, Selection};
@@ -36,19 +37,10 @@ pub struct Stages {
 
 impl Engine {
     pub async fn render(&self, request: &RenderRequest, progress: impl Fn(Progress)) -> Result<Still, Problem> {
-        let (mut job, wanted) = (Job::new(self, &request.subject, request.patience)?, request.outputs.list());
-        let (mut files, mut stages) = (Vec::new(), Stages::default());
+        let mut job = Job::new(self, &request.subject, request.patience)?;
         job.sources = Some(Sources::default());
-        // Refused at once if it cannot fit, and held until the files are made.
-        let _room = job.viewing.room_for(outputs::bytes_to_make(&wanted, request.subject.size)).await?;
-        if wanted.contains(&Output::Color) || wanted.contains(&Output::Report) {
-            (files, stages) = self.picture(&mut job, request, &wanted, &progress).await?;
-        }
-        if wanted.iter().any(|output| !matches!(output, Output::Color | Output::Report)) {
-            let began = Instant::now();
-            files.extend(self.data(&mut job, &request.outputs, &progress).await?);
-            stages.draw += began.elapsed();
-        }
+        let _room = job.room_for_outputs(request).await?;
+        let (mut files, stages) = self.files(&mut job, request, progress).await?;
         let (bytes, media_type) = match files.pop_if(|_| request.outputs.lone().is_some()) {
             Some(file) => (file.bytes, file.media_type),
             None => (
@@ -57,6 +49,25 @@ impl Engine {
             ),
         };
         Ok(Still { bytes, media_type, missing: job.missing, stages, sources: job.sources.unwrap_or_default() })
+    }
+
+    pub(crate) async fn files(
+        &self,
+        job: &mut Job<'_>,
+        request: &RenderRequest,
+        progress: impl Fn(Progress),
+    ) -> Result<(Vec<File>, Stages), Problem> {
+        let wanted = request.outputs.list();
+        let (mut files, mut stages) = (Vec::new(), Stages::default());
+        if wanted.contains(&Output::Color) || wanted.contains(&Output::Report) {
+            (files, stages) = self.picture(job, request, &wanted, &progress).await?;
+        }
+        if wanted.iter().any(|output| !matches!(output, Output::Color | Output::Report)) {
+            let began = Instant::now();
+            files.extend(self.data(job, &request.outputs, &progress).await?);
+            stages.draw += began.elapsed();
+        }
+        Ok((files, stages))
     }
 
     async fn picture(
@@ -104,6 +115,13 @@ impl Engine {
             );
             return Ok((files, stages));
         }
+    }
+}
+
+impl Job<'_> {
+    /// Refused at once if they cannot fit. Hold it until the files are made.
+    pub(crate) async fn room_for_outputs(&self, request: &RenderRequest) -> Result<Claim, Failure> {
+        self.viewing.room_for(outputs::bytes_to_make(&request.outputs.list(), request.subject.size)).await
     }
 }
 

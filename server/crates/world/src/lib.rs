@@ -13,6 +13,7 @@ mod parts;
 mod pass;
 mod pick;
 mod query;
+mod route;
 mod select;
 
 pub use camera::{camera_of, framing, pose_of};
@@ -26,3 +27,4 @@ pub use parts::{ground_heights, select_overlays, select_part};
 pub use pass::{Aim, Effort, Outcome, Report};
 pub use pick::{describe, hit, needs_id_pass, normal_touched, place_of, point_touched};
 pub use query::{Cast, Casting, select_rays, terrain_heights};
+pub use route::{Route, Station};

@@ -17,10 +17,10 @@ use crate::job::Job;
 use crate::render_thread::Failure;
 use crate::{Engine, Progress};
 
-pub(crate) struct File {
-    pub(crate) name: String,
+pub struct File {
+    pub name: String,
     pub(crate) media_type: &'static str,
-    pub(crate) bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
 }
 
 impl File {

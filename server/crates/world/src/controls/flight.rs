@@ -65,7 +65,7 @@ impl Flight {
         self.elapsed += seconds;
         let time = Some(self.elapsed / self.duration).filter(|&time| time < 1.0)?;
         let eased = time * time * (3.0 - 2.0 * time);
-        let (along, span) = self.path(eased);
+        let (along, span) = zoom_and_pan(self.spans, self.distance, eased);
         let [a, b] = self.places;
         let between = |from: f64, to: f64, part: f64| from + (to - from) * part;
         let (longitude, latitude) = match view.projection {
@@ -93,18 +93,18 @@ impl Flight {
         let rotation = rotation_of(heading, between(pitch, -FRAC_PI_2, lift * lift), roll);
         Some(view.placed(Place::new(longitude, latitude, height), rotation))
     }
+}
 
-    /// The fraction of the distance covered, and the span, at a fraction of the path's length (their equation 9).
-    fn path(&self, fraction: f64) -> (f64, f64) {
-        let ([start, end], pace) = (self.spans, RHO_SQUARED * self.distance);
-        if pace < 1e-4 * start.max(end) {
-            let span = start * (end / start).powf(fraction);
-            return (if (end / start - 1.0).abs() < 1e-3 { fraction } else { (span - start) / (end - start) }, span);
-        }
-        let angle =
-            |span: f64, sign: f64| -((end * end - start * start + sign * pace * pace) / (2.0 * span * pace)).asinh();
-        let (first, last) = (angle(start, 1.0), angle(end, -1.0));
-        let now = first + (last - first) * fraction;
-        (start / pace * (now - first).sinh() / now.cosh(), start * first.cosh() / now.cosh())
+/// The fraction of the distance covered, and the span, at a fraction of the path's length (their equation 9).
+pub(crate) fn zoom_and_pan([start, end]: [f64; 2], distance: f64, fraction: f64) -> (f64, f64) {
+    let pace = RHO_SQUARED * distance;
+    if pace < 1e-4 * start.max(end) {
+        let span = start * (end / start).powf(fraction);
+        return (if (end / start - 1.0).abs() < 1e-3 { fraction } else { (span - start) / (end - start) }, span);
     }
+    let angle =
+        |span: f64, sign: f64| -((end * end - start * start + sign * pace * pace) / (2.0 * span * pace)).asinh();
+    let (first, last) = (angle(start, 1.0), angle(end, -1.0));
+    let now = first + (last - first) * fraction;
+    (start / pace * (now - first).sinh() / now.cosh(), start * first.cosh() / now.cosh())
 }

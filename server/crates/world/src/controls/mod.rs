@@ -16,6 +16,7 @@ use serde_json::{Map, Value};
 
 use fingers::{Action, Fingers, Stroke};
 use flight::Flight;
+pub(crate) use flight::zoom_and_pan;
 use grip::{Grip, look, travel};
 use tether::Tether;
 

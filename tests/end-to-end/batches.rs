@@ -1,0 +1,158 @@
+//! One scene from many cameras.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::data::unzipped;
+use crate::support::mock::{Answer, Mock};
+use crate::support::programs::Running;
+use crate::support::service::{Service, farglobe, request, signal, write};
+use crate::support::*;
+
+fn site() -> Value {
+    let objects =
+        json!({"crate": {"type": "box", "position": [8.5, 47, 5], "dimensions": [40, 20, 10], "color": "red"}});
+    plain(json!({"objects": objects, "camera": {"target": [8.5, 47], "range": 90, "pitch": -40}}))
+}
+
+fn batch(folder: &Path, arguments: &str) -> Command {
+    let mut command = farglobe();
+    command.args(["batch", "request.json", "-o", "out"]).args(arguments.split_whitespace()).current_dir(folder);
+    command
+}
+
+/// Whether it succeeded, and what it printed.
+fn run(folder: &Path, arguments: &str) -> (bool, String) {
+    let output = batch(folder, arguments).output().unwrap();
+    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[track_caller]
+fn assert_runs(folder: &Path, arguments: &str, summary: &str) {
+    let (succeeded, printed) = run(folder, arguments);
+    assert!(succeeded && printed.starts_with(summary), "{printed}");
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten();
+    let mut names = Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+    names.retain(|name| name != ".farglobe");
+    names.sort();
+    names
+}
+
+#[tokio::test]
+async fn each_view_gives_the_files_of_its_still_and_a_bad_one_spoils_no_other() {
+    let service = Service::start();
+    let wanted = json!({"outputs": ["color", "depth"], "dataFormat": "npy"});
+    let views = json!([
+        {"name": "above", "camera": {"position": [8.5, 47, 120]}},
+        {"name": "lost", "position": [8.5, 99]},
+        {"heading": 90, "time": "2025-01-01T00:00:00Z"},
+        {"name": "ABOVE"},
+    ]);
+    let body = merged(request(site()), wanted.clone());
+    let reply = service.post("v1/render", &merged(body.clone(), json!({"views": views}))).await;
+    assert!(
+        reply.expect(200).header("farglobe-complete") == "false" && reply.header("farglobe-missing").contains("lost")
+    );
+    let files = unzipped(&reply.body);
+    assert_eq!(files.len(), 7, "{:?}", files.keys());
+    let above = json!({"position": [8.5, 47, 120], "target": null, "range": null, "pitch": null});
+    for (name, camera) in [("above", above), ("000002", json!({"heading": 90}))] {
+        let still = service.post("v1/render", &merged(body.clone(), json!({"scene": {"camera": camera}}))).await;
+        for (own, bytes) in unzipped(&still.expect(200).body) {
+            assert!(files[&format!("{name}.{own}")] == bytes, "{name}.{own}");
+        }
+    }
+    let failures =
+        serde_json::Deserializer::from_slice(&files["failures.jsonl"]).into_iter::<Value>().map(Result::unwrap);
+    let details = Vec::from_iter(failures.map(|failure| failure["detail"].as_str().unwrap().to_owned()));
+    assert!(details[0].contains("earlier row") && details[1].contains("camera.position"), "{details:?}");
+
+    let with = async |views: Value| service.post("v1/render", &merged(request(site()), json!({"views": views}))).await;
+    assert_eq!(
+        Vec::from_iter(unzipped(&with(json!("heading\n1,5\n2")).await.body).into_keys()),
+        ["000000.png", "000001.png"]
+    );
+    with(json!([{"pitch": 999}])).await.assert_problem(422, &["every view failed", "pitch"]);
+    with(json!([])).await.assert_problem(422, &["views", "no rows"]);
+    with(json!(format!("roll{}", "\n1".repeat(100_001)))).await.assert_problem(422, &["views", "100000"]);
+}
+
+#[tokio::test]
+async fn a_spreadsheets_file_fills_a_folder_and_its_names_stay_inside() {
+    let service = Service::start();
+    let folder = service.folder.path();
+    write(folder, "request.json", merged(request(site()), json!({"format": "jpeg"})).to_string());
+    let outside = folder.join("absolute").display().to_string();
+    let sheet = format!(
+        "\u{feff}Name;Lon;Lat;Range;Heading\r\nZürich;8,5;47;90;22,5\r\n;;;;\r\n../up;8;47;;\r\n{outside};8;47;;\r\nfar;8;47;1.500;\r\n"
+    );
+    write(folder, "cameras.csv", Vec::from_iter(sheet.encode_utf16().flat_map(u16::to_le_bytes)));
+    let (succeeded, printed) = run(folder, "cameras.csv");
+    assert!(!succeeded && printed.starts_with("1 made, 0 there already, 3 failed"), "{printed}");
+    assert!(printed.contains("(line 6): range: \"1.500\" could be 1.5 or 1500"), "{printed}");
+    assert_eq!(names(folder), ["assets", "cameras.csv", "out", "request.json"]);
+    assert_eq!(names(&folder.join("out")), ["Zürich.jpg", "failures.jsonl"]);
+    let still = json!({"format": "jpeg", "scene": {"camera": {"heading": 22.5, "pitch": null}}});
+    let still = service.post("v1/render", &merged(request(site()), still)).await;
+    assert!(std::fs::read(folder.join("out/Zürich.jpg")).unwrap() == still.body);
+
+    write(folder, "cameras.csv", "name,lon,lat,range,heading\nZürich,8.5,47,90,22.5\nfar,8,47,1500,\n");
+    assert_runs(folder, "cameras.csv", "1 made, 1 there already, 0 failed");
+    assert_eq!(names(&folder.join("out")), ["Zürich.jpg", "far.jpg"]);
+}
+
+#[test]
+fn shards_share_the_rows_and_only_what_is_lacking_or_changed_is_made_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, rows) = (folder.path(), String::from_iter((0..7).map(|i| format!("{{\"heading\": {i}}}\n"))));
+    write(folder, "request.json", request(site()).to_string());
+    write(folder, "rows.jsonl", &rows);
+    assert_runs(folder, "rows.jsonl --shard 0/2", "3 made");
+    assert_runs(folder, "rows.jsonl --shard 1/2", "4 made");
+    assert_eq!(names(&folder.join("out")), Vec::from_iter((0..7).map(|i| format!("{i:06}.png"))));
+    std::fs::remove_file(folder.join("out/000001.png")).unwrap();
+    write(folder, "out/000002.png", "cut short");
+    write(folder, "rows.jsonl", rows.replace('6', "60"));
+    assert_runs(folder, "rows.jsonl", "3 made, 4 there already");
+    assert_runs(folder, "rows.jsonl --overwrite --shard 0/7", "1 made, 0 there already");
+    assert!(!run(folder, "rows.jsonl --shard 2/2").0);
+
+    let flight = json!({"format": "mp4", "flight": {"fps": 2, "keyframes": [{"at": 0}, {"at": 1, "orbit": 90}]}});
+    write(folder, "request.json", merged(request(site()), flight).to_string());
+    assert_runs(folder, "", "3 made, 0 there already");
+}
+
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread")]
+async fn an_interrupted_batch_leaves_whole_files_and_goes_on_from_there() {
+    for name in ["INT", "KILL"] {
+        let (folder, mock) = (tempfile::tempdir().unwrap(), Mock::start(&[]).await);
+        let (folder, out) = (folder.path(), folder.path().join("out"));
+        // Only the row that looks at the tileset's one tile waits for it.
+        let root = json!({"boundingVolume": {"region": [0, 0, 1e-5, 1e-5, 0, 9]}, "geometricError": 0, "content": {"uri": "tile.json"}});
+        let tileset =
+            |root: Value| json!({"asset": {"version": "1.1"}, "geometricError": 999, "root": root}).to_string();
+        mock.set("tileset.json", Answer::Bytes(tileset(root.clone()).into()));
+        mock.set("tile.json", Answer::Never);
+        write(
+            folder,
+            "request.json",
+            request(plain(json!({"objects": tileset_at(&mock.url("tileset.json"))}))).to_string(),
+        );
+        write(folder, "rows.csv", "lon,lat,height\n0,0,200\n8,47,200\n9,47,200\n10,47,200\n11,47,200\n12,47,200\n");
+        let mut running = Running(batch(folder, "rows.csv").stderr(Stdio::null()).spawn().unwrap());
+        let receipts = || names(&out.join(".farglobe")).iter().filter(|name| name.ends_with(".json")).count();
+        eventually("the others are made", async || receipts() == 5 && mock.hanging() == 1).await;
+        signal(&running.0, name);
+        assert!(!running.0.wait().unwrap().success());
+        assert!(names(&out).iter().all(|name| image::open(out.join(name)).is_ok()) && names(&out).len() == 5);
+
+        mock.set("tile.json", Answer::Bytes(tileset(merged(root, json!({"content": null}))).into()));
+        assert_runs(folder, "rows.csv", "1 made, 5 there already");
+    }
+}
