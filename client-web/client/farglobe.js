@@ -9,6 +9,7 @@ export { Session } from "./session.js";
 /** @typedef {import("./protocol.js").Events} Events */
 /** @typedef {import("./protocol.js").Frame} Frame */
 /** @typedef {import("./protocol.js").Hit} Hit */
+/** @typedef {import("./protocol.js").Inspection} Inspection */
 /** @typedef {import("./protocol.js").Mode} Mode */
 /** @typedef {import("./protocol.js").Outline} Outline */
 /** @typedef {import("./protocol.js").Pose} Pose */

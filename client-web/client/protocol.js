@@ -28,6 +28,21 @@
  */
 
 /**
+ * What a source is.
+ * @typedef {object} Inspection
+ * @property {string} description
+ * @property {"imagery" | "terrain" | "object"} role
+ * @property {Scene} source As it stands in `scene`.
+ * @property {[number, number, number, number] | null} rectangle
+ * @property {[number, number] | null} levels
+ * @property {[string, string] | null} times
+ * @property {string[]} layers
+ * @property {string[]} credits
+ * @property {string[]} faults
+ * @property {Scene | null} scene Null if it cannot be shown.
+ */
+
+/**
  * A scene's `camera`, or a rectangle to look down on. `{}` is the home view.
  * @typedef {object} Destination
  * @property {Place} [position]

@@ -5,7 +5,7 @@ import { timeAfter } from "./clock.js";
 import { Connection } from "./connection.js";
 import { canDecodeH264, Painter } from "./painter.js";
 
-/** @import { Destination, Events, Frame, Header, Hit, Mode, Outline, Point, Scene, Size, Span, StreamSettings } from "./protocol.js" */
+/** @import { Destination, Events, Frame, Header, Hit, Inspection, Mode, Outline, Point, Scene, Size, Span, StreamSettings } from "./protocol.js" */
 
 /**
  * @typedef {object} Options
@@ -191,6 +191,16 @@ export class Session extends EventTarget {
    */
   async getOutline({ filter = "", limit = 100 } = {}) {
     return (await this.#call(`/outline?${new URLSearchParams({ filter, limit: String(limit) })}`)).json();
+  }
+
+  /**
+   * Says what a URL or an upload is, and gives a scene that shows it.
+   * @param {Scene} source A `url`, and any members that are known.
+   * @param {{role?: "imagery" | "terrain", timeout?: number}} [options]
+   * @returns {Promise<Inspection>}
+   */
+  async inspect(source, options = {}) {
+    return (await this.#call("/inspect", "POST", { source, ...options })).json();
   }
 
   /**

@@ -6,6 +6,7 @@ export type Destination = import("./protocol.js").Destination;
 export type Events = import("./protocol.js").Events;
 export type Frame = import("./protocol.js").Frame;
 export type Hit = import("./protocol.js").Hit;
+export type Inspection = import("./protocol.js").Inspection;
 export type Mode = import("./protocol.js").Mode;
 export type Outline = import("./protocol.js").Outline;
 export type Pose = import("./protocol.js").Pose;
@@ -17,6 +18,7 @@ export type StreamSettings = import("./protocol.js").StreamSettings;
 /** @typedef {import("./protocol.js").Events} Events */
 /** @typedef {import("./protocol.js").Frame} Frame */
 /** @typedef {import("./protocol.js").Hit} Hit */
+/** @typedef {import("./protocol.js").Inspection} Inspection */
 /** @typedef {import("./protocol.js").Mode} Mode */
 /** @typedef {import("./protocol.js").Outline} Outline */
 /** @typedef {import("./protocol.js").Pose} Pose */

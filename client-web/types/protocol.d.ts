@@ -46,6 +46,24 @@ export type Outline = {
     }[];
     more: boolean;
 };
+export type Inspection = {
+    description: string;
+    role: "imagery" | "terrain" | "object";
+    /**
+     * As it stands in `scene`.
+     */
+    source: Scene;
+    rectangle: [number, number, number, number] | null;
+    levels: [number, number] | null;
+    times: [string, string] | null;
+    layers: string[];
+    credits: string[];
+    faults: string[];
+    /**
+     * Null if it cannot be shown.
+     */
+    scene: Scene | null;
+};
 export type Destination = {
     position?: Place;
     target?: Place;
@@ -153,6 +171,20 @@ export type Events = {
  * @property {number} objectBytes
  * @property {{id: string, type: string, show: boolean, url?: string}[]} objects
  * @property {boolean} more
+ */
+/**
+ * What a source is.
+ * @typedef {object} Inspection
+ * @property {string} description
+ * @property {"imagery" | "terrain" | "object"} role
+ * @property {Scene} source As it stands in `scene`.
+ * @property {[number, number, number, number] | null} rectangle
+ * @property {[number, number] | null} levels
+ * @property {[string, string] | null} times
+ * @property {string[]} layers
+ * @property {string[]} credits
+ * @property {string[]} faults
+ * @property {Scene | null} scene Null if it cannot be shown.
  */
 /**
  * A scene's `camera`, or a rectangle to look down on. `{}` is the home view.

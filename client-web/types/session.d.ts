@@ -1,4 +1,4 @@
-import type { Destination, Events, Frame, Hit, Mode, Outline, Point, Scene, Size, Span, StreamSettings } from "./protocol.js";
+import type { Destination, Events, Frame, Hit, Inspection, Mode, Outline, Point, Scene, Size, Span, StreamSettings } from "./protocol.js";
 export type Options = {
     /**
      * By default, the service that this module came from.
@@ -101,6 +101,16 @@ export declare class Session extends EventTarget {
         filter?: string;
         limit?: number;
     }): Promise<Outline>;
+    /**
+     * Says what a URL or an upload is, and gives a scene that shows it.
+     * @param {Scene} source A `url`, and any members that are known.
+     * @param {{role?: "imagery" | "terrain", timeout?: number}} [options]
+     * @returns {Promise<Inspection>}
+     */
+    inspect(source: Scene, options?: {
+        role?: "imagery" | "terrain";
+        timeout?: number;
+    }): Promise<Inspection>;
     /**
      * Sets the scene's time, and resolves as `update` does.
      * @param {Date | number} time A number is milliseconds since 1970.

@@ -60,3 +60,16 @@ export function objectsAmong(paths) {
   const others = paths.filter((path) => objectTypeOf(path) && !isTile(path));
   return [...roots, ...others].map((path) => ({ type: objectTypeOf(path) ?? "tileset", path }));
 }
+
+/**
+ * The paths of terrain and imagery; or else, if there are no objects, the one JSON or XML file, which may be anything.
+ * @param {string[]} paths
+ * @param {boolean} hasObjects
+ */
+export function othersAmong(paths, hasObjects) {
+  const rasters = paths.filter((path) =>
+    /(\.(tiff?|pmtiles|mbtiles)|(^|\/)(layer\.json|tilemapresource\.xml))$/i.test(path),
+  );
+  const documents = paths.filter((path) => /\.(json|xml)$/i.test(path));
+  return rasters.length || hasObjects || documents.length !== 1 ? rasters : documents;
+}

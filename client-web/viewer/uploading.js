@@ -1,8 +1,9 @@
 // Uploading what is dropped on the page or chosen in the Add panel, and listing what has been.
 
 import { byId, iconButton, make } from "./dom.js";
-import { filesOf, objectsAmong } from "./dropped.js";
+import { filesOf, objectsAmong, othersAmong } from "./dropped.js";
 import { addObjects, placeAt } from "./objects.js";
+import { addSource } from "./sources.js";
 
 /** @import { Session } from "../client/farglobe.js" */
 /** @import { Dropped } from "./dropped.js" */
@@ -105,13 +106,17 @@ export function setUpUploading(view, session) {
   async function upload(files, position) {
     if (!files.length) throw new Error("There are no files in that.");
     const urls = await send(files).finally(list);
-    const objects = objectsAmong(files.map(({ path }) => path));
-    if (!objects.length)
-      return tell("Uploaded. None of it is a tileset.json, a package, a model or vector data, so nothing was added.");
+    const paths = files.map(({ path }) => path);
+    const objects = objectsAmong(paths);
+    const others = othersAmong(paths, objects.length > 0);
+    if (!objects.length && !others.length)
+      return tell("Uploaded. None of it is a tileset, a model, vector data, terrain or imagery, so nothing was added.");
     tell("Loading…");
+    const faults = [];
+    for (const path of others) faults.push(...(await addSource(session, { url: urls.get(path) }, position)));
     const sources = objects.map(({ type, path }) => ({ type, url: urls.get(path) ?? "" }));
-    await addObjects(session, sources, position);
-    tell("");
+    if (sources.length) await addObjects(session, sources, position);
+    tell(faults.join("\n"), { isError: true });
   }
 
   /**

@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 use crate::request::schema::{FrameQuery, SessionPickRequest, SessionQueryRequest};
 use crate::{
-    Answers, JobDescription, Outline, OutlineRequest, PickRequest, Picks, QueryRequest, RenderRequest, Scene,
-    SessionDescription, SessionRequest, SignRequest, SignedUrl, Size, Ticket, TicketRequest, UploadedFiles,
+    Answers, InspectRequest, Inspection, JobDescription, Outline, OutlineRequest, PickRequest, Picks, QueryRequest,
+    RenderRequest, Scene, SessionDescription, SessionRequest, SignRequest, SignedUrl, Size, Ticket, TicketRequest,
+    UploadedFiles,
 };
 use crate::{ImageUrl, PosterRequest, TileSet};
 
@@ -115,6 +116,7 @@ pub fn openapi() -> Value {
             "get": with(operation("sceneTileJson", "Describe those tiles", none(), 200, object()), "parameters", [&[text("name", "path")][..], &query::<TileSet>(types), &signed()].concat()),
         },
         "/v1/assets": {"get": operation("assets", "List the sources on the server", none(), 200, object())},
+        "/v1/inspect": {"post": operation("inspect", "Say what a source is", content::<InspectRequest>(types), 200, content::<Inspection>(types))},
         "/v1/sessions": {
             "post": operation("createSession", "Start a session", content::<SessionRequest>(types), 201, content::<SessionDescription>(types)),
         },
@@ -144,6 +146,10 @@ pub fn openapi() -> Value {
         "/v1/sessions/{id}/query": {
             "parameters": id(),
             "post": operation("queryInSession", "Ask for heights, ray hits and more", content::<SessionQueryRequest>(types), 200, content::<Answers>(types)),
+        },
+        "/v1/sessions/{id}/inspect": {
+            "parameters": id(),
+            "post": operation("inspectInSession", "Say what a source or an upload is", content::<InspectRequest>(types), 200, content::<Inspection>(types)),
         },
         "/v1/sessions/{id}/files": {
             "parameters": id(),

@@ -163,7 +163,7 @@ impl Time {
         Self { unix_seconds: self.unix_milliseconds() as f64 / 1000.0 }
     }
 
-    pub(crate) fn to_rfc_3339(self) -> String {
+    pub fn to_rfc_3339(self) -> String {
         jiff::Timestamp::from_millisecond(self.unix_milliseconds()).expect("its years are checked").to_string()
     }
 }

@@ -5,7 +5,9 @@ mod batch;
 mod cli;
 mod doctor;
 mod http;
+mod inspect;
 mod keys;
+mod listing;
 mod metrics;
 mod render;
 mod scenes;
@@ -57,6 +59,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Tiles(options) => runtime.block_on(tiles::write_tiles(options)),
         Command::Sign(options) => signing::print(options),
         Command::Batch(options) => runtime.block_on(batch::run(options)),
+        Command::Inspect(options) => runtime.block_on(inspect::inspect(options)),
         Command::Doctor(options) => runtime.block_on(doctor::examine(options)),
         Command::Health(address) => runtime.block_on(doctor::ask_health(address.listen)),
     }

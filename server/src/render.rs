@@ -3,17 +3,20 @@
 use std::path::Path;
 
 use anyhow::{Context, bail};
+use farglobe_engine::Engine;
 use farglobe_memory::Claim;
 use farglobe_protocol::{DataFormat, Format, Output, RenderRequest};
 use serde_json::Value;
 
-use crate::cli::RenderOptions;
+use crate::cli::{EngineOptions, RenderOptions, SourceOptions};
+use crate::inspect;
 use crate::work::{Asked, WorkFile, terminal};
 
 pub async fn render(options: RenderOptions) -> anyhow::Result<()> {
-    let RenderOptions { request: path, output, engine: mut settings } = options;
+    let RenderOptions { request: path, output, source, engine: mut settings } = options;
     let extension = output.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let asked = Asked::read(read_json(&path)?, Some(&extension), settings.limits());
+    let (engine, request) = open(&path, &source, &mut settings).await?;
+    let asked = Asked::read(request, Some(&extension), settings.limits());
     let mut asked = asked.with_context(|| path.display().to_string())?;
     if let Asked::Still(request) = &mut asked {
         Ending::of(&output)?.apply(request).with_context(|| output.display().to_string())?;
@@ -22,14 +25,29 @@ pub async fn render(options: RenderOptions) -> anyhow::Result<()> {
     // Made first, to fail early; renamed last, so that there is never half a picture.
     let (file, unfinished) = terminal::unfinished_file(folder_of(&output)).with_context(cannot_write)?.into_parts();
 
-    settings.assets.get_or_insert_with(|| folder_of(&path).into());
-    let (engine, work) = (settings.start_engine(None)?, asked.into_work());
+    let work = asked.into_work();
     let progress = work.progress.clone();
     let run = work.run(engine.clone(), WorkFile::new(file, Claim::unlimited()));
     let (adapter, made) = terminal::watch(&progress, async { Ok(tokio::try_join!(engine.adapter(), run)?) }).await?;
     tracing::info!("adapter: {adapter}");
     made.missing.iter().for_each(|part| eprintln!("farglobe: the result is partial: {part}"));
     unfinished.persist(&output).with_context(cannot_write)
+}
+
+/// The request in a file, or one that shows a source.
+async fn open(path: &Path, source: &SourceOptions, settings: &mut EngineOptions) -> anyhow::Result<(Engine, Value)> {
+    if inspect::is_source(path, settings.assets.as_deref()) {
+        let question = inspect::request_for(&path.to_string_lossy(), source, &mut settings.assets)?;
+        let engine = settings.start_engine(None)?;
+        let scene = inspect::scene_for(&engine, question).await?;
+        return Ok((engine, serde_json::json!({"scene": scene, "width": 1280, "height": 720})));
+    }
+    let request = read_json(path)?;
+    if source.role.is_some() || !source.with.is_empty() {
+        bail!("--role and --with are for a source, and {} is a request", path.display());
+    }
+    settings.assets.get_or_insert_with(|| folder_of(path).into());
+    Ok((settings.start_engine(None)?, request))
 }
 
 pub fn read_json(path: &Path) -> anyhow::Result<Value> {

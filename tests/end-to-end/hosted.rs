@@ -224,3 +224,14 @@ async fn a_remote_document_cannot_use_the_operators_ion_token() {
     hosts.service(&["--ion-token", "ACCOUNT"]).render(showing(&stranger.url("a.json"), NEAR)).await.expect(422);
     assert!(hosts.api.take().is_empty());
 }
+
+#[tokio::test]
+async fn inspection_finds_the_type_of_an_ion_asset() {
+    let hosts = Hosts::start().await;
+    let service = hosts.service(&[]);
+    for (id, kind) in [(1, "quantizedMesh"), (2, "tms"), (3, "tileset"), (4, "tileset")] {
+        let source = json!({"url": format!("ion://{id}"), "headers": {"Authorization": "Bearer ACCOUNT"}});
+        let found = service.post("v1/inspect", &json!({"source": source})).await.expect(200).json();
+        assert!(found["source"] == merged(source, json!({"type": kind})) && found["faults"] == json!([]), "{found}");
+    }
+}

@@ -31,6 +31,7 @@ mod hosted;
 mod image_urls;
 mod imagery;
 mod implicit;
+mod inspection;
 mod jobs;
 mod large_scenes;
 mod limits;

@@ -63,12 +63,12 @@ async fn a_wms_behind_a_proxy_keeps_its_key_its_bounds_and_its_time() {
     let service = Service::start();
     let layers = "<Layer><CRS>EPSG:4326</CRS><LatLonBoundingBox minx='100' miny='40' maxx='125' maxy='60'/><Layer>\
         <Name>rain &amp; snow</Name><Dimension name='time'>2020-01-01T00:00:00Z/2030-01-01T00:00:00Z/PT6H</Dimension></Layer></Layer>";
-    let server = Scripted::start(move |asked| match asked.get("request") {
+    let server = MapService::start(move |asked| match asked.get("request") {
         _ if asked.get("key") != "k3y+of-the-user" => (403, Vec::new()),
         "GetCapabilities" => (200, wms_capabilities("inner://maps/wms?", layers)),
         _ => {
             assert_eq!([asked.get("layers"), asked.get("format")], ["rain & snow", "image/png"]);
-            let [south, west, north, east] = Asked::numbers(asked.get("bbox").split(','));
+            let [south, west, north, east] = Question::numbers(asked.get("bbox").split(','));
             (200, geographic(256, [west, south, east, north]))
         }
     })
@@ -96,8 +96,8 @@ async fn a_wms_behind_a_proxy_keeps_its_key_its_bounds_and_its_time() {
 #[tokio::test]
 async fn a_wms_without_capabilities_works_once_its_layers_are_named_and_a_wrong_url_does_not() {
     let service = Service::start();
-    let server = Scripted::start(|asked| match (&*asked.path[0], asked.get("request")) {
-        ("wms", "GetMap") => (200, geographic(256, Asked::numbers(asked.get("bbox").split(',')))),
+    let server = MapService::start(|asked| match (&*asked.path[0], asked.get("request")) {
+        ("wms", "GetMap") => (200, geographic(256, Question::numbers(asked.get("bbox").split(',')))),
         _ => (404, Vec::new()),
     })
     .await;
@@ -111,13 +111,14 @@ async fn a_wms_without_capabilities_works_once_its_layers_are_named_and_a_wrong_
 #[tokio::test]
 async fn what_a_service_sends_in_place_of_a_picture_is_quoted_without_the_key() {
     let service = Service::start();
-    let server = Scripted::start(|asked| {
+    let server = MapService::start(|asked| {
         let key = asked.get("key");
         let text = match &*asked.path[0] {
             "exception" => format!(
                 "<?xml version='1.0'?><ServiceExceptionReport><ServiceException code='Denied'><![CDATA[Key {key} has expired]]>\
                  </ServiceException></ServiceExceptionReport>"
             ),
+            "refusal" => return (403, json!({"msg": format!("Key {key} is for browsers only")}).to_string().into()),
             "page" => format!("<!DOCTYPE html><html><style>p {{}}</style><h1>Quota spent</h1><p>by {KEY}</p></html>"),
             "json" => json!({"error": {"code": 498, "message": "Invalid token", "details": [key]}}).to_string(),
             _ => "\u{1a}\u{5}\u{a}\u{3}sea".into(),
@@ -127,6 +128,7 @@ async fn what_a_service_sends_in_place_of_a_picture_is_quoted_without_the_key() 
     .await;
     for (path, words) in [
         ("exception", &["exception Denied", "Key *** has expired"][..]),
+        ("refusal", &["403", "Key *** is for browsers only"]),
         ("page", &["an HTML page", "Quota spent by ***"]),
         ("json", &["error 498", "Invalid token"]),
         ("vector", &["vector tile"]),
@@ -182,13 +184,13 @@ async fn tianditus_sets_start_at_1_swap_their_axes_and_count_96_dots_an_inch() {
     let links =
         ["c", "w"].map(|set| format!("<TileMatrixSetLink><TileMatrixSet>{set}</TileMatrixSet></TileMatrixSetLink>"));
     let layer = format!("<Layer><ows:Identifier>img</ows:Identifier><Format>tiles</Format>{}</Layer>", links.concat());
-    let server = Scripted::start(move |asked| {
+    let server = MapService::start(move |asked| {
         assert_eq!(asked.get("tk"), "k3y+of-the-user");
         if asked.get("request") == "GetCapabilities" {
             return (200, format!("<Capabilities><Contents>{layer}{sets}</Contents></Capabilities>").into());
         }
         assert_eq!(["layer", "style", "format"].map(|name| asked.get(name)), ["img", "default", "tiles"]);
-        let [id, column, row] = Asked::numbers(["tilematrix", "tilecol", "tilerow"].map(|name| asked.get(name)));
+        let [id, column, row] = Question::numbers(["tilematrix", "tilecol", "tilerow"].map(|name| asked.get(name)));
         match asked.get("tilematrixset") {
             "c" => (200, geographic(256, square_at([column, row], 360.0 / f64::from(1 << id)))),
             _ => (200, mercator(256, [id, column, row])),
@@ -209,9 +211,10 @@ async fn wmts_levels_need_not_nest_and_a_template_takes_dimensions() {
     let counts = [(2, 1), (3, 2), (5, 3), (10, 5)].into_iter().zip(0..);
     let matrices =
         counts.map(|((columns, rows), id)| (id, 223_632_905.6 / f64::from(1 << id), "-180 90", 512, columns, rows));
-    let server = Scripted::start(|asked| match Asked::numbers::<u32, 3>(&asked.path[2..]) {
+    let server = MapService::start(|asked| match Question::numbers::<u32, 3>(&asked.path[2..]) {
         [0, ..] | [1, ..] if asked.path[1] != "a%2Fb" => (500, Vec::new()),
         [id @ ..2, row, column] => (200, geographic(512, square_at([column, row], 288.0 / f64::from(1 << id)))),
+        [2, ..] => (400, "<ExceptionReport><Exception exceptionCode='TileOutOfRange'><ExceptionText>Row 1 is out of range</ExceptionText>".into()),
         _ => (404, Vec::new()),
     })
     .await;
@@ -249,7 +252,7 @@ async fn arcgis_is_read_from_its_cache_or_else_exported() {
             "tileInfo": {"rows": 256, "cols": 256, "origin": {"x": origin[0], "y": origin[1]}, "spatialReference": reference, "lods": lods},
         })
     };
-    let server = Scripted::start(move |asked| {
+    let server = MapService::start(move |asked| {
         assert_eq!(asked.get("token"), "k3y+of-the-user");
         let description = match &*asked.path[0] {
             "web" => cache(102_100, [-20_037_508.342_787, 20_037_508.342_787], 156_543.033_928),
@@ -260,7 +263,7 @@ async fn arcgis_is_read_from_its_cache_or_else_exported() {
         match (&*asked.path[0], asked.path.get(2).map(String::as_str)) {
             (_, None) if asked.get("f") == "json" => (200, description.to_string().into()),
             (kind, Some("tile")) if asked.get("blanktile") == "false" => {
-                let [level, row, column]: [u32; 3] = Asked::numbers(&asked.path[3..]);
+                let [level, row, column]: [u32; 3] = Question::numbers(&asked.path[3..]);
                 let side = 256.0 / f64::from(1 << level);
                 let (west, north) = (f64::from(column) * side - 400.0, 400.0 - f64::from(row) * side);
                 let picture = if kind == "web" {
@@ -273,7 +276,7 @@ async fn arcgis_is_read_from_its_cache_or_else_exported() {
             (_, Some("export"))
                 if ["f", "bboxsr", "imagesr"].map(|name| asked.get(name)) == ["image", "4326", "4326"] =>
             {
-                (200, geographic(256, Asked::numbers(asked.get("bbox").split(','))))
+                (200, geographic(256, Question::numbers(asked.get("bbox").split(','))))
             }
             _ => (400, Vec::new()),
         }
@@ -294,9 +297,9 @@ async fn arcgis_is_read_from_its_cache_or_else_exported() {
 }
 
 /// The first part of the path says how the rest names a tile.
-async fn tile_server() -> Scripted {
-    Scripted::start(|asked| {
-        let numbers = || Asked::numbers::<u32, 3>(&asked.path[2..]);
+async fn tile_server() -> MapService {
+    MapService::start(|asked| {
+        let numbers = || Question::numbers::<u32, 3>(&asked.path[2..]);
         let picture = match &*asked.path[0] {
             "south" => mercator(256, [numbers()[0], numbers()[1], (1 << numbers()[0]) - 1 - numbers()[2]]),
             "quad" => {
@@ -305,7 +308,7 @@ async fn tile_server() -> Scripted {
                 };
                 mercator(256, asked.path[2].bytes().fold([0; 3], step))
             }
-            "box" => geographic(256, Asked::numbers(asked.get("b").split(','))),
+            "box" => geographic(256, Question::numbers(asked.get("b").split(','))),
             size => mercator(size.parse().unwrap(), numbers()),
         };
         (200, picture)

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::support::fixtures::*;
+use crate::support::maps::*;
 use crate::support::service::{MIDDLE, Service, position};
 use crate::support::*;
 
@@ -194,5 +195,66 @@ async fn the_two_everest_geotiffs_overlay_each_other() {
                 .sum::<u32>()
         };
         assert_eq!((0..49).map(|i| [i % 7, i / 7]).min_by_key(misfit), Some([3, 3]), "{longitude}, {latitude}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs FARGLOBE_DATA"]
+async fn every_source_is_recognised() {
+    let service = service();
+    let index: Vec<Value> = serde_json::from_slice(&std::fs::read(data().join("index.json")).unwrap()).unwrap();
+    for entry in &index {
+        let (member, expected) = match entry["kind"].as_str().unwrap() {
+            role @ ("imagery" | "terrain") => ("/role", role),
+            kind @ ("tileset" | "model" | "geojson" | "kml" | "czml") => ("/source/type", kind),
+            "tileset-archive" => ("/source/type", "tileset"),
+            "topojson" => ("/source/type", "geojson"),
+            _ => continue,
+        };
+        let found = service.post("v1/inspect", &json!({"source": {"url": entry["path"]}})).await.expect(200).json();
+        assert_eq!(found.pointer(member).unwrap(), expected, "{entry}");
+        assert!(found["role"] == "object" || found["faults"] == json!([]) && found["scene"].is_object(), "{found}");
+    }
+}
+
+/// The services that these name are not at hand, so a stand-in takes their place.
+#[tokio::test]
+#[ignore = "needs FARGLOBE_DATA"]
+async fn saved_capabilities_lead_to_the_right_pictures() {
+    let service = Service::start();
+    let server = MapService::start(|asked| {
+        let picture = match (asked.get("request"), asked.get("version")) {
+            ("GetMap", "1.1.1") => geographic(256, Question::numbers(asked.get("bbox").split(','))),
+            ("GetMap", _) => {
+                let [south, west, north, east] = Question::numbers(asked.get("bbox").split(','));
+                geographic(256, [west, south, east, north])
+            }
+            ("GetTile", _) => {
+                let [level, x, y]: [f64; 3] =
+                    Question::numbers(["tilematrix", "tilecol", "tilerow"].map(|name| asked.get(name)));
+                // 512 pixels of 0.28 mm at the scale of its first matrix.
+                let side = 287.678_5 / level.exp2();
+                geographic(512, [x * side - 180.0, 90.0 - (y + 1.0) * side, (x + 1.0) * side - 180.0, 90.0 - y * side])
+            }
+            _ => {
+                let [level, y, x] = Question::numbers(asked.path.iter().map(|part| part.trim_end_matches(".png")));
+                mercator(256, [level, x, y])
+            }
+        };
+        (200, picture)
+    })
+    .await;
+    for (name, host, kind, layers) in [
+        ("eosdis-wmts-cap.xml", "map1b.vis.earthdata.nasa.gov", "wmts", 55),
+        ("sfs-wmts-cap-world.xml", "server.caris.com", "wmts", 2),
+        ("wms_mesonet-caps.xml", "mesonet.agron.iastate.edu", "wms", 3),
+        ("wms_nationalatlas_getcapabilities_130.xml", "webservices.nationalatlas.gov", "wms", 20),
+    ] {
+        let text = String::from_utf8_lossy(&std::fs::read(data().join("ogc").join(name)).unwrap()).into_owned();
+        service.write(name, text.replace(&format!("http://{host}"), &server.url));
+        let found = service.post("v1/inspect", &json!({"source": {"url": name}})).await.expect(200).json();
+        assert!(found["source"]["type"] == kind && found["faults"] == json!([]), "{found}");
+        assert_eq!(found["layers"].as_array().unwrap().len(), layers);
+        assert_cells_meet(&service, &found["source"], [-100.0, 40.0]).await;
     }
 }

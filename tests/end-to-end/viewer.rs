@@ -163,7 +163,7 @@ async fn the_assets_are_listed_as_scene_members() {
         {"type": "single", "url": "world.png"},
         {"type": "tileset", "url": "city/tileset.json"},
         {"type": "quantizedMesh", "url": "dem/layer.json"},
-        {"type": "xyz", "url": "map/{z}/{x}/{y}.jpg", "minimumLevel": 3, "maximumLevel": 5},
+        {"type": "xyz", "url": "map/{z}/{x}/{y}.jpg", "minimumLevel": 3, "maximumLevel": 5, "rectangle": [-135.0, 40.97989807, -90.0, 66.513260443]},
     ]);
     assert_eq!(service.get("v1/assets").await.json(), json!({"sources": sources, "named": [], "complete": true}));
     assert_eq!(Service::start_with(&[]).get("v1/assets").await.json()["sources"], json!([]));

@@ -18,7 +18,7 @@ pub use serve::{Address, ServeOptions};
 pub use urls::{SignOptions, TilesOptions};
 
 /// These belong to one run, so they are no settings.
-const NOT_SETTINGS: [&str; 3] = ["views", "request", "output"];
+const NOT_SETTINGS: [&str; 7] = ["views", "request", "output", "url", "json", "role", "with"];
 
 /// CesiumJS on the server: renders globes, terrain, imagery and 3D Tiles. With no arguments, it serves.
 #[derive(Parser)]
@@ -46,7 +46,7 @@ pub enum LogFormat {
 pub enum Command {
     /// Serve the HTTP API and the viewer
     Serve(Box<ServeOptions>),
-    /// Render one request to a file, with no server
+    /// Render one request, or one source, to a file, with no server
     Render(RenderOptions),
     /// Write a scene as XYZ map tiles, with no server
     Tiles(TilesOptions),
@@ -54,6 +54,8 @@ pub enum Command {
     Sign(SignOptions),
     /// Render one scene from many cameras, or a flight as numbered images, to a folder
     Batch(BatchOptions),
+    /// Say what a URL or a file is, and print a scene that shows it
+    Inspect(InspectOptions),
     /// Report the adapters and encoders, and draw a test frame
     Doctor(EngineOptions),
     /// Succeed if the service at --listen is healthy
@@ -62,13 +64,38 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct RenderOptions {
-    /// A JSON file holding what POST /v1/render takes
+    /// A JSON file holding what POST /v1/render takes, or anything that inspect takes
     pub request: PathBuf,
     /// Where to write the picture; .png, .jpg, .webp or .mp4 decides the format
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
     #[command(flatten)]
+    pub source: SourceOptions,
+    #[command(flatten)]
     pub engine: EngineOptions,
+}
+
+#[derive(Args)]
+pub struct InspectOptions {
+    /// A URL, a template, a file or a folder
+    pub url: String,
+    /// Print what POST /v1/inspect gives
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub source: SourceOptions,
+    #[command(flatten)]
+    pub engine: EngineOptions,
+}
+
+#[derive(Args)]
+pub struct SourceOptions {
+    /// What to take a raster for, if not what it seems to be
+    #[arg(long, value_parser = ["imagery", "terrain"])]
+    pub role: Option<String>,
+    /// A member for the source, such as layers=roads; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub with: Vec<String>,
 }
 
 impl Cli {

@@ -1,119 +1,28 @@
-//! Listing the sources under `--assets`, for the viewer to offer.
-
-use std::path::Path;
+//! The sources that the viewer can offer, and what any other is.
 
 use axum::Json;
 use axum::extract::State;
-use farglobe_engine::is_package_name;
-use farglobe_protocol::Problem;
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use farglobe_protocol::{Inspection, Problem, parse};
 use serde_json::{Value, json};
 
 use super::App;
+use super::extract::{Body, Owned};
 use super::problem::Reply;
-
-const MAX_ENTRIES_READ: usize = 100_000;
-const MAX_DEPTH: usize = 8;
-/// What would not stand for itself in a URL's path.
-const RESERVED: &AsciiSet = &CONTROLS.add(b'%').add(b'?').add(b'#').add(b':').add(b'\\').add(b'{').add(b'}');
+use crate::listing::sources_in;
 
 pub async fn list(State(app): State<App>) -> Reply<Json<Value>> {
     let search = tokio::task::spawn_blocking(move || {
-        let mut search = Search { sources: Vec::new(), entries_left: MAX_ENTRIES_READ };
-        app.assets.iter().for_each(|folder| search.enter(folder, "", 0, false));
-        json!({"sources": search.sources, "named": app.source_names, "complete": search.entries_left > 0})
+        let (sources, complete) = app.assets.as_deref().map_or((Vec::new(), true), sources_in);
+        json!({"sources": sources, "named": app.source_names, "complete": complete})
     });
     Ok(Json(search.await.map_err(|error| Problem::new(500, error))?))
 }
 
-struct Search {
-    /// Each as it would stand in a scene.
-    sources: Vec<Value>,
-    entries_left: usize,
+pub async fn inspect(State(app): State<App>, body: Body) -> Reply<Json<Inspection>> {
+    Ok(Json(app.engine.inspect(body.read(|json| parse("body", &json)).await?, None).await?))
 }
 
-impl Search {
-    /// The names of its folders and of its files. Links are left out, since they may lead anywhere.
-    fn read(&mut self, folder: &Path) -> [Vec<String>; 2] {
-        let mut names = [Vec::new(), Vec::new()];
-        for entry in folder.read_dir().into_iter().flatten().flatten().take(self.entries_left) {
-            self.entries_left -= 1;
-            if let (Ok(kind), Ok(name)) = (entry.file_type(), entry.file_name().into_string())
-                && !kind.is_symlink()
-                && !name.starts_with('.')
-            {
-                names[usize::from(!kind.is_dir())].push(name);
-            }
-        }
-        names.iter_mut().for_each(|names| names.sort());
-        names
-    }
-
-    fn enter(&mut self, folder: &Path, prefix: &str, depth: usize, is_in_tileset: bool) {
-        let [folders, files] = self.read(folder);
-        let url = |name: &str| format!("{prefix}{}", utf8_percent_encode(name, RESERVED));
-        let found = self.sources.len();
-        self.sources
-            .extend(files.iter().filter_map(|name| Some(json!({"type": described_by(name)?, "url": url(name)}))));
-        let is_one_source = depth > 0 && self.sources.len() > found;
-        let packages = files.iter().filter(|name| is_package_name(name) && vector_type(name).is_none());
-        self.sources.extend(packages.map(|name| json!({"type": "tileset", "url": url(name)})));
-        // Beside or below a tileset, GeoJSON may be its tiles.
-        let is_in_tileset = is_in_tileset || files.iter().any(|name| described_by(name) == Some("tileset"));
-        let vectors = files.iter().filter(|_| !is_in_tileset || depth == 0);
-        self.sources.extend(vectors.filter_map(|name| Some(json!({"type": vector_type(name)?, "url": url(name)}))));
-        if is_one_source {
-            return;
-        }
-        // Below a tileset, models are its tiles.
-        let models = files.iter().filter(|name| !is_in_tileset && is_model(name));
-        self.sources.extend(models.map(|name| json!({"type": "model", "url": url(name)})));
-        let levels: Vec<u32> =
-            folders.iter().filter_map(|name| name.parse().ok().filter(|&level| level <= 30)).collect();
-        let (first, last) = (levels.iter().min(), levels.iter().max());
-        if let Some(extension) = first.and_then(|level| self.tile_extension(&folder.join(level.to_string()))) {
-            let url = format!("{prefix}{{z}}/{{x}}/{{y}}.{extension}");
-            return self.sources.push(json!({"type": "xyz", "url": url, "minimumLevel": first, "maximumLevel": last}));
-        }
-        // Beside a model, pictures are its textures.
-        if !files.iter().any(|name| is_model(name)) {
-            let pictures = files.iter().filter(|name| picture_extension(name).is_some());
-            self.sources.extend(pictures.map(|name| json!({"type": "single", "url": url(name)})));
-        }
-        for name in folders.iter().filter(|_| depth < MAX_DEPTH) {
-            self.enter(&folder.join(name), &format!("{}/", url(name)), depth + 1, is_in_tileset);
-        }
-    }
-
-    fn tile_extension(&mut self, level: &Path) -> Option<String> {
-        let [columns, _] = self.read(level);
-        let [_, rows] = self.read(&level.join(columns.iter().find(|name| name.parse::<u32>().is_ok())?));
-        rows.iter().find_map(|name| picture_extension(name).map(String::from))
-    }
-}
-
-fn described_by(name: &str) -> Option<&'static str> {
-    match name.to_lowercase().as_str() {
-        "layer.json" => Some("quantizedMesh"),
-        "tilemapresource.xml" => Some("tms"),
-        name => (name.contains("tileset") && name.ends_with(".json")).then_some("tileset"),
-    }
-}
-
-fn vector_type(name: &str) -> Option<&'static str> {
-    match name.rsplit_once('.')?.1.to_lowercase().as_str() {
-        "geojson" | "topojson" => Some("geojson"),
-        "kml" | "kmz" => Some("kml"),
-        "czml" => Some("czml"),
-        _ => None,
-    }
-}
-
-fn is_model(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, extension)| ["glb", "gltf"].contains(&extension.to_lowercase().as_str()))
-}
-
-fn picture_extension(name: &str) -> Option<&str> {
-    let (_, extension) = name.rsplit_once('.')?;
-    ["png", "jpg", "jpeg", "webp"].contains(&extension.to_lowercase().as_str()).then_some(extension)
+pub async fn inspect_in_session(State(app): State<App>, Owned(session): Owned, body: Body) -> Reply<Json<Inspection>> {
+    let uploads = session.snapshot().subject.uploads;
+    Ok(Json(app.engine.inspect(body.read(|json| parse("body", &json)).await?, uploads).await?))
 }

@@ -36,6 +36,7 @@ const FILES: &[(&str, &str)] = &files![
     "viewer/picking.js",
     "viewer/rendering.js",
     "viewer/share.js",
+    "viewer/sources.js",
     "viewer/statistics.js",
     "viewer/throttle.js",
     "viewer/timeline.js",

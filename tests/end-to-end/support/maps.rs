@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
 
-use axum::http::{StatusCode, Uri};
-use parking_lot::Mutex;
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::earth::A;
 use super::fixtures::png;
+use super::scripted::Scripted;
 use super::service::{MIDDLE, Service, write};
 use super::{is_near, plain};
 
@@ -50,13 +50,13 @@ pub async fn assert_cells_meet(service: &Service, layer: &Value, corner: [f64; 2
     }
 }
 
-pub struct Asked {
+pub struct Question {
     pub path: Vec<String>,
     /// Names are in lower case.
     pub query: HashMap<String, String>,
 }
 
-impl Asked {
+impl Question {
     pub fn get(&self, name: &str) -> &str {
         self.query.get(name).map_or("", String::as_str)
     }
@@ -67,34 +67,28 @@ impl Asked {
     }
 }
 
-/// Answers as a function says.
-pub struct Scripted {
+/// Answers as a function says, to parameters whose names may be in any case.
+pub struct MapService {
     pub url: String,
-    seen: Arc<Mutex<Vec<String>>>,
+    server: Scripted,
 }
 
-impl Scripted {
-    pub async fn start(answer: impl Fn(&Asked) -> (u16, Vec<u8>) + Send + Sync + 'static) -> Self {
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), seen: Arc::default() };
-        let (seen, answer) = (server.seen.clone(), Arc::new(answer));
-        let handle = async move |uri: Uri| {
-            seen.lock().push(uri.to_string());
-            let url = reqwest::Url::parse(&format!("http://127.0.0.1{uri}")).unwrap();
-            let query: HashMap<_, _> =
-                url.query_pairs().map(|(name, value)| (name.to_lowercase(), value.into())).collect();
-            assert_eq!(query.len(), url.query_pairs().count(), "{uri} repeats a parameter");
-            let (status, body) =
-                answer(&Asked { path: uri.path().split('/').skip(1).map(Into::into).collect(), query });
-            (StatusCode::from_u16(status).unwrap(), body)
-        };
-        tokio::spawn(axum::serve(listener, axum::Router::new().fallback(handle)).into_future());
-        server
+impl MapService {
+    pub async fn start(answer: impl Fn(&Question) -> (u16, Vec<u8>) + Send + Sync + 'static) -> Self {
+        let server = Scripted::start(move |asked| {
+            let pairs = url::form_urlencoded::parse(asked.query.as_bytes());
+            let query: HashMap<_, _> = pairs.map(|(name, value)| (name.to_lowercase(), value.into())).collect();
+            assert_eq!(query.len(), pairs.count(), "{} repeats a parameter", asked.query);
+            let (status, body) = answer(&Question { path: asked.path.split('/').map(Into::into).collect(), query });
+            (StatusCode::from_u16(status).unwrap(), body).into_response()
+        })
+        .await;
+        Self { url: server.url("").trim_end_matches('/').into(), server }
     }
 
     /// Those since the last call.
     pub fn requests(&self) -> Vec<String> {
-        std::mem::take(&mut self.seen.lock())
+        self.server.take().iter().map(|(asked, _)| format!("/{}?{}", asked.path, asked.query)).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 mod almanac;
 mod checking;
 mod heap;
+mod inspect;
 mod job;
 mod live;
 mod outputs;

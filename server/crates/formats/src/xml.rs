@@ -92,6 +92,20 @@ fn encoding_of(bytes: &[u8]) -> &'static Encoding {
     }
 }
 
+/// Without its prefix. Only the beginning is read.
+pub(crate) fn root_name(bytes: &[u8]) -> Option<String> {
+    let head = &bytes[..bytes.len().min(64 << 10)];
+    let text = encoding_of(head).decode(head).0;
+    let mut reader = quick_xml::Reader::from_str(Some(text.trim_start()).filter(|text| text.starts_with('<'))?);
+    loop {
+        match reader.read_event().ok()? {
+            Event::Start(tag) | Event::Empty(tag) => return Some(Element::open(&tag, 0).name.into()),
+            Event::Eof => return None,
+            _ => {}
+        }
+    }
+}
+
 /// The root element.
 pub fn parse(bytes: &[u8], claim: &Claim) -> Result<Element> {
     let encoding = encoding_of(bytes);

@@ -101,6 +101,16 @@ impl Rectangle {
         Some(common.shifted(-TAU * ((common.west + PI + 1e-9) / TAU).floor()))
     }
 
+    /// Longitudes are compared as they are, without wrapping.
+    pub fn union(&self, other: &Self) -> Self {
+        Self {
+            west: self.west.min(other.west),
+            south: self.south.min(other.south),
+            east: self.east.max(other.east),
+            north: self.north.max(other.north),
+        }
+    }
+
     /// Each edge moved into `bounds`. The result may have no area.
     pub fn clamp(&self, bounds: &Self) -> Self {
         let [west, east] = [self.west, self.east].map(|edge| edge.max(bounds.west).min(bounds.east));

@@ -24,7 +24,7 @@ pub use lighting::floor_of;
 pub use morph::camera_about;
 pub use objects::check;
 pub use parts::{ground_heights, select_overlays, select_part};
-pub use pass::{Aim, Effort, Outcome, Report};
+pub use pass::{Aim, Effort, Outcome, Report, status_of};
 pub use pick::{describe, hit, needs_id_pass, normal_touched, place_of, point_touched};
 pub use query::{Cast, Casting, select_rays, terrain_heights};
 pub use route::{Route, Station};

@@ -100,6 +100,15 @@ pub struct Outcome<T> {
     pub byte_size: usize,
 }
 
+pub fn status_of(fault: Fault) -> u16 {
+    match fault {
+        Fault::Content => 422,
+        Fault::Source => 502,
+        Fault::Busy => 503,
+        Fault::Internal => 500,
+    }
+}
+
 /// The scene member on whose behalf something is loaded.
 #[derive(Clone)]
 pub(crate) struct Member {
@@ -168,12 +177,7 @@ impl<'a> Pass<'a> {
     }
 
     pub(crate) fn fail(&mut self, member: &Member, error: &LoadError) {
-        let status = match error.fault {
-            Fault::Content => 422,
-            Fault::Source => 502,
-            Fault::Busy => 503,
-            Fault::Internal => 500,
-        };
+        let status = status_of(error.fault);
         let failures = &mut self.report.failures;
         if failures.len() < MAX_FAILURES {
             let problem = Problem::new(status, format!("{}: {error}", member.field));

@@ -1,14 +1,16 @@
 //! Imagery. All the layers over a globe tile become one picture, its skin, so that drawing takes one sample a pixel.
 
 mod canvas;
+mod explore;
 mod kinds;
 mod layer;
 mod overlay;
-mod service;
+pub(crate) mod service;
 mod skin;
 mod source;
 mod tone;
 
+pub(crate) use explore::{Explored, explore};
 pub use kinds::{BASE_MAP_CREDIT, OpenImagery};
 pub use layer::Layer;
 pub use overlay::OverlayOf;

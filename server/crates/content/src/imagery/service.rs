@@ -11,6 +11,11 @@ use url::form_urlencoded;
 
 use crate::{Loader, Recipe, Result};
 
+pub(crate) const WMS_PARAMETERS: &str =
+    "service request version layers styles srs crs bbox width height format transparent exceptions time";
+pub(crate) const WMTS_PARAMETERS: &str =
+    "service request version layer style format tilematrixset tilematrix tilerow tilecol time";
+pub(crate) const ARCGIS_PARAMETERS: &str = "f";
 const MAX_QUOTED_CHARS: usize = 400;
 
 /// Reads a body. If it is not what was wanted, the error has what the service sent in its place.
@@ -94,16 +99,17 @@ pub(crate) struct Address {
     /// Without the protocol's own parameters.
     pub(crate) endpoint: Location,
     given: Vec<(String, String)>,
-    protocols_own: &'static [&'static str],
+    protocols_own: &'static str,
     /// It names a file, and not the service that the file describes.
     is_document: bool,
 }
 
 /// The URL without the parameters of these names, and those parameters. The rest are kept as written.
-fn split(url: &str, names: &[&str]) -> (String, Vec<(String, String)>) {
+fn split(url: &str, names: &str) -> (String, Vec<(String, String)>) {
     let (path, query) = url.split_once('?').unwrap_or((url, ""));
-    let is_named =
-        |pair: &&str| names.iter().any(|name| name.eq_ignore_ascii_case(pair.split('=').next().unwrap_or(pair)));
+    let is_named = |pair: &&str| {
+        names.split_whitespace().any(|name| name.eq_ignore_ascii_case(pair.split('=').next().unwrap_or(pair)))
+    };
     let (named, rest): (Vec<_>, Vec<_>) = query.split('&').filter(|pair| !pair.is_empty()).partition(is_named);
     let named = named.iter().flat_map(|pair| form_urlencoded::parse(pair.as_bytes()).into_owned()).collect();
     (if rest.is_empty() { path.into() } else { format!("{path}?{}", rest.join("&")) }, named)
@@ -123,12 +129,7 @@ pub(super) fn asking(location: &Location, parameters: &[(&str, &str)]) -> Result
 }
 
 impl Address {
-    pub(crate) fn new(
-        loader: &Loader,
-        base: &Location,
-        url: &str,
-        protocols_own: &'static [&'static str],
-    ) -> Result<Self> {
+    pub(crate) fn new(loader: &Loader, base: &Location, url: &str, protocols_own: &'static str) -> Result<Self> {
         let (url, given) = split(url, protocols_own);
         let endpoint = loader.resolve(&base.join(&url)?)?;
         let is_document = !endpoint.is_remote() || endpoint.or_file_inside("a", ".xml") == endpoint;
@@ -136,11 +137,11 @@ impl Address {
     }
 
     /// A parameter of the URL, unless it is empty.
-    pub(super) fn given(&self, name: &str) -> Option<&str> {
+    pub(crate) fn given(&self, name: &str) -> Option<&str> {
         self.given.iter().find(|pair| pair.0.eq_ignore_ascii_case(name) && !pair.1.is_empty()).map(|pair| &*pair.1)
     }
 
-    pub(super) fn is_document(&self) -> bool {
+    pub(crate) fn is_document(&self) -> bool {
         self.is_document
     }
 
@@ -153,6 +154,10 @@ impl Address {
         let request = [("SERVICE", service), ("REQUEST", "GetCapabilities"), ("VERSION", version)];
         let location = if self.is_document { self.endpoint.clone() } else { asking(&self.endpoint, &request)? };
         description(loader, &location).await
+    }
+
+    pub(crate) async fn as_json<D: Description>(&self, loader: &Loader) -> Result<Arc<Described<D>>> {
+        description(loader, &asking(&self.endpoint, &[("f", "json")])?).await
     }
 
     /// Where to send requests. A service that has answered here and names another host is nearly always behind a proxy.

@@ -89,6 +89,15 @@ impl ImagerySource {
         &self.credit
     }
 
+    pub(crate) fn extent(&self) -> (Rectangle, RangeInclusive<u32>) {
+        (self.area, self.levels.clone())
+    }
+
+    /// The first and the last.
+    pub(crate) fn times(&self) -> Option<[String; 2]> {
+        self.pictures.times()?.span()
+    }
+
     /// The latest of its times that is not after this one, as the service writes it.
     pub fn time_at(&self, unix_seconds: f64) -> Option<String> {
         self.pictures.times()?.at(unix_seconds)

@@ -2,6 +2,7 @@
 
 mod arcgis;
 mod crs;
+mod finest_terrain;
 mod tile_json;
 mod times;
 mod wms;
@@ -10,6 +11,7 @@ mod words;
 
 pub use arcgis::ArcGisService;
 pub use crs::Crs;
+pub use finest_terrain::FinestTerrain;
 pub use tile_json::TileJson;
 pub use times::Times;
 pub use wms::{WmsCapabilities, WmsLayer};

@@ -26,8 +26,7 @@ pub fn complaint(bytes: &[u8]) -> Option<String> {
         let code = error.get("code").map_or(String::new(), |code| format!(" {code}"));
         return (!words.is_empty()).then(|| format!("the service reported error{code}: {}", words.join(". ")));
     }
-    let mut tags = text.strip_prefix('<').map(|_| text.split('<').skip(1))?;
-    let root = tags.find(|tag| !tag.starts_with(['?', '!']))?.split([' ', '>', '\n', '\r', '\t', '/']).next()?;
+    let root = crate::xml::root_name(bytes)?;
     if root.ends_with("ExceptionReport") {
         let code =
             ["code=", "exceptionCode="].iter().find_map(|name| text.split_once(name)?.1.split(['"', '\'']).nth(1));

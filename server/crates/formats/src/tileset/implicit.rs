@@ -18,7 +18,7 @@ pub struct Implicit {
     /// 2 for a quadtree, and 3 for an octree.
     pub(super) axes: u32,
     pub(super) subtree_levels: u32,
-    levels: u32,
+    pub levels: u32,
     subtree_template: Arc<str>,
 }
 

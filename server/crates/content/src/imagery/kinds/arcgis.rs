@@ -5,7 +5,7 @@ use farglobe_formats::service::{ArcGisService, Crs};
 use farglobe_geo::{Grid, Rectangle, TileId, Tiling};
 use farglobe_protocol::imagery::ArcGis;
 
-use crate::imagery::service::{Address, asking, description};
+use crate::imagery::service::{ARCGIS_PARAMETERS, Address, asking};
 use crate::imagery::source::{Coming, ImagerySource, Picture, Pictures};
 use crate::{Loader, Result};
 
@@ -17,9 +17,9 @@ enum Service {
 }
 
 pub(super) async fn open(loader: &Loader, base: &Location, ArcGis { url, layers }: &ArcGis) -> Result<ImagerySource> {
-    let endpoint = Address::new(loader, base, url, &["f"])?.endpoint;
-    let described = description::<ArcGisService>(loader, &asking(&endpoint, &[("f", "json")])?).await?;
-    let offer = &described.said;
+    let address = Address::new(loader, base, url, ARCGIS_PARAMETERS)?;
+    let described = address.as_json::<ArcGisService>(loader).await?;
+    let (offer, endpoint) = (&described.said, address.endpoint);
     let below = |name| endpoint.or_file_inside(name, "/tile/");
     let (grid, service) = match (offer.cache.as_ref().filter(|_| layers.is_none()), offer.export) {
         (Some(Ok(set)), _) => (set.grid.clone(), Service::Cached(below("tile"), set.names.clone())),

@@ -7,26 +7,9 @@ use farglobe_formats::service::{Crs, Times, WmsCapabilities, WmsLayer, best_form
 use farglobe_geo::{Grid, Rectangle, TileId, Tiling};
 use farglobe_protocol::imagery::{MAX_LEVEL, SCENE_TIME, Wms, WmsVersion};
 
-use crate::imagery::service::{Address, asking};
+use crate::imagery::service::{Address, WMS_PARAMETERS, asking};
 use crate::imagery::source::{Coming, ImagerySource, Picture, Pictures};
 use crate::{Loader, Result};
-
-pub(crate) const PARAMETERS: &[&str] = &[
-    "service",
-    "request",
-    "version",
-    "layers",
-    "styles",
-    "srs",
-    "crs",
-    "bbox",
-    "width",
-    "height",
-    "format",
-    "transparent",
-    "exceptions",
-    "time",
-];
 
 struct Maps {
     /// A GetMap that lacks only its box.
@@ -38,7 +21,7 @@ struct Maps {
 }
 
 pub(super) async fn open(loader: &Loader, base: &Location, wms: &Wms, clock: Option<&str>) -> Result<ImagerySource> {
-    let address = Address::new(loader, base, &wms.url, PARAMETERS)?;
+    let address = Address::new(loader, base, &wms.url, WMS_PARAMETERS)?;
     let names = wms.layers.as_deref().or(address.given("layers"));
     let version = wms.version.map(WmsVersion::as_str).or(address.given("version"));
     let system = wms.crs.as_deref().or(address.given("crs")).or(address.given("srs"));
@@ -130,13 +113,7 @@ fn common_system<'a>(layers: &[&'a WmsLayer]) -> std::result::Result<&'a str, St
 }
 
 fn area_of(layers: &[&WmsLayer]) -> Option<Rectangle> {
-    let around = |a: Rectangle, b: Rectangle| Rectangle {
-        west: a.west.min(b.west),
-        south: a.south.min(b.south),
-        east: a.east.max(b.east),
-        north: a.north.max(b.north),
-    };
-    layers.iter().map(|layer| layer.area).reduce(|a, b| Some(around(a?, b?)))?
+    layers.iter().map(|layer| layer.area).reduce(|a, b| Some(a?.union(&b?)))?
 }
 
 impl Pictures for Maps {

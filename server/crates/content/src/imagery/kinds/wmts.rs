@@ -7,23 +7,12 @@ use farglobe_formats::service::{MatrixSet, Times, WmtsCapabilities, WmtsLayer, b
 use farglobe_geo::{Rectangle, TileId, Tiling};
 use farglobe_protocol::imagery::{SCENE_TIME, Wmts};
 
-use crate::imagery::service::{Address, asking, escaped};
+use crate::imagery::service::{Address, WMTS_PARAMETERS, asking, escaped};
 use crate::imagery::source::{Coming, ImagerySource, Picture, Pictures};
 use crate::{Loader, Result};
 
-pub(crate) const PARAMETERS: &[&str] = &[
-    "service",
-    "request",
-    "version",
-    "layer",
-    "style",
-    "format",
-    "tilematrixset",
-    "tilematrix",
-    "tilerow",
-    "tilecol",
-    "time",
-];
+/// The exception for a tile beyond a layer's limits, which comes with status 400: its code, and servers' words for it.
+const OUT_OF_RANGE: [&str; 3] = ["TileOutOfRange", "is out of range", "tile is outside the bounding box"];
 
 type Chosen<T> = std::result::Result<T, String>;
 
@@ -39,7 +28,7 @@ struct Tiles {
 }
 
 pub(super) async fn open(loader: &Loader, base: &Location, wmts: &Wmts, clock: Option<&str>) -> Result<ImagerySource> {
-    let address = Address::new(loader, base, &wmts.url, PARAMETERS)?;
+    let address = Address::new(loader, base, &wmts.url, WMTS_PARAMETERS)?;
     let described = address.capabilities::<WmtsCapabilities>(loader, "WMTS", "1.0.0").await?;
     let offer = &described.said;
     let fault = |cause| LoadError::content(&address.endpoint, cause);
@@ -179,7 +168,7 @@ impl Pictures for Tiles {
                 return Ok(None);
             }
             match Picture::fetch(loader, &self.locate(tile)?).await {
-                Err(error) if error.message.contains("TileOutOfRange") => Ok(None),
+                Err(error) if OUT_OF_RANGE.iter().any(|words| error.message.contains(words)) => Ok(None),
                 picture => picture,
             }
         })
