@@ -12,6 +12,7 @@ const MAX_ID_LENGTH = 200;
 export const OBJECT_FILES = [
   [/\.(3tz|3dtiles|zip)(\?|$)/i, "tileset"],
   [/\.(glb|gltf)(\?|$)/i, "model"],
+  [/\.npy(\?|$)/i, "voxels"],
   [/\.(geojson|topojson)(\?|$)/i, "geojson"],
   [/\.(kml|kmz)(\?|$)/i, "kml"],
   [/\.czml(\?|$)/i, "czml"],
@@ -19,6 +20,12 @@ export const OBJECT_FILES = [
 
 /** @param {string} name */
 export const objectTypeOf = (name) => OBJECT_FILES.find(([pattern]) => pattern.test(name))?.[1];
+
+/**
+ * Whether it has no place on the Earth of its own.
+ * @param {Source} source
+ */
+const needsPlace = ({ type, url }) => type === "model" || (type === "voxels" && objectTypeOf(url) === type);
 
 /**
  * Whether the objects are too much to fetch and to show as text.
@@ -60,7 +67,7 @@ export async function placeAt(view, session, point) {
  * Adds them, and flies to the first. Only a model is added again if it is there already.
  * @param {Session} session
  * @param {Source[]} sources
- * @param {number[]} [position] Of the models.
+ * @param {number[]} [position] Of those that need one.
  */
 export async function addObjects(session, sources, position) {
   /** @type {Scene} */
@@ -69,7 +76,7 @@ export async function addObjects(session, sources, position) {
     const mayRepeat = source.type === "model" || source.url.startsWith("data:");
     const present = mayRepeat ? [] : (await session.getOutline({ filter: source.url })).objects;
     const same = present.find(({ type, url }) => type === source.type && url === source.url)?.id;
-    const object = same ? { show: null } : source.type === "model" ? { ...source, position } : source;
+    const object = same ? { show: null } : needsPlace(source) ? { ...source, position } : source;
     objects = { ...objects, [same ?? (await idFor(session, source, objects))]: object };
   }
   await Promise.all([session.update({ objects }), session.flyTo({ fit: Object.keys(objects)[0], pitch: -35 })]);

@@ -43,7 +43,7 @@ pub use openapi::{openapi, scene_schema};
 pub use outline::{Outline, OutlineRequest};
 pub use parse::parse;
 pub use problem::{Problem, redact};
-pub use reply::{Answers, Hit, Picks, RayHit, ScreenPlace, SessionDescription, SightLine};
+pub use reply::{Answers, Hit, Picks, RayHit, ScreenPlace, SessionDescription, SightLine, VoxelPlace};
 pub use request::{
     DataFormat, Encoding, Flight, Format, NormalAxes, OnError, Output, Outputs, Patience, PickRequest, Queries,
     QueryRequest, RayQuery, RenderRequest, SessionRequest, Size, StreamRequest, Subject,

@@ -52,6 +52,7 @@ struct Listed {
 fn url_of(entry: &Entry) -> Option<&str> {
     let url = match &entry.object.kind {
         Kind::Vector(_, vector, _) => vector.url.as_ref(),
+        Kind::Voxels(voxels) => voxels.url.as_ref(),
         _ => entry.object.content().map(|content| &content.url),
     };
     url.map(String::as_str).filter(|url| !url.starts_with("data:"))

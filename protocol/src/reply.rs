@@ -48,6 +48,17 @@ pub struct Hit {
     /// That of its `content`, `tile`, `subtree`, `group` and `tileset`.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub metadata: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub voxel: Option<VoxelPlace>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct VoxelPlace {
+    /// Its level, x, y and z. A plain grid has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tile: Option<[u64; 4]>,
+    /// In that tile or grid, along each of the shape's axes.
+    pub cell: [u32; 3],
 }
 
 /// It has a list for each that the query had.

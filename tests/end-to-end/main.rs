@@ -76,3 +76,4 @@ mod uploads;
 mod vectors;
 mod video;
 mod viewer;
+mod voxels;

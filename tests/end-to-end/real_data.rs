@@ -258,3 +258,17 @@ async fn saved_capabilities_lead_to_the_right_pictures() {
         assert_cells_meet(&service, &found["source"], [-100.0, 40.0]).await;
     }
 }
+
+#[tokio::test]
+#[ignore = "needs FARGLOBE_DATA"]
+async fn every_voxel_set_is_drawn_from_its_url_alone() {
+    let service = service();
+    for shape in ["Box", "Cylinder", "Ellipsoid"] {
+        let object = json!({"type": "voxels", "url": format!("voxels/Voxel{shape}/tileset.json")});
+        let camera = json!({"fit": "it", "heading": 30, "pitch": -40});
+        let scene = plain(json!({"globe": {"show": false}, "camera": camera, "objects": {"it": object}}));
+        assert!(count(&service.picture(scene.clone()).await, BLACK) < 161 * 121 - 1000, "{shape}");
+        let hit = &service.pick(scene, &[MIDDLE]).await[0];
+        assert!(hit["voxel"]["tile"] == json!([0, 0, 0, 0]) && hit["properties"]["a"].is_number(), "{hit}");
+    }
+}

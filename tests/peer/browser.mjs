@@ -58,7 +58,7 @@ function fileServer(assets) {
     try {
       const [, top, ...rest] = decodeURIComponent(request.url.split("?")[0]).split("/");
       if (!top) return response.setHeader("content-type", "text/html").end(PAGE);
-      const file = ["page.js", "entities.js", "globe.js", "look.js"].includes(top)
+      const file = ["page.js", "entities.js", "globe.js", "look.js", "voxels.js"].includes(top)
         ? fileURLToPath(new URL(top, import.meta.url))
         : under({ cesium, assets }[top], rest.join("/"));
       const body = await readFile(file);

@@ -2,6 +2,7 @@
 import { entityOf } from "./entities.js";
 import { applyGlobe, layerLookOf } from "./globe.js";
 import { applyLook, shadowModeOf } from "./look.js";
+import { voxelsLoaded, voxelsOf } from "./voxels.js";
 
 const C = Cesium;
 const { Cartesian2, Cartesian3, Color } = C;
@@ -283,6 +284,8 @@ const FILES = {
     });
     return restyle(source, o, C.ColorBlendMode);
   },
+  voxels: (id, o) =>
+    cached([id, o], `objects.${id}`, async () => ({ id, primitive: await voxelsOf(o, contentOptions(id, o)) })),
   geojson: (id, o) =>
     cached([id, o], `objects.${id}`, async () => ({
       id,
@@ -535,6 +538,7 @@ function primitiveLoaded(p) {
   if (p instanceof C.PrimitiveCollection) return p._primitives.every(primitiveLoaded);
   if (p instanceof C.Cesium3DTileset) return p.tilesLoaded && lit(p) && sorted(p);
   if (p instanceof C.Model) return p.ready && (p._texturesLoaded || !p._loader.incrementallyLoadTextures) && lit(p);
+  if (p instanceof C.VoxelPrimitive) return voxelsLoaded(p);
   if (p instanceof C.EntityCluster) return [p._billboardCollection, p._labelCollection].every(primitiveLoaded);
   if (p instanceof C.LabelCollection)
     return [p._glyphBillboardCollection, p._backgroundBillboardCollection].every(primitiveLoaded);

@@ -84,6 +84,8 @@ if (command === "compare" && !parts.length) {
     const cases = ["--out", beside(`out/${body}`), "--cases", beside(`cases/${body}.json`)];
     await withBoth(16, (servers) => run("compare.mjs", servers, cases), ["--body", body]);
   }
+  const voxels = ["--out", beside("out/voxels"), "--cases", beside("cases/voxels.json")];
+  await withBoth(16, (servers) => run("compare.mjs", servers, voxels), ["--gl", "swiftshader"]);
 } else if (command === "bench" && parts.every((part) => part in BENCHMARKS)) {
   for (const part of parts.length ? parts : Object.keys(BENCHMARKS)) await BENCHMARKS[part]();
 } else {

@@ -74,35 +74,39 @@ impl Content {
 
     pub(super) fn read<E: serde::de::Error>(members: &mut Members, needs_place: bool) -> Result<Box<Self>, E> {
         let content = Box::new(Self { spot: members.part()?, turn: members.part()?, ..members.part()? });
-        check_motion(&content.spot, &content.turn).map_err(|(member, cause)| error_at(&member, cause))?;
         if needs_place && content.spot.position.is_none() && content.matrix.is_none() {
             return Err(error_at("position", "is required, unless there is a matrix"));
         }
-        if content.spot.position.is_none() && content.spot.height_reference != HeightReference::None {
-            return Err(error_at("heightReference", "needs a position"));
-        }
-        content.check().map(|()| content)
-    }
-
-    fn check<E: serde::de::Error>(&self) -> Result<(), E> {
-        for (index, Imagery { settings, .. }) in self.imagery.iter().enumerate() {
+        for (index, Imagery { settings, .. }) in content.imagery.iter().enumerate() {
             if settings.day_alpha.0.min(settings.night_alpha.0) < 1.0 || settings.split != Split::None {
                 let cause = "dayAlpha, nightAlpha and split are only for the globe's layers";
                 return Err(error_at(&format!("imagery[{index}]"), cause));
             }
         }
-        if self.imagery.len() > MAX_LAYERS {
+        if content.imagery.len() > MAX_LAYERS {
             return Err(error_at("imagery", format!("has more than {MAX_LAYERS} layers")));
         }
-        let Some(matrix) = &self.matrix else { return Ok(()) };
-        if self.spot.position.is_some() || self.turn != Turn::default() {
-            return Err(error_at("matrix", "takes the place of position, heading, pitch and roll"));
-        }
-        if [3, 7, 11, 15].map(|i| matrix[i].0) != [0.0, 0.0, 0.0, 1.0] {
-            return Err(error_at("matrix", "must be given column by column, with a last row of 0, 0, 0, 1"));
-        }
-        Ok(())
+        check_placing(&content.spot, &content.turn, content.matrix.as_deref()).map(|()| content)
     }
+}
+
+pub(super) fn check_placing<E: serde::de::Error>(
+    spot: &Spot,
+    turn: &Turn,
+    matrix: Option<&[Metres; 16]>,
+) -> Result<(), E> {
+    check_motion(spot, turn).map_err(|(member, cause)| error_at(&member, cause))?;
+    if spot.position.is_none() && spot.height_reference != HeightReference::None {
+        return Err(error_at("heightReference", "needs a position"));
+    }
+    let Some(matrix) = matrix else { return Ok(()) };
+    if spot.position.is_some() || *turn != Turn::default() {
+        return Err(error_at("matrix", "takes the place of position, heading, pitch and roll"));
+    }
+    if [3, 7, 11, 15].map(|i| matrix[i].0) != [0.0, 0.0, 0.0, 1.0] {
+        return Err(error_at("matrix", "must be given column by column, with a last row of 0, 0, 0, 1"));
+    }
+    Ok(())
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]

@@ -32,6 +32,7 @@ mod render_state;
 mod schema;
 mod shape;
 mod styling;
+mod voxels;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -48,6 +49,7 @@ use members::Members;
 pub use render_state::*;
 pub use shape::*;
 pub use styling::*;
+pub use voxels::*;
 
 use crate::frame::ShadowMode;
 use crate::parse::{error_at, object};
@@ -62,6 +64,7 @@ pub struct Object {
 pub enum Kind {
     Tileset(Box<Content>, Detail),
     Model(Box<Content>, Enlargement),
+    Voxels(Box<Voxels>),
     Shape(Box<Shape>),
     Group(Box<Group>),
     Vector(VectorFormat, Box<Vector>, Box<FeatureStyle>),
@@ -83,6 +86,7 @@ impl Object {
         let kind = match name {
             "tileset" => Kind::Tileset(Content::read(&mut members, false)?, members.part()?),
             "model" => Kind::Model(Content::read(&mut members, true)?, members.part()?),
+            "voxels" => Kind::Voxels(Voxels::read(&mut members)?),
             "group" => Kind::Group(members.part()?),
             "geojson" => Kind::Vector(VectorFormat::Geojson, members.part()?, members.part()?),
             "kml" => Kind::Vector(VectorFormat::Kml, members.part()?, Box::default()),

@@ -9,9 +9,10 @@ macro_rules! types {
     ($($name:literal: $($part:ty),+;)+) => { [$(($name, &[$(<$part>::json_schema as Part),+] as &[Part])),+] };
 }
 
-pub(super) const TYPES: [(&str, &[Part]); 21] = types! {
+pub(super) const TYPES: [(&str, &[Part]); 22] = types! {
     "tileset": Content, Spot, Turn, Detail;
     "model": Content, Spot, Turn, Enlargement;
+    "voxels": Voxels, Spot, Turn;
     "box": Cuboid, Spot, Turn, Coat, Faces;
     "ellipsoid": Ellipsoid, Spot, Turn, Coat, Faces;
     "cylinder": Cylinder, Spot, Turn, Coat, Faces;
@@ -68,6 +69,9 @@ mod tests {
             (object["type"], object["stranger"]) = (name.into(), 0.into());
             if name == "plane" {
                 object["dimensions"] = json!([1, 1]);
+            }
+            if name == "voxels" {
+                object["coordinates"] = Value::Null;
             }
             let error = Object::deserialize(&object).unwrap_err().to_string();
             let mut read = Vec::from_iter(error.split_once("one of ").expect(&error).1.split(", "));

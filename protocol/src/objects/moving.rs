@@ -29,6 +29,7 @@ pub(super) fn moved(object: &Object, text: &str, patch: &Value) -> Option<(Objec
     let mut object = object.clone();
     let (spot, turn) = match &mut object.kind {
         Kind::Tileset(content, _) | Kind::Model(content, _) => (&mut content.spot, &mut content.turn),
+        Kind::Voxels(voxels) => (&mut voxels.spot, &mut voxels.turn),
         Kind::Shape(shape) => (&mut shape.spot, &mut shape.turn),
         Kind::Group(_) | Kind::Vector(..) => return None,
     };

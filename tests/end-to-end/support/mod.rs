@@ -20,6 +20,7 @@ pub mod socket;
 pub mod stage;
 pub mod subtrees;
 pub mod tiles;
+pub mod voxels;
 
 use std::time::Duration;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use farglobe_formats::{
     Attribute, Features, Implicit, Instance, MAX_VERTICES, Model, Role, Schema, Subtree, Tile, TileCell, TileContent,
-    Tileset, Topology, Unbuilt, UnreadSubtree,
+    Tileset, Topology, Unbuilt, UnreadSubtree, UnreadVoxels, VoxelCells, VoxelFile,
 };
 use farglobe_memory::{Claim, Ledger};
 use glam::{DMat4, Vec3};
@@ -177,4 +177,42 @@ fn descend(implicit: &Implicit, root: &Tile, subtree: &Subtree) {
         entities.flatten().for_each(|entity| drop(entity.properties()));
         cells.extend(implicit.children(subtree, cell));
     }
+}
+
+/// For a voxel set or an .npy file.
+pub fn voxel_file(bytes: &[u8]) -> farglobe_formats::Result<()> {
+    match VoxelFile::parse(bytes, &claim())? {
+        VoxelFile::Grid(grid) => cells(&grid),
+        VoxelFile::Set(set) => {
+            let set = set.complete(None)?;
+            assert!(set.shape.extent().min_element() > 0.0 && set.shape.bounds().half_axes.is_finite());
+            assert!(!set.property_names().is_empty() && !set.tile_size().contains(&0));
+        }
+    }
+    Ok(())
+}
+
+/// It is read as a tile of eight cells, one way with padding.
+pub fn voxel_tile(bytes: &[u8]) -> farglobe_formats::Result<()> {
+    const SET: &str = r#"{"root": {"boundingVolume": {"box": [0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1]},
+        "content": {"uri": "a", "extensions": {"3DTILES_content_voxels":
+            {"dimensions": [2, 1, 2], "padding": {"before": [0, 1, 0]}, "class": "voxel"}}}},
+        "schema": {"enums": {"e": {"values": [{"name": "one", "value": 1}]}}, "classes": {"voxel": {"properties": {
+            "a": {"type": "SCALAR", "componentType": "FLOAT32", "scale": 2},
+            "b": {"type": "ENUM", "enumType": "e", "default": "one"},
+            "c": {"type": "VEC4", "componentType": "UINT8", "normalized": true}}}}}}"#;
+    let (bytes, claim) = (Bytes::copy_from_slice(bytes), claim());
+    let Ok(VoxelFile::Set(set)) = VoxelFile::parse(SET.as_bytes(), &claim) else { panic!("the set is sound") };
+    let unread = UnreadVoxels::parse(&bytes, &claim)?;
+    cells(&unread.read(&set, &files(unread.references(), &bytes), &claim)?);
+    Ok(())
+}
+
+fn cells(cells: &VoxelCells) {
+    let count = cells.size().iter().product::<u32>() as usize;
+    for name in cells.property_names() {
+        let channel = cells.channel(name).unwrap();
+        assert_eq!([channel.numbers().count(), channel.colors().count()], [count; 2]);
+    }
+    cells.properties(cells.size().map(|side| side - 1));
 }

@@ -18,6 +18,7 @@ mod survey;
 mod terrain;
 mod tiles;
 mod vectors;
+mod voxels;
 
 pub use archive::{Archive, OpenArchive};
 pub use farglobe_fetch::{
@@ -34,5 +35,6 @@ pub use survey::SurveyOf;
 pub use terrain::{MeshOf, OpenTerrain, Relief, ReliefOf, TerrainAt, TerrainSource, TerrainTile, WaterOf};
 pub use tiles::{Content, ContentAt, LinkedTileset, Piece, SubtreeAt};
 pub use vectors::{IsYetToCome, LayerOf, Prepared, Projected, Settings, VectorLayer};
+pub use voxels::{Brush, Coloring, RangeOf, Reading, VoxelCellsAt, VoxelPainting, VoxelSource, VoxelsAt};
 
 type Result<T> = std::result::Result<T, LoadError>;

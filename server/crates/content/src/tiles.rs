@@ -85,7 +85,7 @@ impl ContentAt {
     }
 
     /// Runs `build` on a decoding thread, with the files that `references` names.
-    async fn build<T: Send + 'static>(
+    pub(crate) async fn build<T: Send + 'static>(
         &self,
         loader: &Loader,
         (base, references): (&Location, BTreeSet<String>),

@@ -5,6 +5,7 @@ mod globe;
 mod lighting;
 mod mesh;
 mod shapes;
+mod voxels;
 mod whole;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub use globe::{Globe, GlobeDraw, GlobeMesh, GlobeVertex, Lighting, Skin, SkinWi
 pub use lighting::{Light, Shadows};
 pub use mesh::{Attenuation, Clipping, Cutout, Look, MeshDraw, Paint};
 pub use shapes::{Face, FigureRef, Finish, Owner, Pattern, Role, ShapeDraw, Shapes, Sprite, Texture, TextureRef};
+pub use voxels::{VoxelDraw, VoxelNode, VoxelPaint, VoxelTile, VoxelTree};
 pub use whole::{Survey, Whole};
 
 pub struct DrawList {
@@ -44,13 +46,14 @@ pub struct DrawList {
     pub globe: Globe,
     pub meshes: Vec<MeshDraw>,
     pub shapes: Shapes,
+    pub voxels: Vec<VoxelDraw>,
 }
 
 impl DrawList {
     pub fn empty(view: View, ephemeris: Ephemeris) -> Self {
         let light = Light { ecef: ephemeris.sun.normalize(), world: DVec3::Z, color: DVec3::ONE };
         let (background, is_multisampled, shadows, hdr, effects, bare, is_wireframe, passes) = Default::default();
-        let (fog_density, sky, globe, meshes, shapes) = Default::default();
+        let (fog_density, sky, globe, meshes, shapes, voxels) = Default::default();
         Self {
             view,
             whole: None,
@@ -70,12 +73,14 @@ impl DrawList {
             globe,
             meshes,
             shapes,
+            voxels,
         }
     }
 
     /// Whether translucent models have something to cross that sorting cannot settle.
     pub fn is_layered(&self) -> bool {
-        self.meshes.iter().any(|mesh| !mesh.model.splats.is_empty())
+        !self.voxels.is_empty()
+            || self.meshes.iter().any(|mesh| !mesh.model.splats.is_empty())
             || self.globe.translucency.is_some()
             || self.shapes.draws.iter().any(|draw| draw.finish.is_layered())
     }
@@ -85,6 +90,7 @@ impl DrawList {
         match surface {
             Surface::Globe => None,
             Surface::Mesh { draw, .. } => Some(&self.meshes[draw].look.owner),
+            Surface::Voxel { draw, .. } => Some(&self.voxels[draw].owner),
             Surface::Shape { owner } => Some(&self.shapes.owners[owner as usize]),
             Surface::Sprite { index } => Some(&self.shapes.owners[self.shapes.sprites[index].owner as usize]),
         }
@@ -108,7 +114,9 @@ impl DrawList {
         let shapes = places.fold([0, 0], |[count, sum]: [usize; 2], place| {
             [count + 1, sum.wrapping_add(place.element_sum().to_bits() as usize)]
         });
-        tiles.chain(meshes).chain([shapes])
+        let voxels = self.voxels.iter().flat_map(|draw| &draw.tree.tiles);
+        let voxels = voxels.map(|tile| [Arc::as_ptr(&tile.paint).addr(), 0]);
+        tiles.chain(meshes).chain(voxels).chain([shapes])
     }
 }
 
@@ -176,6 +184,11 @@ pub enum Surface {
     Sprite {
         index: usize,
     },
+    Voxel {
+        /// An index into its voxels.
+        draw: usize,
+        slot: u32,
+    },
 }
 
 impl Surface {
@@ -186,6 +199,7 @@ impl Surface {
             Self::Mesh { draw, slot, .. } => [1, draw, slot as usize],
             Self::Shape { owner } => [2, owner as usize, 0],
             Self::Sprite { index } => [3, index, 0],
+            Self::Voxel { draw, .. } => [4, draw, 0],
         }
     }
 }

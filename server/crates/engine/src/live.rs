@@ -112,6 +112,9 @@ fn has_only_moved(before: &Scene, after: &Scene) -> bool {
         (Kind::Model(old, _), Kind::Model(new, _)) => {
             old.url == new.url && (&old.spot, &old.turn) != (&new.spot, &new.turn)
         }
+        (Kind::Voxels(old), Kind::Voxels(new)) => {
+            old.url == new.url && (&old.spot, &old.turn) != (&new.spot, &new.turn)
+        }
         (Kind::Group(_), Kind::Group(_)) => true,
         _ => false,
     };

@@ -20,11 +20,12 @@ mod tile_content;
 mod tile_map;
 mod tileset;
 mod unpack;
+mod voxels;
 pub mod xml;
 
 pub use bitmap::{Bitmap, Channels};
 pub use geotiff::{Chunk, Excerpt, GeoTiff, Georeference, Halt, Reading, Table, TiffImage, TiffLevel};
-pub use gltf::Gltf;
+pub use gltf::{Gltf, UnreadVoxels};
 pub use heights::{HeightCoding, Heightmap};
 pub use layer_json::{Availability, TerrainLayer};
 pub use metadata::{Cell, Entity, Schema};
@@ -41,6 +42,7 @@ pub use staged::Staged;
 pub use tile_content::{Piece, TileContent, Unbuilt};
 pub use tile_map::TileMap;
 pub use tileset::{Bounds, Implicit, Link, Refine, Subtree, Tile, TileCell, Tileset, UnreadSubtree};
+pub use voxels::{Channel, VoxelCells, VoxelFile, VoxelForm, VoxelSet, VoxelShape};
 
 /// What is wrong with a file, in words for its owner.
 #[derive(Debug, Clone, thiserror::Error)]

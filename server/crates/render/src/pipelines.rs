@@ -56,6 +56,8 @@ pub(crate) enum Bindings {
     Overlay {
         has_paint: bool,
     },
+    /// The settings of some voxels, and their 3D texture.
+    Volume,
     /// One buffer.
     Storage,
     /// A batch of points, their vertices and the heap.
@@ -69,7 +71,11 @@ impl Bindings {
             (buffer(wgpu::BufferBindingType::Uniform), buffer(wgpu::BufferBindingType::Storage { read_only: true }));
         let texture = |sample_type| BindingType::Texture {
             sample_type,
-            view_dimension: wgpu::TextureViewDimension::D2,
+            view_dimension: if self == Self::Volume {
+                wgpu::TextureViewDimension::D3
+            } else {
+                wgpu::TextureViewDimension::D2
+            },
             multisampled: self == Self::Depth { is_sampled: true },
         };
         let color = texture(wgpu::TextureSampleType::Float { filterable: true });
@@ -107,6 +113,7 @@ impl Bindings {
                 [(0, uniform)].into_iter().chain(has_morphs.then_some((1, storage))).chain(pictures).collect()
             }
             Self::Overlay { has_paint } => has_paint.then_some((0, storage)).into_iter().chain(picture(1)).collect(),
+            Self::Volume => vec![(0, uniform), (1, color)],
             Self::Storage => vec![(0, storage)],
             Self::Scatter => {
                 vec![(0, uniform), (1, storage), (2, buffer(wgpu::BufferBindingType::Storage { read_only: false }))]

@@ -159,6 +159,7 @@ impl Touched {
             Surface::Mesh { draw, primitive, .. } => {
                 Surface::Mesh { draw, primitive, slot, uvs: bytemuck::cast(starts.get(1).map_or([0; 4], texel)) }
             }
+            Surface::Voxel { draw, .. } => Surface::Voxel { draw, slot },
             whole => whole,
         };
         Some(Touch {

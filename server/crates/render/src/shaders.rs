@@ -26,6 +26,7 @@ const SOURCES: &[(&str, &str)] = &sources![
     "sprite",
     "stars",
     "sun",
+    "voxels",
     "common/air",
     "common/bend",
     "common/clipping",
@@ -46,7 +47,9 @@ const SOURCES: &[(&str, &str)] = &sources![
     "mesh/material",
     "mesh/overlay",
     "mesh/paint",
-    "mesh/scatter"
+    "mesh/scatter",
+    "voxels/cells",
+    "voxels/shape"
 ];
 
 /// A set of the names that shaders test with `@if`.
@@ -175,6 +178,8 @@ features! {
     REWOUND,
     /// Alpha decides how many samples it covers.
     COVERAGE,
+    /// The shape of voxels, and whether they have a tree of tiles.
+    CYLINDER, REGION, TILED,
     RIBBON, DISCS,
     PATTERNED, GRID, STRIPES, CHECKERS, DASHES, ARROW, GLOW, BORDERED,
     /// Colours are linear and unbounded.

@@ -36,6 +36,7 @@ pub(crate) fn mark(debug: &DebugViews, outlined: Option<View>, sharpness: f64, p
                 .map(|(world_from_model, _)| Volume::Sphere(mesh.model.sphere).transformed(&world_from_model.into()))
         });
         let objects = models.chain(list.shapes.draws.iter().map(|draw| Volume::Sphere(draw.bounds)));
+        let objects = objects.chain(list.voxels.iter().map(|draw| Volume::Box(draw.bounds)));
         volumes.extend(objects.take(MAX_MARKS).map(|volume| (volume, YELLOW)));
         volumes.extend(globe.iter().take(MAX_MARKS).map(|(volume, _)| (*volume, RED)));
         volumes.extend(tiles.iter().take(MAX_MARKS).map(|(volume, _)| (*volume, WHITE)));

@@ -3,10 +3,10 @@
 use std::f64::consts::{PI, TAU};
 
 use farglobe_content::Styling;
-use farglobe_draw::{DrawList, MeshDraw, Owner, Surface, Touch};
+use farglobe_draw::{DrawList, MeshDraw, Owner, Surface, Touch, VoxelDraw};
 use farglobe_geo::{Place, Ray, View};
 use farglobe_protocol::object::FeatureName;
-use farglobe_protocol::{Hit, Mode, Scene, Terrain};
+use farglobe_protocol::{Hit, Mode, Scene, Terrain, VoxelPlace};
 use glam::{DVec2, DVec3};
 
 use crate::globe::MAP_GROUND_DEPTH;
@@ -34,14 +34,17 @@ fn up_at(view: &View, point: DVec3) -> DVec3 {
 
 /// False when geometry alone can answer every pick.
 pub fn needs_id_pass(scene: &Scene, list: &DrawList) -> bool {
-    !list.meshes.is_empty() || !list.shapes.owners.is_empty() || !is_bare(scene) && !list.globe.tiles.is_empty()
+    !list.meshes.is_empty()
+        || !list.voxels.is_empty()
+        || !list.shapes.owners.is_empty()
+        || !is_bare(scene) && !list.globe.tiles.is_empty()
 }
 
 /// The world point under a pixel's centre. The bare ellipsoid is met exactly, not at its mesh.
 pub fn point_touched(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>) -> Option<DVec3> {
     let ray = list.view.ray(DVec2::from(pixel.map(f64::from)) + 0.5);
     match touch {
-        Some(Touch { surface: Surface::Mesh { .. }, depth, .. }) => Some(ray.at(depth)),
+        Some(Touch { surface: Surface::Mesh { .. } | Surface::Voxel { .. }, depth, .. }) => Some(ray.at(depth)),
         Some(Touch { surface: Surface::Sprite { index }, .. }) => Some(list.shapes.sprites[index].anchor),
         Some(Touch { surface: Surface::Shape { .. }, depth, .. }) => {
             // In 2D a drape lies on the lowered ground.
@@ -88,8 +91,13 @@ pub fn normal_touched(scene: &Scene, list: &DrawList, point: DVec3, touch: Optio
     }
 }
 
-/// All of a hit but its position, and without `is_at_a_point` what its property textures say.
+/// All of a hit but its position, and without `is_at_a_point` what its property textures or its cell say.
 pub fn describe(list: &DrawList, surface: Surface, is_at_a_point: bool) -> Hit {
+    if let Surface::Voxel { draw, slot } = surface
+        && is_at_a_point
+    {
+        return voxel_hit(&list.voxels[draw], slot);
+    }
     let Surface::Mesh { draw, primitive, slot, uvs } = surface else {
         return list.owner_of(surface).map(owner_hit).unwrap_or_default();
     };
@@ -110,6 +118,14 @@ fn owner_hit(owner: &Owner) -> Hit {
         properties: owner.properties.as_deref().cloned(),
         ..Hit::default()
     }
+}
+
+fn voxel_hit(draw: &VoxelDraw, slot: u32) -> Hit {
+    let own = owner_hit(&draw.owner);
+    let Some((tile, cell)) = draw.tree.cell(slot) else { return own };
+    let mut properties = own.properties.clone().unwrap_or_default();
+    properties.extend(tile.cells.properties(cell));
+    Hit { properties: Some(properties), voxel: Some(VoxelPlace { tile: tile.place, cell }), ..own }
 }
 
 fn feature_hit(mesh: &MeshDraw, slot: u32) -> Hit {

@@ -10,6 +10,7 @@ mod source;
 mod splats;
 mod textures;
 mod upgrade;
+mod voxels;
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
@@ -23,6 +24,7 @@ use features::Tables;
 use material::Materials;
 use schema::Document;
 use source::Source;
+pub use voxels::UnreadVoxels;
 
 use crate::metadata::Table;
 use crate::model::ModelBuilder;
@@ -57,6 +59,9 @@ const SUPPORTED_EXTENSIONS: [&str; 25] = [
     "KHR_texture_basisu",
     "KHR_texture_transform",
 ];
+/// Only a voxel set can use these.
+const VOXEL_EXTENSIONS: [&str; 4] =
+    ["EXT_implicit_cylinder_region", "EXT_implicit_ellipsoid_region", "EXT_primitive_voxels", "KHR_implicit_shapes"];
 const MAX_PARTS: usize = 100_000;
 /// More than a view may draw. Finding a model's bounds takes a step for each.
 const MAX_COPIES: usize = 10_000_000;
@@ -97,7 +102,8 @@ impl Gltf {
                 _ => return Err(outcome.err().unwrap_or(invalid!("is neither a tileset (it has no root) nor glTF"))),
             },
         };
-        if let Some(name) = document.extensions_required.iter().find(|name| !SUPPORTED_EXTENSIONS.contains(&&***name)) {
+        let is_known = |name: &str| SUPPORTED_EXTENSIONS.contains(&name) || VOXEL_EXTENSIONS.contains(&name);
+        if let Some(name) = document.extensions_required.iter().find(|name| !is_known(name)) {
             return Err(unsupported(format!("the required extension {name}")));
         }
         let offset = document.extensions.rtc.as_ref().map_or(DVec3::ZERO, |rtc| rtc.center.into());
@@ -118,6 +124,9 @@ impl Gltf {
 
     pub fn build(self, files: &HashMap<String, Bytes>, max_vertices: usize, claim: &Claim) -> Result<Model> {
         let document = &self.document;
+        if let Some(name) = document.extensions_required.iter().find(|name| VOXEL_EXTENSIONS.contains(&&***name)) {
+            return Err(unsupported(format!("the required extension {name}, outside a voxel set,")));
+        }
         let source = Source::new(document, self.binary_chunk.as_deref(), files, claim);
         let schema_uri = document.metadata().and_then(|metadata| metadata.schema_uri.as_ref());
         let schema = schema_uri.map(|uri| Schema::parse(source.file(Some(uri))?, claim)).transpose()?;

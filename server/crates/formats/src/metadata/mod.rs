@@ -40,8 +40,16 @@ impl Table {
         self.properties.is_empty() && self.hierarchy.is_none()
     }
 
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.properties.iter().map(|(name, _)| name.as_str())
+    }
+
+    pub(crate) fn property(&self, name: &str) -> Option<&Property> {
+        self.index.get(name).map(|&index| &self.properties[index].1)
+    }
+
     pub(crate) fn get(&self, row: usize, name: &str) -> Option<Cell<'_>> {
-        let own = self.index.get(name).and_then(|&index| self.properties[index].1.get(row));
+        let own = self.property(name).and_then(|property| property.get(row));
         own.or_else(|| self.hierarchy.as_ref()?.lineage(row).find_map(|(_, table, row)| table.get(row, name)))
     }
 

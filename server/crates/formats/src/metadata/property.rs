@@ -118,6 +118,28 @@ impl Property {
             }
     }
 
+    /// How many numbers make one value.
+    pub(crate) fn width(&self) -> usize {
+        if let Kind::Numbers { width, .. } = self.class.kind { width } else { 1 }
+    }
+
+    /// Whether its values are integers, as they are stored.
+    pub(crate) fn is_whole(&self) -> bool {
+        matches!(self.class.kind, Kind::Numbers { component, .. } if component.is_integer())
+            && !self.class.is_transformed()
+    }
+
+    /// A number, the length of a vector, or the number of a member of an enum.
+    pub(crate) fn magnitude(&self, row: usize) -> Option<f64> {
+        match (self.get(row)?, &self.class.kind, &self.column) {
+            (Cell::Vector(parts, count), ..) => Some(parts[..count].iter().map(|part| part * part).sum::<f64>().sqrt()),
+            (_, Kind::Enum { component, .. }, Column::Binary { bytes, .. }) if !self.class.is_array => {
+                Some(component.read(&bytes[row * component.size()..]))
+            }
+            (cell, ..) => cell.number(),
+        }
+    }
+
     /// `None` where the row has no value.
     pub(crate) fn get(&self, row: usize) -> Option<Cell<'_>> {
         let class = &*self.class;

@@ -140,6 +140,12 @@ impl PropertyClass {
         let (offset, scale) = (offset.clone().or(self.offset.clone()), scale.clone().or(self.scale.clone()));
         Arc::new(Self { offset, scale, ..Self::clone(self) })
     }
+
+    /// `parts` is a value with no data, as a list even if it is one number.
+    pub(crate) fn with_no_data(&self, parts: Option<&Vec<Value>>) -> Self {
+        let value = parts.map(|parts| if let [only] = &parts[..] { only.clone() } else { parts.clone().into() });
+        Self { no_data: self.no_data.clone().or(value), ..self.clone() }
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -120,6 +120,8 @@ struct BoundsJson {
 struct Extensions {
     #[serde(rename = "3DTILES_bounding_volume_S2")]
     s2: Option<S2Json>,
+    #[serde(rename = "3DTILES_bounding_volume_cylinder")]
+    cylinder: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -133,6 +135,7 @@ struct S2Json {
 impl TryFrom<BoundsJson> for Bounds {
     type Error = FormatError;
     fn try_from(bounds: BoundsJson) -> Result<Self> {
+        let has_cylinder = bounds.extensions.as_ref().is_some_and(|all| all.cylinder.is_some());
         if let Some(S2Json { token, minimum_height, maximum_height }) = bounds.extensions.and_then(|all| all.s2) {
             let cell = u64::from_str_radix(&format!("{token:0<16}"), 16).ok().and_then(S2Cell::from_id);
             let cell = cell.ok_or_else(|| invalid!("{token:?} is not the token of an S2 cell"))?;
@@ -146,6 +149,8 @@ impl TryFrom<BoundsJson> for Bounds {
             Ok(Self::ground(Area::Region(Rectangle::new([west, south, east, north])), [lowest, highest]))
         } else if let Some([x, y, z, radius]) = bounds.sphere {
             Ok(Self::Local(Volume::Sphere(Sphere { center: DVec3::new(x, y, z), radius })))
+        } else if has_cylinder {
+            Err(unsupported("a cylinder, unless the object's type is voxels,"))
         } else {
             Err(unsupported("a bounding volume with no box, region, sphere or S2 cell"))
         }

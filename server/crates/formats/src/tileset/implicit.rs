@@ -62,8 +62,8 @@ impl TryFrom<ImplicitJson> for Implicit {
 /// A tile's place. The default is the root.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Cell {
-    level: u32,
-    index: [u64; 3],
+    pub level: u32,
+    pub index: [u64; 3],
 }
 
 impl Cell {
@@ -80,6 +80,15 @@ impl Cell {
 impl Implicit {
     pub fn subtree_uri(&self, root: Cell) -> Arc<str> {
         root.fill(&self.subtree_template)
+    }
+
+    pub fn is_octree(&self) -> bool {
+        self.axes == 3
+    }
+
+    /// That of a cell's first content, if it has one. `subtree` holds `cell`.
+    pub fn content_uri(&self, template: &str, subtree: &Subtree, cell: Cell) -> Option<Arc<str>> {
+        subtree.contents.first()?.has(self.place_in_subtree(cell)).then(|| cell.fill(template))
     }
 
     /// Whether a cell is the root of a subtree, which must be loaded before more is known of it.

@@ -19,6 +19,7 @@ pub use subtree::{Subtree, UnreadSubtree};
 
 use crate::{Cell, Entity, Result, Schema, ensure, invalid, json, unsupported};
 
+const IS_VOXELS: &str = "is a voxel set, which needs an object of the type voxels";
 const SUPPORTED_EXTENSIONS: [&str; 8] = [
     "3DTILES_batch_table_hierarchy",
     "3DTILES_bounding_volume_S2",
@@ -126,6 +127,7 @@ impl Tileset {
         claim.grow(bytes.len() + bytes.iter().filter(|&&byte| byte == b'{').count() * size_of::<Tile>())?;
         let file: TilesetJson = json(bytes)?;
         let Some(root) = file.root else { return Ok(None) };
+        ensure!(!file.extensions_required.iter().any(|name| name == "3DTILES_content_voxels"), "{IS_VOXELS}");
         if let Some(name) = file.extensions_required.iter().find(|name| !SUPPORTED_EXTENSIONS.contains(&&***name)) {
             return Err(unsupported(format!("the required extension {name}")));
         }

@@ -97,7 +97,37 @@ fn subtree(text: &mut dyn FnMut(Value) -> Vec<u8>) -> Vec<u8> {
     [&b"subt"[..], &words(&[1, text.len(), 0, body.len(), 0]), &text, &body].concat()
 }
 
-const KINDS: [(&str, Writer, Check); 8] = [
+fn voxel_set(text: &mut dyn FnMut(Value) -> Vec<u8>) -> Vec<u8> {
+    let cylinder = json!({"minRadius": 0, "maxRadius": 1, "height": 2, "minAngle": 1, "rotation": [0, 0, 0, 1]});
+    let voxels = json!({"dimensions": [2, 2, 2], "padding": {"after": [1, 1, 1]}, "class": "c"});
+    let root = json!({
+        "boundingVolume": {"extensions": {"3DTILES_bounding_volume_cylinder": cylinder}},
+        "content": {"uri": "a", "extensions": {"3DTILES_content_voxels": voxels}},
+    });
+    text(json!({"schema": {"classes": {"c": {"properties": {"a": {"type": "INT8"}}}}}, "root": root}))
+}
+
+fn voxel_tile(text: &mut dyn FnMut(Value) -> Vec<u8>) -> Vec<u8> {
+    let accessor = |kind: &str| json!({"bufferView": 0, "componentType": 5121, "count": 8, "type": kind});
+    let voxels = json!({"EXT_primitive_voxels": {"noData": {"_A": [3], "_B": [0, 1]}}});
+    let stored = json!({"a": {"attribute": "_A", "offset": 1}, "b": {"attribute": "_A"}, "c": {"attribute": "_B"}});
+    let text = text(json!({
+        "asset": {"version": "2.0"}, "buffers": [{}], "bufferViews": [{"buffer": 0}],
+        "accessors": [accessor("SCALAR"), accessor("VEC2")],
+        "meshes": [{"primitives": [{"attributes": {"_A": 0, "_B": 1}, "extensions": voxels}]}],
+        "extensions": {"EXT_structural_metadata": {"propertyAttributes": [{"class": "voxel", "properties": stored}]}},
+    }));
+    container(b"glTF", 2, &[&words(&[text.len()]), b"JSON", &text, &words(&[BODY.len()]), b"BIN\0", &BODY])
+}
+
+/// Its header is Python, which this much JSON also is.
+fn npy(text: &mut dyn FnMut(Value) -> Vec<u8>) -> Vec<u8> {
+    let header = text(json!({"descr": ">f2", "fortran_order": true, "shape": [2, 2, 2]}));
+    let header = String::from_utf8_lossy(&header).replace('[', "(").replace(']', ")").replace("true", "True");
+    [&b"\x93NUMPY\x02\x00"[..], &words(&[header.len()]), header.as_bytes(), &BODY].concat()
+}
+
+const KINDS: [(&str, Writer, Check); 11] = [
     ("glb", glb, sound::content),
     ("glTF 1.0", old_glb, sound::content),
     ("b3dm", b3dm, sound::content),
@@ -106,6 +136,9 @@ const KINDS: [(&str, Writer, Check); 8] = [
     ("cmpt", cmpt, sound::content),
     ("tileset", tileset, sound::content),
     ("subtree", subtree, sound::subtree),
+    ("voxel set", voxel_set, sound::voxel_file),
+    ("voxel tile", voxel_tile, sound::voxel_tile),
+    ("npy", npy, sound::voxel_file),
 ];
 
 fn intact(write: Writer) -> Vec<u8> {

@@ -8,6 +8,7 @@ mod screen;
 mod shapes;
 mod sky;
 mod splats;
+mod voxels;
 
 use farglobe_draw::DrawList;
 use farglobe_formats::{Bitmap, Sampler};
@@ -34,6 +35,7 @@ pub(crate) fn all() -> Vec<Box<dyn Drawable>> {
         Box::new(globe::Globe),
         Box::new(mesh::Meshes),
         Box::<shapes::Shapes>::default(),
+        Box::<voxels::Voxels>::default(),
         Box::new(splats::Splats),
         Box::<shapes::Sprites>::default(),
         Box::<sky::Sky>::default(),

@@ -19,25 +19,26 @@ pub(crate) fn clipping(
     ecef_from_local: &DMat4,
 ) -> Result<Option<Clipping>, String> {
     let cutout = polygons.filter(|all| !all.polygons.is_empty()).map(|all| cutout(body, all)).transpose()?;
+    let cuts = cutout.is_some() || planes.is_some();
+    Ok(cuts.then(|| Clipping { cutout, ..planes_in(planes, ecef_from_local) }))
+}
+
+/// Carried by a matrix out of their own coordinates.
+pub(super) fn planes_in(planes: Option<&ClippingPlanes>, outer_from_local: &DMat4) -> Clipping {
     let Some(planes) = planes else {
-        return Ok(cutout.map(|cutout| Clipping {
-            planes: Vec::new(),
-            is_union: false,
-            edge: ([0; 4], 0.0),
-            cutout: Some(cutout),
-        }));
+        return Clipping { planes: Vec::new(), is_union: false, edge: ([0; 4], 0.0), cutout: None };
     };
-    let carry = ecef_from_local.inverse().transpose();
-    let in_ecef = |ClippingPlane { normal, distance }: &ClippingPlane| {
+    let carry = outer_from_local.inverse().transpose();
+    let carried = |ClippingPlane { normal, distance }: &ClippingPlane| {
         let plane = carry * DVec3::from(normal.map(|part| part.0)).normalize().extend(distance.0);
         plane / plane.truncate().length()
     };
-    Ok(Some(Clipping {
-        planes: planes.planes.iter().map(in_ecef).collect(),
+    Clipping {
+        planes: planes.planes.iter().map(carried).collect(),
         is_union: planes.union_clipping_regions,
         edge: (planes.edge_color.map_or([u8::MAX; 4], |color| color.0), planes.edge_width.map_or(0.0, |width| width.0)),
-        cutout,
-    }))
+        cutout: None,
+    }
 }
 
 fn cutout(body: Body, ClippingPolygons { polygons, inverse }: &ClippingPolygons) -> Result<Cutout, String> {

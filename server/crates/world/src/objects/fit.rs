@@ -9,6 +9,7 @@ use super::model::OpenModel;
 use super::shapes::local_sphere;
 use super::staging::{Item, Staging};
 use super::tileset::OpenTileset;
+use super::voxels::OpenVoxels;
 
 /// In ECEF. `id` names an object, a group, or an entity after its file's id and a slash. `None` if nothing of it has
 /// loaded, or is there at this time.
@@ -43,6 +44,7 @@ fn own_sphere(staging: &mut Staging, item: &Item) -> Option<Sphere> {
         Kind::Model(content, enlargement) => {
             return Some(OpenModel::new(item, content, enlargement, staging)?.sphere());
         }
+        Kind::Voxels(voxels) => return Some(OpenVoxels::new(item, voxels, staging)?.sphere()),
         Kind::Shape(shape) => shape,
         _ => return None,
     };

@@ -12,6 +12,7 @@ mod staging;
 mod stretching;
 mod tileset;
 mod vector;
+mod voxels;
 mod warming;
 
 use farglobe_draw::DrawList;
@@ -27,6 +28,7 @@ pub(crate) use shapes::{signed, stretch_to};
 use staging::Item;
 pub(crate) use staging::Staging;
 use tileset::OpenTileset;
+use voxels::OpenVoxels;
 
 use crate::select::Vantage;
 
@@ -94,6 +96,13 @@ fn draw(staging: &mut Staging, item: &Item, gathering: &mut Gathering, chooser: 
                 model.select(vantage, staging.pass, &mut gathering.list.meshes);
             }
             gathering.trail(staging, item, &content.spot);
+        }
+        Kind::Voxels(object) => {
+            if let Some(voxels) = OpenVoxels::new(item, object, staging)
+                && item.is_within_range(voxels.sphere().center, vantage)
+            {
+                voxels.select(chooser, staging.pass, gathering.list);
+            }
         }
         _ => {}
     }

@@ -1,7 +1,7 @@
 //! Where `position`, `matrix` and `offset` put a tileset, a model or a group.
 
 use farglobe_geo::{Body, Place};
-use farglobe_protocol::object::{Content, Degrees, Group, Metres};
+use farglobe_protocol::object::{Content, Degrees, Group, Metres, Spot, Turn};
 use glam::{DMat3, DMat4, DVec3};
 
 use super::staging::{Item, Staging};
@@ -44,16 +44,25 @@ impl Placing {
 
     /// `None` at a time when it has no position.
     pub(super) fn of_content(item: &Item, content: &Content, staging: &mut Staging) -> Option<Self> {
-        let Content { spot, turn, matrix, offset, .. } = content;
+        Self::new(item, (&content.spot, &content.turn), content.matrix.as_deref(), content.offset, staging)
+    }
+
+    pub(super) fn new(
+        item: &Item,
+        (spot, turn): (&Spot, &Turn),
+        matrix: Option<&[Metres; 16]>,
+        offset: Option<[Metres; 3]>,
+        staging: &mut Staging,
+    ) -> Option<Self> {
         let position = if spot.position.is_some() { Some(staging.position(spot)?) } else { None };
         let position = position.map(|place| staging.grounded(place, spot.height_reference));
         Some(Self {
             body: staging.scene.body,
-            matrix: matrix.as_ref().map(|numbers| DMat4::from_cols_array(&numbers.map(|number| number.0))),
+            matrix: matrix.map(|numbers| DMat4::from_cols_array(&numbers.map(|number| number.0))),
             position,
             turn: position
                 .map_or(rotation([turn.heading, turn.pitch, turn.roll]), |place| staging.attitude(spot, turn, place)),
-            offset: *offset,
+            offset,
             outer: item.family.moved(staging.scene.body.globe()).copied().unwrap_or(DMat4::IDENTITY),
         })
     }

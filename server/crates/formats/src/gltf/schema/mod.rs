@@ -92,7 +92,9 @@ objects! {
         #[serde(rename = "EXT_mesh_features")] features: Option<FeatureSets>,
         #[serde(rename = "EXT_feature_metadata")] draft_features: Option<FeatureSets>,
         #[serde(rename = "EXT_structural_metadata")] metadata: Option<MetadataUses>,
+        #[serde(rename = "EXT_primitive_voxels")] voxels: Option<Voxels>,
     }
+    Voxels { #[serde(default)] no_data: HashMap<String, Vec<serde_json::Value>> }
     Draco { buffer_view: usize, attributes: HashMap<String, u32> }
     Outline { indices: usize }
     Splatting { color_space: Option<String>, #[serde(default)] extensions: SplattingExtensions }

@@ -1,0 +1,75 @@
+//! Voxels. Each draw is one triangle over its part of the picture, whose pixels march rays through the cells.
+
+mod atlas;
+mod settings;
+
+use atlas::Atlases;
+use farglobe_draw::{DrawList, Surface, VoxelDraw};
+use farglobe_formats::VoxelForm;
+use farglobe_geo::{OrientedBox, View};
+use glam::{DMat4, DVec2, DVec3, DVec4, UVec2};
+use parking_lot::Mutex;
+use settings::Settings;
+use wgpu::BindingResource;
+
+use super::{Drawable, Resources};
+use crate::pipelines::{Bindings, Program};
+use crate::plan::{Call, Output, Plan};
+use crate::shaders::Features;
+
+static PROGRAM: Program = Program::without_vertices("voxels");
+
+#[derive(Default)]
+pub(super) struct Voxels(Mutex<Atlases>);
+
+impl Drawable for Voxels {
+    fn plan(&self, resources: &Resources, list: &DrawList, plan: &mut Plan) {
+        let parts = match plan.output {
+            _ if list.voxels.is_empty() => return,
+            Output::Color => plan.parts(),
+            Output::Ids => vec![(plan.objects_pass, Features::IDS)],
+            Output::Depth => return,
+        };
+        for (index, draw) in list.voxels.iter().enumerate() {
+            if plan.hidden.has(&draw.owner) || !plan.sees(&draw.bounds, 0.0) {
+                continue;
+            }
+            let atlas = self.0.lock().of(resources.gpu, &draw.tree.tiles);
+            let settings =
+                resources.gpu.buffer(wgpu::BufferUsages::UNIFORM, &[Settings::new(draw, atlas.counts, plan)]);
+            let bound = vec![settings.as_entire_binding(), BindingResource::TextureView(&atlas.view)];
+            let group = resources.bind(Bindings::Volume, bound);
+            let scissor = Some(plan.scissor(corners_in_picture(&draw.bounds, &plan.view)));
+            let order = -draw.bounds.center.distance(plan.view.eye);
+            for &(pass, features) in &parts {
+                let call =
+                    Call::new(&PROGRAM, pass, features | features_of(draw), 0..3).binding(Bindings::Volume, &group);
+                plan.push(Call { order, scissor, ..call }, DMat4::IDENTITY, [DVec4::ZERO; 3]);
+            }
+            plan.surfaces.push(Surface::Voxel { draw: index, slot: 0 });
+        }
+    }
+
+    fn tidy(&self) {
+        self.0.lock().clear();
+    }
+}
+
+fn features_of(draw: &VoxelDraw) -> Features {
+    Features::TWO_SIDED
+        | Features::CYLINDER.when(draw.shape.form == VoxelForm::Cylinder)
+        | Features::REGION.when(draw.shape.form == VoxelForm::Region)
+        | Features::MERCATOR.when(!draw.rows.is_empty())
+        | Features::TILED.when(draw.tree.nodes.len() > 1)
+        | Features::CLIPPED.when(!draw.planes.is_empty())
+}
+
+/// The whole picture, if the box reaches behind the eye.
+fn corners_in_picture(bounds: &OrientedBox, view: &View) -> [DVec2; 2] {
+    if !view.frustum.orthographic && view.depth_of(bounds.center) <= 1.001 * bounds.reach(view.forward()) {
+        return [DVec2::ZERO, UVec2::from(view.size).as_dvec2()];
+    }
+    let side = |corner: u32| DVec3::from([0, 1, 2].map(|axis| f64::from(corner >> axis & 1) * 2.0 - 1.0));
+    let pixels = (0..8).map(|corner| view.pixel_of(bounds.center + bounds.half_axes * side(corner)));
+    pixels.fold([DVec2::MAX, DVec2::MIN], |[min, max], pixel| [min.min(pixel), max.max(pixel)])
+}
