@@ -6,7 +6,7 @@
 
 import package::common::frame::{frame, numbers, Placement, to_offset, face_of, light_tint, metres_per_pixel};
 import package::common::color::working;
-import package::common::shadow::shadow;
+import package::common::shadow::ground_shadow;
 import package::common::touch::{Touch, touch};
 import package::common::air::{fog, haze};
 import package::common::bend::bent;
@@ -158,8 +158,8 @@ fn color_of(in: Between, is_top: bool) -> vec3f {
     @if(DAY_AND_NIGHT) {
         color *= mix(1.0, clamp(in.sunward * 5.0 + 0.3, 0.3, 1.0), frame.remoteness);
     }
-    @if(SHADOWED && SLOPES) { color *= shadow(in.offset, face_of(in.offset), in.sunward / 0.3); }
-    @if(SHADOWED && !SLOPES) { color *= shadow(in.offset, face_of(in.offset), 1.0); }
+    @if(SHADOWED && SLOPES) { color *= ground_shadow(in.offset, face_of(in.offset), in.sunward / 0.3); }
+    @if(SHADOWED && !SLOPES) { color *= ground_shadow(in.offset, face_of(in.offset), 1.0); }
     @if(CLIPPED && EDGED) { color = edged_at(color, in.at.y, in.ecef, metres_per_pixel(in.offset)); }
     @if(TWO_SIDED) let below = seen_from_below(color, in.at.x, length(in.offset));
     @if(FOG) {

@@ -41,6 +41,8 @@ struct Frame {
     shadow_size: f32,
     shadow_distance: f32,
     darkness: f32,
+    // In pixels.
+    ground_lift: f32,
 }
 
 // One for each draw. As instance attributes they cost a CPU adapter far less than reads from a storage buffer.

@@ -1,6 +1,6 @@
 // Cascaded shadow maps. Each texel is compared with the receiver's own plane at that texel, which leaves no acne
 // however low the light, and needs no bias that would detach a shadow from its caster.
-import package::common::frame::frame;
+import package::common::frame::{frame, metres_per_pixel};
 
 @group(0) @binding(2) var maps: texture_depth_2d_array;
 @group(0) @binding(3) var map_sampler: sampler;
@@ -49,4 +49,10 @@ fn shadow(offset: vec3f, face: vec3f, facing: f32) -> f32 {
     lit = select(1.0, lit, holds(cascade, at.xy)) * saturate(facing);
     let faded = saturate(5.0 * dot(offset, frame.forward) / frame.shadow_distance - 4.0);
     return mix(max(lit, frame.darkness), 1.0, faded);
+}
+
+// In a gully, a triangle's plane passes under its neighbour, which would leave specks along the crease.
+fn ground_shadow(offset: vec3f, face: vec3f, facing: f32) -> f32 {
+    let lift = frame.ground_lift * abs(metres_per_pixel(offset)) * inverseSqrt(max(dot(face, face), 1e-30));
+    return shadow(offset + face * lift, face, facing);
 }

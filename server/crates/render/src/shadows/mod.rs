@@ -33,7 +33,7 @@ pub(crate) struct Lookup {
     axes: [Vec4; 3],
     cascades: [Vec4; MAX_CASCADES],
     depths_size_and_distance: Vec4,
-    darkness: Vec4,
+    darkness_and_ground_lift: Vec4,
 }
 
 #[derive(Default)]
@@ -133,7 +133,12 @@ impl Renderer {
             cascades,
             depths_size_and_distance: DVec4::new(top - bottom, bottom - eye.z, shadows.size.into(), shadows.distance)
                 .as_vec4(),
-            darkness: Vec4::splat(shadows.darkness as f32),
+            darkness_and_ground_lift: Vec4::new(
+                shadows.darkness as f32,
+                if list.globe.casts { 1.0 } else { 0.0 },
+                0.0,
+                0.0,
+            ),
         };
         Some((maps, lookup))
     }
