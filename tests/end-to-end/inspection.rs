@@ -48,6 +48,7 @@ async fn files_are_known_by_what_is_in_them() {
         (kml.into(), "kml", "object"),
         (czml.to_string().into(), "czml", "object"),
         (asset::card([0, 0], 5, RED).model(), "model", "object"),
+        (voxels::npy("|u1", false, "(1, 1, 2)", &[1, 2]), "voxels", "object"),
         (solid(RED), "single", "imagery"),
     ] {
         service.write(kind, bytes);
@@ -56,10 +57,15 @@ async fn files_are_known_by_what_is_in_them() {
             [&found["source"]["type"], &found["role"], &found["faults"]],
             [&json!(kind), &json!(role), &json!([])]
         );
-        assert!(matches!(kind, "model" | "single") || lies_around(&found, [8.5, 47.5], 4.0), "{found}");
+        assert!(matches!(kind, "model" | "voxels" | "single") || lies_around(&found, [8.5, 47.5], 4.0), "{found}");
         assert_eq!(found["times"][1], if kind == "czml" { json!("2012-01-03T00:00:00Z") } else { Value::Null });
         service.picture(found["scene"].clone()).await;
     }
+    let cube = json!({"box": [0, 0, 0, 9, 0, 0, 0, 9, 0, 0, 0, 9]});
+    let set = voxels::voxel_set(cube, earth::frame([8.5, 47.5, 20.0]), [1, 1, 2]);
+    let set = service.lone_voxels(set, &voxels::voxel_tile(&[0.0, 1.0]));
+    let found = inspect(&service, json!({"url": set["url"]})).await;
+    assert!(found["source"] == set && found["faults"] == json!([]) && lies_around(&found, [8.5, 47.5], 0.1), "{found}");
     let post = async |body: Value| service.post("v1/inspect", &body).await;
     service.write("notes", "milk, eggs");
     post(json!({"source": {"url": "notes"}})).await.assert_problem(422, &["notes", "no kind of"]);

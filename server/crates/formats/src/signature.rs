@@ -13,6 +13,8 @@ pub enum Signature {
     /// One tile of a tileset.
     Tile,
     Gltf,
+    /// A voxel set, or a grid from NumPy.
+    Voxels,
     GeoJson,
     TopoJson,
     Kml,
@@ -39,6 +41,7 @@ impl Signature {
             [b'g', b'l', b'T', b'F', ..] => Self::Gltf,
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Self::Tiff,
             [b'P', b'K', 3, 4, ..] => Self::Zip,
+            _ if head.starts_with(b"\x93NUMPY") => Self::Voxels,
             _ if head.starts_with(b"PMTiles") => Self::PmTiles,
             _ if head.starts_with(b"SQLite format 3") => Self::Sqlite,
             _ if [b"b3dm", b"i3dm", b"pnts", b"cmpt"].iter().any(|magic| head.starts_with(*magic)) => Self::Tile,
@@ -52,7 +55,7 @@ impl Signature {
     }
 
     pub fn unknown() -> FormatError {
-        invalid!("is no kind of tileset, model, vector data, terrain, imagery or map service that can be read")
+        invalid!("is no kind of tileset, model, voxels, vector data, terrain, imagery or map service that can be read")
     }
 
     pub fn of(whole: &[u8]) -> Option<Self> {
@@ -89,6 +92,9 @@ impl Signature {
             "Topology" => Self::TopoJson,
             "Feature" | "FeatureCollection" | "GeometryCollection" => Self::GeoJson,
             _ if has("type") && has("coordinates") => Self::GeoJson,
+            _ if members.get("root").is_some_and(|root| root.get().contains("\"3DTILES_content_voxels\"")) => {
+                Self::Voxels
+            }
             _ if has("root") => Self::Tileset,
             _ if has("asset") || has("meshes") => Self::Gltf,
             _ if ["quantized-mesh", "heightmap"].iter().any(|name| word("format").starts_with(name)) => {

@@ -55,9 +55,10 @@ impl Recipe for SurveyOf {
 }
 
 /// Each `type`, with its usual role and what it is called.
-const KINDS: [(&str, Role, &str); 19] = [
+const KINDS: [(&str, Role, &str); 20] = [
     ("tileset", Role::Object, "3D Tiles"),
     ("model", Role::Object, "Model"),
+    ("voxels", Role::Object, "Voxels"),
     ("geojson", Role::Object, "GeoJSON or TopoJSON"),
     ("kml", Role::Object, "KML"),
     ("czml", Role::Object, "CZML"),
@@ -84,6 +85,7 @@ fn type_of(signature: Signature) -> Option<&'static str> {
     Some(match signature {
         Signature::Tileset => "tileset",
         Signature::Tile | Signature::Gltf => "model",
+        Signature::Voxels => "voxels",
         Signature::GeoJson | Signature::TopoJson => "geojson",
         Signature::Kml => "kml",
         Signature::Czml => "czml",
