@@ -64,7 +64,7 @@ async fn files_are_known_by_what_is_in_them() {
     let cube = json!({"box": [0, 0, 0, 9, 0, 0, 0, 9, 0, 0, 0, 9]});
     let set = voxels::voxel_set(cube, earth::frame([8.5, 47.5, 20.0]), [1, 1, 2]);
     let set = service.lone_voxels(set, &voxels::voxel_tile(&[0.0, 1.0]));
-    let found = inspect(&service, json!({"url": set["url"]})).await;
+    let found = inspect(&service, json!({"type": "tileset", "url": set["url"]})).await;
     assert!(found["source"] == set && found["faults"] == json!([]) && lies_around(&found, [8.5, 47.5], 0.1), "{found}");
     let post = async |body: Value| service.post("v1/inspect", &body).await;
     service.write("notes", "milk, eggs");

@@ -152,7 +152,12 @@ impl Survey<'_> {
     async fn name(&mut self, wanted: Option<Role>) -> Result<()> {
         let url = self.url();
         let is_given = !self.found.source["type"].is_null();
-        if is_given {
+        // By its name, a voxel set is listed as a tileset.
+        if self.kind() == "tileset"
+            && let Ok((Signature::Voxels, _)) = recognise::recognise(self.loader, self.base, &url).await
+        {
+            self.set_type("voxels")?;
+        } else if is_given {
             self.set_type(&self.kind())?;
         } else if url.contains('{') && !url.starts_with("data:") {
             self.set_type("xyz")?;
