@@ -39,6 +39,7 @@ const EXAMPLES: &[Example] = &examples![
     "depth-of-field",
     "stereo",
     "moon",
+    "voxels",
 ];
 
 pub fn routes() -> Router<App> {
