@@ -30,7 +30,19 @@ const MAX_BLOCKING_THREADS: usize = 16;
 /// When nobody reads the log, lines beyond these are dropped and the service goes on.
 const MAX_WAITING_LINES: usize = 8192;
 
+/// Mesa's layer for choosing a GPU looks for a desktop, and prints an error where there can be none.
+fn spare_mesa_the_search() {
+    if ["XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"].iter().all(|name| std::env::var_os(name).is_none()) {
+        #[expect(unsafe_code)]
+        // SAFETY: no other thread has been started.
+        unsafe {
+            std::env::set_var("NODEVICE_SELECT", "1");
+        }
+    }
+}
+
 fn main() -> ExitCode {
+    spare_mesa_the_search();
     match Cli::from_everywhere().and_then(run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

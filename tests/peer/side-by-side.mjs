@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 import { call } from "./client.mjs";
 import { writeConformanceCases } from "./conformance.mjs";
 import { measureMemory } from "./footprint.mjs";
+import { timeLayers } from "./layers.mjs";
 import { timeLiveViews, timeMoves } from "./live.mjs";
 import { timeScale } from "./scale.mjs";
 import { timeSeries } from "./series.mjs";
@@ -59,6 +60,7 @@ const BENCHMARKS = {
   start: () => timeStartUp(options),
   memory: () => measureMemory(options),
   sources: () => timeSlowSources(options),
+  layers: () => timeLayers(options),
   live: () => timeLiveViews(options),
   scale: () => timeScale(options),
   moves: () => timeMoves(options),
