@@ -156,8 +156,9 @@ fn the_manual_lists_every_setting() {
     let flags: Vec<_> =
         help.lines().filter_map(|line| line.split_whitespace().next().filter(|word| word.starts_with("--"))).collect();
     assert!(flags.len() > 20);
+    let manual = concat!(include_str!("../../docs/command-line.md"), include_str!("../../docs/limits.md"));
     for flag in flags {
-        assert!(include_str!("../../docs/command-line.md").contains(&format!("`{flag}`")), "{flag}");
+        assert!(manual.contains(&format!("`{flag}`")), "{flag}");
         assert!(help.contains(&format!("FARGLOBE_{}", flag[2..].replace('-', "_").to_uppercase())), "{flag}");
     }
 }

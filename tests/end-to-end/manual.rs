@@ -131,3 +131,23 @@ fn the_commands_of_the_tutorial_work() {
     let [none, one, four] = [served, pinned, lakes].map(|picture| count(&picture, royal_blue));
     assert!(none < 50 && one > 200 && four > 3 * one, "pins cover {none}, {one} and {four} pixels");
 }
+
+#[test]
+fn each_crate_uses_only_those_above_it_in_the_architecture_and_one_uses_wgpu() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let folders =
+        include_str!("../../ARCHITECTURE.md").lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next());
+    let mut above = Vec::new();
+    for folder in folders.take_while(|&folder| folder != "server") {
+        let (manifest, name) = (
+            std::fs::read_to_string(root.join(folder).join("Cargo.toml")).unwrap(),
+            folder.rsplit('/').next().unwrap(),
+        );
+        for used in manifest.lines().filter_map(|line| line.strip_prefix("farglobe-")?.split(['.', ' ']).next()) {
+            assert!(above.contains(&used), "{name} uses {used}");
+        }
+        assert_eq!(manifest.contains("\nwgpu"), name == "render", "{name}");
+        above.push(name);
+    }
+    assert_eq!(above.len(), root.join("server/crates").read_dir().unwrap().count() + 1);
+}

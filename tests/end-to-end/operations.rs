@@ -76,6 +76,8 @@ async fn the_schemas_are_whole_and_name_what_the_parser_takes() {
     ] {
         let detail = service.post("v1/render", &body).await.json()["detail"].as_str().unwrap().replace('`', "");
         let mut taken: Vec<_> = detail.split_once("one of ").unwrap().1.split(", ").collect();
+        // With either of these, another parser reads the body.
+        taken.extend(["flight", "views"].into_iter().filter(|_| name == "RenderRequest"));
         taken.sort_unstable();
         let mut described: Vec<_> = schemas[name]["properties"].as_object().unwrap().keys().collect();
         described.sort_unstable();
