@@ -4,9 +4,9 @@
 //   0: its centre from where clipping measures; its skirts' depth. 1, 2: as `a`, for its skin by night and its water.
 //   3: as `a`, into turns from the middle of the rectangle of translucency. 4: half that's size; a contour near it.
 
-import package::common::frame::{frame, numbers, Placement, to_offset, face_of, light_tint, metres_per_pixel};
+import package::common::frame::{frame, numbers, Placement, to_offset, to_eye, face_of, light_tint, metres_per_pixel};
 import package::common::color::working;
-import package::common::shadow::ground_shadow;
+import package::common::shadow::{in_light, shadow_at};
 import package::common::touch::{Touch, touch};
 import package::common::air::{fog, haze};
 import package::common::bend::bent;
@@ -36,7 +36,7 @@ struct Between {
     @if(SLOPES || DAY_AND_NIGHT) @location(1) sunward: f32,
     @if(FOG || HAZE) @location(2) air: vec4f,
     @if(IDS) @location(3) @interpolate(flat) draw: u32,
-    @if(IDS || SHADOWED || WATER || EDGED || TWO_SIDED || LAYERED) @location(4) offset: vec3f,
+    @if(IDS || WATER || EDGED || TWO_SIDED || LAYERED) @location(4) offset: vec3f,
     // Where the settings and the clipping are.
     @if(RAMP || CONTOURS || CLIPPED || TWO_SIDED || LAYERED) @location(5) @interpolate(flat) at: vec2u,
     @if(CLIPPED) @location(6) ecef: vec3f,
@@ -49,6 +49,7 @@ struct Between {
     // Its true normal or, if it is FACETED, its true place.
     @if(BY_SLOPE) @location(11) lie: vec3f,
     @if(FRAMED) @location(12) framing: vec4f,
+    @if(SHADOWED && !IDS) @location(13) in_light: vec4f,
 }
 
 @vertex
@@ -104,8 +105,12 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
         }
         out.air = vec4f(air.rgb * mix(1.0, 0.5 + saturate(1.0 - air.w), ground), ground);
     }
+    // In a gully, a triangle's plane passes under its neighbour, which would leave specks of shadow along the crease.
+    @if(SHADOWED && !IDS) {
+        out.in_light = in_light(offset + to_eye(offset) * (frame.ground_lift * abs(metres_per_pixel(offset))));
+    }
     @if(IDS) { out.draw = u32(placement.c.w); }
-    @if(IDS || SHADOWED || WATER || EDGED || TWO_SIDED || LAYERED) { out.offset = offset; }
+    @if(IDS || WATER || EDGED || TWO_SIDED || LAYERED) { out.offset = offset; }
     return out;
 }
 
@@ -158,8 +163,8 @@ fn color_of(in: Between, is_top: bool) -> vec3f {
     @if(DAY_AND_NIGHT) {
         color *= mix(1.0, clamp(in.sunward * 5.0 + 0.3, 0.3, 1.0), frame.remoteness);
     }
-    @if(SHADOWED && SLOPES) { color *= ground_shadow(in.offset, face_of(in.offset), in.sunward / 0.3); }
-    @if(SHADOWED && !SLOPES) { color *= ground_shadow(in.offset, face_of(in.offset), 1.0); }
+    @if(SHADOWED && !IDS && SLOPES) { color *= shadow_at(in.in_light, face_of(in.in_light.xyz), in.sunward / 0.3); }
+    @if(SHADOWED && !IDS && !SLOPES) { color *= shadow_at(in.in_light, face_of(in.in_light.xyz), 1.0); }
     @if(CLIPPED && EDGED) { color = edged_at(color, in.at.y, in.ecef, metres_per_pixel(in.offset)); }
     @if(TWO_SIDED) let below = seen_from_below(color, in.at.x, length(in.offset));
     @if(FOG) {

@@ -8,7 +8,7 @@
 import package::common::frame::{frame, numbers, Placement, to_offset, face_of, hidden, to_eye, metres_per_pixel, shifted, carry_normal};
 import package::common::color::{to_gamma, to_linear, working};
 import package::common::layers::{Layers, layers_of};
-import package::common::shadow::shadow;
+import package::common::shadow::{in_light, shadow_at};
 import package::common::touch::{Touch, touch};
 import package::common::air::fog;
 import package::common::clipping::{clip, edged};
@@ -36,7 +36,7 @@ struct Between {
     @if(UV && REMAPPED) @location(0) uv: vec4f,
     @if(TINTED) @location(1) tint: vec4f,
     @if(LIT || (IDS && NORMALS)) @location(2) normal: vec3f,
-    @if(LIT || IDS || CLIPPED || SHADOWED) @location(3) offset: vec3f,
+    @if(LIT || IDS || CLIPPED) @location(3) offset: vec3f,
     @if(FOG) @location(4) air: vec4f,
     @if(LIT && TANGENTS) @location(5) tangent: vec4f,
     // The slot, the clipping and the id.
@@ -45,6 +45,7 @@ struct Between {
     @if(WASHED) @location(8) @interpolate(flat) wash: vec4f,
     @if(MIXED || DOMED || SKIPPING) @location(9) @interpolate(flat) amounts: vec2f,
     @if(OVERLAID) @location(10) overlay_uv: vec2f,
+    @if(SHADOWED && !IDS) @location(11) in_light: vec4f,
 }
 
 // Also gives a point's size in pixels.
@@ -119,8 +120,11 @@ fn place(in: Vertex, placement: Placement, index: u32, size: ptr<function, f32>)
     @if(LIT && TANGENTS) {
         out.tangent = vec4f(to_offset(placement, vec4f(shape.tangent, 0.0)), in.tangent.w);
     }
-    @if(LIT || IDS || CLIPPED || SHADOWED) {
+    @if(LIT || IDS || CLIPPED) {
         out.offset = offset;
+    }
+    @if(SHADOWED && !IDS) {
+        out.in_light = in_light(offset);
     }
     @if(FOG) {
         out.air = fog(offset);
@@ -206,10 +210,9 @@ fn sieve(in: Between, alpha: f32) -> vec4f {
     return paint;
 }
 
-@if(IDS || SHADOWED)
-fn face(in: Between) -> vec3f {
+fn face(place: vec3f) -> vec3f {
     @if(FACELESS || SCATTERED) return vec3f(0.0);
-    @if(!FACELESS && !SCATTERED) return face_of(in.offset);
+    @if(!FACELESS && !SCATTERED) return face_of(place);
 }
 
 // With straight alpha.
@@ -253,11 +256,11 @@ fn color_of(in: Between, is_front: bool) -> vec4f {
         }
         alpha *= in.wash.a;
     }
-    @if(SHADOWED) {
+    @if(SHADOWED && !IDS) {
         var facing = 1.0;
         @if(LIT) { facing = dot(normalize(in.normal), frame.sun) / 0.05; }
         @if(LIT && TWO_SIDED) { facing *= select(-1.0, 1.0, is_front); }
-        color *= shadow(in.offset, face(in), facing);
+        color *= shadow_at(in.in_light, face(in.in_light.xyz), facing);
     }
     @if(CLIPPED && EDGED) {
         color = edged(color, in.numbers.y, in.offset);
@@ -312,8 +315,8 @@ fn points(@builtin(global_invocation_id) id: vec3u) {
 @if(IDS && !SCATTERED) @fragment
 fn fragment(in: Between) -> Touch {
     let slot = slot_of(in);
-    @if(NORMALS) var found = touch(in.numbers.z, slot, in.offset, face(in), in.normal);
-    @if(!NORMALS) var found = touch(in.numbers.z, slot, in.offset, face(in), vec3f(0.0));
+    @if(NORMALS) var found = touch(in.numbers.z, slot, in.offset, face(in.offset), in.normal);
+    @if(!NORMALS) var found = touch(in.numbers.z, slot, in.offset, face(in.offset), vec3f(0.0));
     @if(COORDINATES && !BARE) { found.texel = bitcast<vec4u>(uvs_of(in)); }
     _ = sieve(in, base_color(in).a);
     @if(SKIPPING) for (var at = u32(in.amounts.y); numbers[at].x >= 0.0; at++) {

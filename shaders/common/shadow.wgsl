@@ -1,6 +1,6 @@
 // Cascaded shadow maps. Each texel is compared with the receiver's own plane at that texel, which leaves no acne
 // however low the light, and needs no bias that would detach a shadow from its caster.
-import package::common::frame::{frame, metres_per_pixel};
+import package::common::frame::frame;
 
 @group(0) @binding(2) var maps: texture_depth_2d_array;
 @group(0) @binding(3) var map_sampler: sampler;
@@ -22,18 +22,21 @@ fn lit_around(corner: vec2f, layer: i32, texel: vec2f, plane: vec3f, columns: ve
     return dot(select(vec4f(0.0), vec4f(1.0), is_lit | (depths == vec4f(0.0))), columns.xyyx * rows.yyxx);
 }
 
-// What is left of a surface's colour. `face` is its triangle's normal, or zero; `facing` falls from 1 to 0 as it turns
-// from the light.
-fn shadow(offset: vec3f, face: vec3f, facing: f32) -> f32 {
-    let at = offset * frame.light_axes;
+// In the light's axes, and how far its shadow has faded. It may be interpolated.
+fn in_light(offset: vec3f) -> vec4f {
+    return vec4f(offset * frame.light_axes, 5.0 * dot(offset, frame.forward) / frame.shadow_distance - 4.0);
+}
+
+// What is left of a surface's colour. `tilt` is its triangle's normal in the light's axes, or zero; `facing` falls
+// from 1 to 0 as it turns from the light.
+fn shadow_at(at: vec4f, tilt: vec3f, facing: f32) -> f32 {
     var cascade = frame.cascades[3];
     cascade = select(cascade, frame.cascades[2], holds(frame.cascades[2], at.xy));
     cascade = select(cascade, frame.cascades[1], holds(frame.cascades[1], at.xy));
     cascade = select(cascade, frame.cascades[0], holds(frame.cascades[0], at.xy));
     let texel = at.xy * cascade.z + cascade.xy;
-    let tilt = face * frame.light_axes;
     let slope = clamp(-tilt.xy * sign(tilt.z) / max(abs(tilt.z), 1e-30), vec2f(-STEEPEST), vec2f(STEEPEST));
-    let slack = select(3.0, 0.5, any(face != vec3f(0.0))) + 0.1 * (abs(slope.x) + abs(slope.y));
+    let slack = select(3.0, 0.5, any(tilt != vec3f(0.0))) + 0.1 * (abs(slope.x) + abs(slope.y));
     let plane = vec3f(slope, slack) / cascade.z + vec3f(0.0, 0.0, at.z + 1e-6 * frame.shadow_depths.x);
     let corner = round(texel);
     let part = texel - corner + 0.5;
@@ -47,12 +50,9 @@ fn shadow(offset: vec3f, face: vec3f, facing: f32) -> f32 {
         + lit_around(corner + vec2f(-1.0, 1.0), layer, texel, plane, columns.xy, rows.zw)
         + lit_around(corner + vec2f(1.0, 1.0), layer, texel, plane, columns.zw, rows.zw);
     lit = select(1.0, lit, holds(cascade, at.xy)) * saturate(facing);
-    let faded = saturate(5.0 * dot(offset, frame.forward) / frame.shadow_distance - 4.0);
-    return mix(max(lit, frame.darkness), 1.0, faded);
+    return mix(max(lit, frame.darkness), 1.0, saturate(at.w));
 }
 
-// In a gully, a triangle's plane passes under its neighbour, which would leave specks along the crease.
-fn ground_shadow(offset: vec3f, face: vec3f, facing: f32) -> f32 {
-    let lift = frame.ground_lift * abs(metres_per_pixel(offset)) * inverseSqrt(max(dot(face, face), 1e-30));
-    return shadow(offset + face * lift, face, facing);
+fn shadow(offset: vec3f, face: vec3f, facing: f32) -> f32 {
+    return shadow_at(in_light(offset), face * frame.light_axes, facing);
 }
