@@ -52,7 +52,9 @@ function casesOf(assets) {
     // A small picture would otherwise show little more than roots.
     const object = { type, url, position, maximumScreenSpaceError: type === "tileset" ? 4 : undefined };
     const name = url.replace(/^tiles3d\/|(\/tileset)?\.(json|gltf|glb)$|(?<=\/)(\w+)\/(?=\3\.)/g, "");
-    return { name, url, scene: { time: "2025-06-21T17:00:00Z", camera, objects: { it: object } } };
+    // CesiumJS shows credits beside its canvas, not in it.
+    const overlays = { credits: false };
+    return { name, url, scene: { time: "2025-06-21T17:00:00Z", camera, overlays, objects: { it: object } } };
   });
 }
 
