@@ -24,13 +24,30 @@ fn configure() {
     }
 }
 
+/// Of the whole process, where trimming does anything.
+fn processor_time() -> Duration {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        #[expect(unsafe_code)]
+        // SAFETY: it writes to `time` alone.
+        unsafe {
+            libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time);
+        }
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    }
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    Duration::ZERO
+}
+
 /// Trims whenever work has stopped, for as long as there is a ledger.
 pub(crate) fn look_after(ledger: Weak<Ledger>) -> std::io::Result<()> {
     configure();
     let watch = move || {
-        let (mut heap, mut earlier) = (Heap::default(), 0);
+        let (mut heap, mut earlier) = (Heap::default(), Duration::ZERO);
         while let Some(returned) = ledger.upgrade().map(|ledger| ledger.returned()) {
-            if returned.abs_diff(std::mem::replace(&mut earlier, returned)) < WORTH_TRIMMING {
+            let worked = processor_time();
+            if worked.saturating_sub(std::mem::replace(&mut earlier, worked)) < QUIET_FOR / 10 {
                 heap.tidy(returned);
             }
             std::thread::sleep(QUIET_FOR);
