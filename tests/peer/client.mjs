@@ -12,12 +12,18 @@ export async function call(server, method, path, body) {
   return response.headers.get("content-type")?.includes("json") && bytes.length ? JSON.parse(bytes) : bytes;
 }
 
+/**
+ * @param {number} seed
+ * @returns {(low: number, high: number) => number}
+ */
+export const seededRandom = (seed) => (low, high) => {
+  seed = (seed * 48271) % 2147483647; // MINSTD
+  return low + (seed / 2147483647) * (high - low);
+};
+
 /** `count` shapes over `rectangle`, always the same for one `seed`: 6 in 10 boxes, then prisms, lines and points. */
 function generate({ seed, count, rectangle: [west, south, east, north], size }) {
-  const random = (low, high) => {
-    seed = (seed * 48271) % 2147483647; // MINSTD
-    return low + (seed / 2147483647) * (high - low);
-  };
+  const random = seededRandom(seed);
   const round = (x, digits = 0) => Number(x.toFixed(digits));
   const objects = {};
   for (let i = 0; i < count; i++) {
@@ -51,7 +57,7 @@ function generate({ seed, count, rectangle: [west, south, east, north], size }) 
 }
 
 // Each server's built-in base map is its own affair, so a case that names no imagery gets this one.
-const BASE_MAP = [{ type: "tms", url: "imagery/natural-earth-ii/tilemapresource.xml" }];
+export const BASE_MAP = [{ type: "tms", url: "imagery/natural-earth-ii/tilemapresource.xml" }];
 
 /** The cases of a file whose names match `only`, each as `{name, request, …}`, one for each `antialias` listed. */
 export function loadCases(file, only = "") {

@@ -8,6 +8,7 @@ export const shadowModeOf = (name) => C.ShadowMode[constant(name)];
 
 const STAGES = {
   blur: () => C.PostProcessStageLibrary.createBlurStage(),
+  depthOfField: () => C.PostProcessStageLibrary.createDepthOfFieldStage(),
   brightness: () => C.PostProcessStageLibrary.createBrightnessStage(),
   blackAndWhite: () => C.PostProcessStageLibrary.createBlackAndWhiteStage(),
   nightVision: () => C.PostProcessStageLibrary.createNightVisionStage(),

@@ -1,16 +1,16 @@
 // Times farglobe alone on generated data: long flights over a million tiles, and tenfold more points and instances.
-import { on, once } from "node:events";
+import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import WebSocket from "ws";
 import { call, printRow, quantile } from "./client.mjs";
 import * as data from "./large-data.mjs";
 import { startFarglobe } from "./servers.mjs";
+import { openSteppedStream } from "./stream.mjs";
+import { milliseconds } from "./timing.mjs";
 
 /** @typedef {import("./servers.mjs").Paths} Paths */
-/** @typedef {{select: number, draw: number}} Timing */
 
 const SIZE = { width: 1280, height: 720 };
 const BUDGET_MIB = 1024;
@@ -24,46 +24,11 @@ const SAMPLES = 9;
 /** @param {number} pid */
 const peakMib = (pid) => Number(readFileSync(`/proc/${pid}/status`, "utf8").match(/^VmHWM:\s+(\d+)/m)[1]) / 1024;
 
-/** @param {() => Promise<unknown>} work */
-async function milliseconds(work) {
-  const begun = performance.now();
-  await work();
-  return performance.now() - begun;
-}
-
 /** @param {(sample: number) => Promise<number>} measure */
 async function median(measure) {
   const samples = [];
   for (let sample = 0; sample < SAMPLES; sample++) samples.push(await measure(sample));
   return quantile(samples, 0.5);
-}
-
-/**
- * Opens a stream that draws a fully loaded frame for each camera.
- * @param {string} server
- * @param {object} scene
- * @returns {Promise<{look: (camera: object) => Promise<Timing>, close: () => void}>}
- */
-async function stepper(server, scene) {
-  const { id } = await call(server, "POST", "/v1/sessions", { ...SIZE, scene, stream: { render: "stepped" } });
-  const socket = new WebSocket(`${server.replace("http", "ws")}/v1/sessions/${id}/stream`);
-  const messages = on(socket, "message");
-  const send = (/** @type {object} */ message) => socket.send(JSON.stringify(message));
-  await once(socket, "open");
-  let steps = 0;
-  async function look(/** @type {object} */ camera) {
-    send({ type: "patch", patch: { camera } });
-    send({ type: "step" });
-    steps++;
-    for (;;) {
-      const [bytes, isBinary] = (await messages.next()).value;
-      const message = JSON.parse(isBinary ? bytes.subarray(4, 4 + bytes.readUInt32LE()) : bytes);
-      if (message.detail) throw new Error(message.detail);
-      if (isBinary) send({ type: "ack", frame: message.frame });
-      if (isBinary && message.step === steps) return message.timing;
-    }
-  }
-  return { look, close: () => socket.terminate() };
 }
 
 /**
@@ -98,7 +63,9 @@ async function timeFlights(paths) {
     // With so large a cache, only the budget evicts.
     const server = await startFarglobe(paths, ["--memory-mb", String(budget), "--cache-mb", String(budget)]);
     const objects = { it: { type: "tileset", url: `http://127.0.0.1:${source.address().port}/${name}.json` } };
-    const { look, close } = await stepper(server.url, { globe: { show: false }, camera: cameraAt(0), objects });
+    const scene = { globe: { show: false }, camera: cameraAt(0), objects };
+    const { frameAfter, close } = await openSteppedStream(server.url, { ...SIZE, scene });
+    const look = (/** @type {object} */ camera) => frameAfter({ camera });
     const loadedMib = () => (tiles * data.TILE_BYTES) / 2 ** 20;
     const first = await milliseconds(() => look(cameraAt(0)));
     let frames = 1;
@@ -108,7 +75,7 @@ async function timeFlights(paths) {
     const draw = await median(async (sample) => (await hover(sample + SAMPLES)).draw);
     const sizes = [first, frames, loadedMib(), budget, peakMib(server.pid)].map(Math.round);
     printRow([name, ...sizes, ...[select, draw, (100 * select) / (select + draw)].map((n) => n.toFixed(1))], 20, 10);
-    close();
+    await close();
     await server.stop();
   }
   source.close();

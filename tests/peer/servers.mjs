@@ -3,8 +3,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
+import { cpus } from "node:os";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { call } from "./client.mjs";
 
 /** @typedef {{url: string, pid: number, stop: () => Promise<void>}} Server */
 /** @typedef {{farglobe: string, assets: string}} Paths */
@@ -59,6 +61,25 @@ export const startPeer = ({ assets }, anisotropy, flags = []) =>
  */
 export const startFarglobe = ({ farglobe, assets }, flags = []) =>
   start(farglobe, ["serve", "--assets", assets, ...flags]);
+
+/**
+ * Starts the peer and farglobe afresh for some work, and says what they run on.
+ * @template T
+ * @param {Paths} paths
+ * @param {number} anisotropy
+ * @param {(servers: Server[]) => Promise<T>} work
+ * @param {{peer?: string[], farglobe?: string[]}} flags
+ */
+export async function withBoth(paths, anisotropy, work, flags = {}) {
+  const servers = [await startPeer(paths, anisotropy, flags.peer), await startFarglobe(paths, flags.farglobe)];
+  try {
+    const [{ renderer }, { adapter }] = await Promise.all(servers.map(({ url }) => call(url, "GET", "/readyz")));
+    console.log(`A: CesiumJS on ${renderer}\nB: farglobe on ${adapter}\n${cpus().length} x ${cpus()[0].model}`);
+    return await work(servers);
+  } finally {
+    await Promise.all(servers.map((server) => server.stop()));
+  }
+}
 
 /**
  * The proportional set size of a process and all below it, in MiB.

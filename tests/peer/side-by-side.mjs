@@ -2,16 +2,15 @@
 // Starts the peer and farglobe afresh, then compares their pictures or times them.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { call } from "./client.mjs";
 import { writeConformanceCases } from "./conformance.mjs";
+import { timeFeatures } from "./features.mjs";
 import { measureMemory } from "./footprint.mjs";
 import { timeLayers } from "./layers.mjs";
 import { timeLiveViews, timeMoves } from "./live.mjs";
 import { timeScale } from "./scale.mjs";
 import { timeSeries } from "./series.mjs";
-import { beside, memory, startFarglobe, startPeer } from "./servers.mjs";
+import { beside, memory, withBoth } from "./servers.mjs";
 import { timeSlowSources } from "./slow-sources.mjs";
 import { timeStartUp } from "./start-up.mjs";
 import { timeVectorSizes } from "./vector-sizes.mjs";
@@ -19,22 +18,9 @@ import { timeVectorSizes } from "./vector-sizes.mjs";
 const text = { type: "string" };
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { farglobe: text, assets: text, cases: text, only: text },
+  options: { farglobe: text, assets: text, cases: text, only: text, keep: text },
 });
 const chosen = ["cases", "only"].flatMap((name) => (options[name] ? [`--${name}`, options[name]] : []));
-
-/**
- * @param {number} anisotropy
- * @param {(servers: import("./servers.mjs").Server[]) => Promise<void>} work
- * @param {string[]} [flags] The peer's.
- */
-async function withBoth(anisotropy, work, flags) {
-  const servers = [await startPeer(options, anisotropy, flags), await startFarglobe(options)];
-  const [{ renderer }, { adapter }] = await Promise.all(servers.map(({ url }) => call(url, "GET", "/readyz")));
-  console.log(`A: CesiumJS on ${renderer}\nB: farglobe on ${adapter}\n${cpus().length} x ${cpus()[0].model}`);
-  await work(servers);
-  await Promise.all(servers.map((server) => server.stop()));
-}
 
 /**
  * @param {string} script
@@ -52,13 +38,14 @@ async function run(script, servers, flags = []) {
 
 const BENCHMARKS = {
   frames: () =>
-    withBoth(1, async (servers) => {
+    withBoth(options, 1, async (servers) => {
       await run("bench.mjs", servers);
       const [a, b] = servers.map(({ pid }) => memory(pid));
       console.log(`memory afterwards (PSS): A ${a.toFixed()} MiB, B ${b.toFixed()} MiB, B/A ${(b / a).toFixed(2)}`);
     }),
   start: () => timeStartUp(options),
   memory: () => measureMemory(options),
+  features: () => timeFeatures(options),
   sources: () => timeSlowSources(options),
   layers: () => timeLayers(options),
   live: () => timeLiveViews(options),
@@ -70,9 +57,9 @@ const BENCHMARKS = {
 
 const [command, ...parts] = positionals;
 if (command === "compare" && !parts.length) {
-  await withBoth(16, (servers) => run("compare.mjs", servers, ["--out", beside("out")]));
+  await withBoth(options, 16, (servers) => run("compare.mjs", servers, ["--out", beside("out")]));
 } else if (command === "conform" && !parts.length) {
-  await withBoth(16, async (servers) => {
+  await withBoth(options, 16, async (servers) => {
     await run("compare.mjs", servers, ["--out", beside("out"), "--cases", writeConformanceCases(options.assets)]);
     await run("compare.mjs", servers, ["--out", beside("out/shapes"), "--cases", beside("cases/shapes.json")]);
     await run("compare.mjs", servers, ["--out", beside("out/frame"), "--cases", beside("cases/frame.json")]);
@@ -81,13 +68,15 @@ if (command === "compare" && !parts.length) {
     await run("conformance.mjs", servers, ["--assets", options.assets]);
   });
   const mercator = ["--out", beside("out/mercator"), "--cases", beside("cases/mercator.json")];
-  await withBoth(16, (servers) => run("compare.mjs", servers, mercator), ["--projection", "webMercator"]);
+  await withBoth(options, 16, (servers) => run("compare.mjs", servers, mercator), {
+    peer: ["--projection", "webMercator"],
+  });
   for (const body of ["moon", "mars"]) {
     const cases = ["--out", beside(`out/${body}`), "--cases", beside(`cases/${body}.json`)];
-    await withBoth(16, (servers) => run("compare.mjs", servers, cases), ["--body", body]);
+    await withBoth(options, 16, (servers) => run("compare.mjs", servers, cases), { peer: ["--body", body] });
   }
   const voxels = ["--out", beside("out/voxels"), "--cases", beside("cases/voxels.json")];
-  await withBoth(16, (servers) => run("compare.mjs", servers, voxels), ["--gl", "swiftshader"]);
+  await withBoth(options, 16, (servers) => run("compare.mjs", servers, voxels), { peer: ["--gl", "swiftshader"] });
 } else if (command === "bench" && parts.every((part) => part in BENCHMARKS)) {
   for (const part of parts.length ? parts : Object.keys(BENCHMARKS)) await BENCHMARKS[part]();
 } else {
