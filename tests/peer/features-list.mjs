@@ -2,15 +2,16 @@
 import { BASE_MAP } from "./client.mjs";
 import { frameAfter, mapTiles, pickMany, pickOne, query, still, TILE_PIXELS, turn } from "./features-actions.mjs";
 import * as inputs from "./features-inputs.mjs";
+import { hills } from "./large-data.mjs";
 
 /** @typedef {import("./features-actions.mjs").Request} Request */
 /** @typedef {import("./features-inputs.mjs").Spot} Spot */
-/** @typedef {{read: (name: string) => Buffer, write: (name: string, content: Buffer | string) => string}} Assets */
+/** @typedef {(name: string, content: Buffer | string) => string} Write Adds a file to the assets, and gives its URL. */
 /**
  * @typedef {object} Feature
  * @property {number} count The small input's size.
  * @property {string} unit What `count` counts.
- * @property {(count: number, assets: Assets) => Request} request
+ * @property {(count: number, write: Write) => Request} request
  * @property {import("./features-actions.mjs").Action} action
  * @property {boolean} [peerLacks]
  * @property {boolean} [isSource] Once loaded it costs what any other source does, so its first picture is what counts.
@@ -30,7 +31,7 @@ const FIELD = view([0, 0, 0], 1200, -50);
 const CONTINENT = view([95, 30, 0], 6e6, -80);
 const VALLEY = view(KHUMBU, 14000);
 const FUJI = view([138.73, 35.36, 2000], 16000);
-const SLOPE = { ...view(KHUMBU, 1800, -60), globe: { terrain: QUANTIZED_MESH } };
+const SLOPE = { ...view([86.85, 28, 5300], 1300, -60), globe: { terrain: QUANTIZED_MESH } };
 const MOUNTAINS = { ...VALLEY, time: "2025-06-21T03:00:00Z", globe: { terrain: QUANTIZED_MESH } };
 const CITY = {
   ...view([139.757, 35.662, 50], 650),
@@ -69,7 +70,7 @@ const imagery = (/** @type {object} */ scene, /** @type {string} */ type, /** @t
   source({ ...scene, globe: { imagery: [{ type, url: `imagery/${path}`, ...more }] } }, !/xyz|tms|single/.test(type));
 const terrain = (/** @type {string} */ type, /** @type {string} */ path, more = {}) =>
   source({ ...FUJI, globe: { terrain: { type, url: `terrain/${path}`, ...more } } }, true);
-const effect = (/** @type {object} */ stage, more = {}) => pictured({ ...CITY, postProcessing: [stage] }, more);
+const effect = (/** @type {object} */ stage) => pictured({ ...CITY, postProcessing: [stage] });
 const exported = (/** @type {string} */ extension, /** @type {object} */ members, more = {}) =>
   pictured(CITY, { action: still(extension), members, ...more });
 
@@ -77,7 +78,7 @@ const exported = (/** @type {string} */ extension, /** @type {object} */ members
  * A feature that grows by its content.
  * @param {number} count
  * @param {string} unit
- * @param {(count: number, assets: Assets) => object[]} objects
+ * @param {(count: number, write: Write) => object[]} objects
  * @param {Partial<Feature> & {scene?: object, members?: object}} more
  * @returns {Feature}
  */
@@ -85,7 +86,7 @@ const holding = (count, unit, objects, { scene = FIELD, members, ...more } = {})
   count,
   unit,
   action: FRAME,
-  request: (n, assets) => ({ ...HD, scene: completed({ ...scene, objects: { ...objects(n, assets) } }), ...members }),
+  request: (n, write) => ({ ...HD, scene: completed({ ...scene, objects: { ...objects(n, write) } }), ...members }),
   ...more,
 });
 
@@ -105,7 +106,7 @@ function shapes(count, forms, more = {}) {
  * @param {(count: number) => string} text
  */
 const vectors = (count, type, text, more = {}) =>
-  holding(count, "features", (n, { write }) => [{ type, url: write(`${n}.${type}`, text(n)) }], more);
+  holding(count, "features", (n, write) => [{ type, url: write(`${n}.${type}`, text(n)) }], more);
 
 /**
  * A feature that grows by the list that it asks about.
@@ -153,8 +154,9 @@ const FORMS = {
 const ICON = "imagery/natural-earth-ii/0/0/0.jpg";
 const TRUCK = "gltf/cesium/CesiumMilkTruck/CesiumMilkTruck.gltf";
 
-const instances = (/** @type {number} */ count, /** @type {Assets} */ { read, write }) => [
-  inputs.crowdTileset(write, count, read("gltf/cesium/BoxTextured.glb")),
+const HILL = (await hills(3))({ scale: [5, 5, 5] });
+const instances = (/** @type {number} */ count, /** @type {Write} */ write) => [
+  inputs.crowdTileset(write, count, HILL),
 ];
 
 /** @param {number} count */
@@ -178,7 +180,13 @@ const restyle = (_, sample) => ({
 const tick = (_, sample) => ({ time: new Date(inputs.START + 1000 * sample).toISOString() });
 
 const CUT = { polygons: [scatter(1, (spot) => ring(spot, 4000, 12), KHUMBU)[0]] };
-const SLICED = { planes: [{ normal: [1, 0.3, 0], distance: 0 }], edgeWidth: 2 };
+const SLICED = {
+  planes: [
+    { normal: [0, 0, -1], distance: -50 },
+    { normal: [1, 0.3, 0], distance: 0 },
+  ],
+  edgeWidth: 2,
+};
 const SHIMBASHI = [139.752, 35.659, 139.762, 35.664];
 
 /**
@@ -199,7 +207,7 @@ export const FEATURES = {
 
   "tiles-buildings": pictured(CITY),
   "tiles-textured": pictured({ ...view([-116.85, 36.25, 25], 220), objects: { site: tilesetAt("landform") } }),
-  "tiles-points": holding(1e5, "points", (n, { write }) => [inputs.crowdTileset(write, n)]),
+  "tiles-points": holding(1e5, "points", (n, write) => [inputs.crowdTileset(write, n)]),
   "tiles-instances": holding(2000, "instances", instances),
   "tiles-splats": holding(1, "tilesets", splatCopies, { scene: view([-91.9937, 46.8426, 162], 110) }),
   models: shapes(4, [FORMS.truck]),
@@ -234,8 +242,7 @@ export const FEATURES = {
   "effect-fxaa": pictured({ ...CITY, antialias: "fxaa" }),
   "effect-hdr": pictured({ ...CITY, hdr: true }),
   "effect-bloom": effect({ type: "bloom" }),
-  // The peer takes seconds over each frame of it.
-  "effect-ambient-occlusion": effect({ type: "ambientOcclusion" }, { count: (HD.width * HD.height) / 10 }),
+  "effect-ambient-occlusion": effect({ type: "ambientOcclusion" }),
   "effect-depth-of-field": effect({ type: "depthOfField", focalDistance: 500 }),
   "effect-soft-shadows": pictured({ ...CITY, shadows: { soft: true } }),
   "effect-lighting": pictured({ ...MOUNTAINS, globe: { ...MOUNTAINS.globe, lighting: true } }),
@@ -263,7 +270,7 @@ export const FEATURES = {
     unit: "tiles",
     action: mapTiles("city"),
     peerLacks: true,
-    request(tiles, { write }) {
+    request(tiles, write) {
       const [scene, rows] = [completed(CITY), 4];
       write("city.json", JSON.stringify(scene));
       return { scene, width: (TILE_PIXELS * tiles) / rows, height: TILE_PIXELS * rows };

@@ -83,15 +83,13 @@ async function overStream(server, action, request) {
 async function measure(name, { peer, server, binary, folder }) {
   const feature = FEATURES[name];
   const { action, count } = feature;
-  const assets = {
-    read: (/** @type {string} */ file) => readFileSync(path.join(folder, file)),
-    write(/** @type {string} */ file, /** @type {Buffer | string} */ content) {
-      writeFileSync(path.join(folder, file), content);
-      return file;
-    },
-  };
-  const [smaller, larger] = [count, GROWTH * count].map((n) => feature.request(n, assets));
-  assets.write(`${name}.json`, JSON.stringify(larger));
+  /** @type {import("./features-list.mjs").Write} */
+  function write(file, content) {
+    writeFileSync(path.join(folder, file), content);
+    return file;
+  }
+  const [smaller, larger] = [count, GROWTH * count].map((n) => feature.request(n, write));
+  write(`${name}.json`, JSON.stringify(larger));
 
   const small = await overHttp(server, action, smaller);
   const large = await overHttp(server, action, larger);

@@ -72,7 +72,7 @@ export async function hills(posts = POSTS) {
     samplers: [{ minFilter: 9987 }],
     images: [{ bufferView: 3 }],
     accessors: [
-      { bufferView: 0, componentType: 5126, type: "VEC3", count: grid.length },
+      { bufferView: 0, componentType: 5126, type: "VEC3", count: grid.length, min: [0, 0, 0], max: [1, 1, 1] },
       { bufferView: 1, componentType: 5126, type: "VEC2", count: grid.length },
       { bufferView: 2, componentType: 5123, type: "SCALAR", count: indices.length },
     ],
