@@ -6,19 +6,21 @@ import { parseArgs } from "node:util";
 import { writeConformanceCases } from "./conformance.mjs";
 import { timeFeatures } from "./features.mjs";
 import { measureMemory } from "./footprint.mjs";
+import { printMemoryAfterwards } from "./frames.mjs";
 import { timeLayers } from "./layers.mjs";
 import { timeLiveViews, timeMoves } from "./live.mjs";
 import { timeScale } from "./scale.mjs";
 import { timeSeries } from "./series.mjs";
-import { beside, memory, withBoth } from "./servers.mjs";
+import { beside, withBoth } from "./servers.mjs";
 import { timeSlowSources } from "./slow-sources.mjs";
 import { timeStartUp } from "./start-up.mjs";
+import { timeTargets } from "./targets.mjs";
 import { timeVectorSizes } from "./vector-sizes.mjs";
 
 const text = { type: "string" };
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { farglobe: text, assets: text, cases: text, only: text, keep: text },
+  options: { farglobe: text, assets: text, cases: text, only: text, keep: text, plot: text },
 });
 const chosen = ["cases", "only"].flatMap((name) => (options[name] ? [`--${name}`, options[name]] : []));
 
@@ -36,27 +38,37 @@ async function run(script, servers, flags = []) {
   if (code !== 0) process.exitCode = 1;
 }
 
+const timeFrames = () =>
+  withBoth(options, 1, async (servers) => {
+    await run("bench.mjs", servers);
+    printMemoryAfterwards(servers);
+  });
+
+/** Each benchmark, and the options that it takes. */
 const BENCHMARKS = {
-  frames: () =>
-    withBoth(options, 1, async (servers) => {
-      await run("bench.mjs", servers);
-      const [a, b] = servers.map(({ pid }) => memory(pid));
-      console.log(`memory afterwards (PSS): A ${a.toFixed()} MiB, B ${b.toFixed()} MiB, B/A ${(b / a).toFixed(2)}`);
-    }),
-  start: () => timeStartUp(options),
-  memory: () => measureMemory(options),
-  features: () => timeFeatures(options),
-  sources: () => timeSlowSources(options),
-  layers: () => timeLayers(options),
-  live: () => timeLiveViews(options),
-  scale: () => timeScale(options),
-  moves: () => timeMoves(options),
-  series: () => timeSeries(options),
-  vectors: () => timeVectorSizes(options),
+  targets: [timeTargets, "cases", "only", "plot"],
+  frames: [timeFrames, "cases", "only"],
+  start: [timeStartUp, "cases", "only"],
+  memory: [measureMemory, "cases", "only"],
+  features: [timeFeatures, "only", "keep"],
+  sources: [timeSlowSources],
+  layers: [timeLayers],
+  live: [timeLiveViews, "cases", "only"],
+  scale: [timeScale, "only"],
+  moves: [timeMoves],
+  series: [timeSeries, "only"],
+  vectors: [timeVectorSizes],
 };
+const WITHIN_TARGETS = ["frames", "start", "memory"];
 
 const [command, ...parts] = positionals;
-if (command === "compare" && !parts.length) {
+const benchmarks = parts.length ? parts : Object.keys(BENCHMARKS).filter((name) => !WITHIN_TARGETS.includes(name));
+const taken = command === "bench" ? benchmarks.flatMap((name) => BENCHMARKS[name]?.slice(1)) : ["cases", "only"];
+const stray = Object.keys(options).find((name) => !["farglobe", "assets", ...taken].includes(name));
+if (stray) {
+  console.error(`--${stray} does not apply to "${positionals.join(" ")}"`);
+  process.exitCode = 2;
+} else if (command === "compare" && !parts.length) {
   await withBoth(options, 16, (servers) => run("compare.mjs", servers, ["--out", beside("out")]));
 } else if (command === "conform" && !parts.length) {
   await withBoth(options, 16, async (servers) => {
@@ -78,9 +90,10 @@ if (command === "compare" && !parts.length) {
   const voxels = ["--out", beside("out/voxels"), "--cases", beside("cases/voxels.json")];
   await withBoth(options, 16, (servers) => run("compare.mjs", servers, voxels), { peer: ["--gl", "swiftshader"] });
 } else if (command === "bench" && parts.every((part) => part in BENCHMARKS)) {
-  for (const part of parts.length ? parts : Object.keys(BENCHMARKS)) await BENCHMARKS[part]();
+  for (const part of benchmarks) await BENCHMARKS[part][0](options);
 } else {
   const usage = `compare | conform | bench [${Object.keys(BENCHMARKS).join("] [")}]`;
-  console.error(`usage: side-by-side.mjs --farglobe BINARY --assets DIR [--cases FILE] [--only REGEX] ${usage}`);
+  const flags = "--farglobe BINARY --assets DIR [--cases FILE] [--only REGEX] [--plot FILE] [--keep DIR]";
+  console.error(`usage: side-by-side.mjs ${flags} ${usage}`);
   process.exitCode = 2;
 }

@@ -3,17 +3,23 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { call, loadCases, printRow, quantile } from "./client.mjs";
-import { beside, startFarglobe, startPeer } from "./servers.mjs";
+import { call, quantile } from "./client.mjs";
+import { benchCases } from "./frames.mjs";
+import { boldRatio, printTable } from "./markdown.mjs";
+import { startFarglobe, startPeer } from "./servers.mjs";
 
 const RUNS = 3;
 
-/** @param {import("./servers.mjs").Paths} paths */
-export async function timeStartUp(paths) {
+/**
+ * @param {import("./frames.mjs").BenchOptions} options
+ * @returns {Promise<Record<string, number[]>>} For each scene, the milliseconds of the peer, `serve` and `render`.
+ */
+export async function timeStartUp(options) {
+  const cases = benchCases(options, "none");
   const folder = mkdtempSync(path.join(tmpdir(), "farglobe-"));
   const [input, output] = ["request.json", "out.png"].map((name) => path.join(folder, name));
-  printRow(["start to first picture, ms", "peer", "serve", "render", "peer/serve"], 26, 10);
-  for (const { family, request } of loadCases(beside("cases/bench.json"), "/none$")) {
+  const medians = {};
+  for (const { family, request } of cases) {
     writeFileSync(input, JSON.stringify(request));
     const served = (start) => async () => {
       const server = await start();
@@ -21,9 +27,9 @@ export async function timeStartUp(paths) {
       return server;
     };
     const rendered = () => {
-      execFileSync(paths.farglobe, ["render", input, "-o", output, "--assets", paths.assets], { stdio: "pipe" });
+      execFileSync(options.farglobe, ["render", input, "-o", output, "--assets", options.assets], { stdio: "pipe" });
     };
-    const ways = [served(() => startPeer(paths, 1)), served(() => startFarglobe(paths)), rendered];
+    const ways = [served(() => startPeer(options, 1)), served(() => startFarglobe(options)), rendered];
     const samples = ways.map(() => []);
     for (let run = 0; run < RUNS; run++) {
       for (const [i, way] of ways.entries()) {
@@ -33,8 +39,15 @@ export async function timeStartUp(paths) {
         await server?.stop();
       }
     }
-    const medians = samples.map((times) => quantile(times, 0.5));
-    printRow([family, ...medians.map(Math.round), (medians[0] / medians[1]).toFixed(1)], 26, 10);
+    medians[family] = samples.map((times) => quantile(times, 0.5));
   }
   rmSync(folder, { recursive: true });
+  const rows = Object.entries(medians).map(([scene, [peer, serve, render]]) => [
+    scene,
+    peer.toFixed(),
+    `${serve.toFixed()} (${boldRatio(peer / serve)})`,
+    render.toFixed(),
+  ]);
+  printTable("From start to first picture, ms", ["Scene", "The peer", "`farglobe serve`", "`farglobe render`"], rows);
+  return medians;
 }
