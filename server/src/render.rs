@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use farglobe_engine::Engine;
 use farglobe_memory::Claim;
 use farglobe_protocol::{DataFormat, Format, Output, RenderRequest};
@@ -31,7 +31,10 @@ pub async fn render(options: RenderOptions) -> anyhow::Result<()> {
     let (adapter, made) = terminal::watch(&progress, async { Ok(tokio::try_join!(engine.adapter(), run)?) }).await?;
     tracing::info!("adapter: {adapter}");
     made.missing.iter().for_each(|part| eprintln!("farglobe: the result is partial: {part}"));
-    unfinished.persist(&output).with_context(cannot_write)
+    unfinished.persist(&output).with_context(cannot_write)?;
+    let failed = made.failed_views;
+    ensure!(failed == 0, "{failed} of the views failed; see failures.jsonl in {}", output.display());
+    Ok(())
 }
 
 /// The request in a file, or one that shows a source.

@@ -127,6 +127,20 @@ fn shards_share_the_rows_and_only_what_is_lacking_or_changed_is_made_again() {
     assert_runs(folder, "", "3 made, 0 there already");
 }
 
+#[test]
+fn an_archive_that_lacks_a_view_is_written_and_the_command_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let render = |views: Value| {
+        write(folder.path(), "request.json", merged(request(site()), json!({"views": views})).to_string());
+        let mut command = farglobe();
+        let output = command.args(["render", "request.json", "-o", "out.zip"]).current_dir(&folder).output().unwrap();
+        let files = unzipped(&std::fs::read(folder.path().join("out.zip")).unwrap());
+        (output.status.success(), Vec::from_iter(files.into_keys()).join(" "))
+    };
+    assert_eq!(render(json!([{"pitch": -9}])), (true, "000000.png".into()));
+    assert_eq!(render(json!([{"pitch": -9}, {"pitch": 999}])), (false, "000000.png failures.jsonl".into()));
+}
+
 #[cfg(unix)]
 #[tokio::test(flavor = "multi_thread")]
 async fn an_interrupted_batch_leaves_whole_files_and_goes_on_from_there() {

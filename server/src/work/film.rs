@@ -143,5 +143,5 @@ async fn record(
     };
     let ((), (film, missing)) = tokio::try_join!(draw, encode)?;
     engine.encode(|| film.finish()).await?;
-    Ok(Made { media_type: "video/mp4", missing })
+    Ok(Made::new("video/mp4", missing))
 }

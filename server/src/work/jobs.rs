@@ -146,7 +146,7 @@ impl Job {
         let (state, result, error) = match ended {
             None if self.started.get().is_some() => (JobState::Running, None, None),
             None => (JobState::Queued, None, None),
-            Some((Ok(Finished { file, made: Made { media_type, missing } }), _)) => {
+            Some((Ok(Finished { file, made: Made { media_type, missing, .. } }), _)) => {
                 let (size, complete) = (file.size(), missing.is_empty());
                 (JobState::Done, Some(JobResult { media_type, size, complete, missing: missing.clone() }), None)
             }

@@ -57,8 +57,15 @@ impl Asked {
 #[derive(Debug, Clone)]
 pub struct Made {
     pub media_type: &'static str,
-    /// Empty unless the request allowed a partial result, and it is one.
+    /// Empty unless views of a batch failed, or the request allowed a partial result and it is one.
     pub missing: Vec<String>,
+    pub failed_views: usize,
+}
+
+impl Made {
+    fn new(media_type: &'static str, missing: Vec<String>) -> Self {
+        Self { media_type, missing, failed_views: 0 }
+    }
 }
 
 /// Adds what is new to a result's list of what it lacks, up to a length that is still of use.

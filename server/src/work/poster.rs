@@ -9,6 +9,6 @@ pub fn read(request: Value, extension: Option<&str>, limits: Limits) -> Result<W
     let request = PosterRequest::read(request, extension, limits)?;
     Ok(Work::new("parts", |engine, file, progress| async move {
         let missing = engine.poster(&request, file, |done, total| progress.set(done, total)).await?;
-        Ok(Made { media_type: request.format.media_type(), missing })
+        Ok(Made::new(request.format.media_type(), missing))
     }))
 }

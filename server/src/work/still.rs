@@ -11,6 +11,6 @@ pub fn work(request: RenderRequest) -> Work {
         let report = |tiles: farglobe_engine::Progress| progress.set(tiles.loaded, tiles.loaded + tiles.pending);
         let still = engine.render(&request, report).await?;
         file.write_all(&still.bytes).map_err(cannot_write)?;
-        Ok(Made { media_type: still.media_type, missing: still.missing })
+        Ok(Made::new(still.media_type, still.missing))
     })
 }

@@ -171,7 +171,8 @@ pub fn archive(request: RenderRequest, views: Views) -> Work {
             added.map_err(|error| Problem::new(500, error))
         };
         let faults = batch.run(&progress, keep).await?;
-        if faults.len() == total && faults.iter().all(Fault::is_failure) {
+        let failed_views = faults.iter().filter(|fault| fault.is_failure()).count();
+        if failed_views == total {
             return Err(Problem::new(faults[0].status, format!("every view failed; {}", faults[0].detail)));
         }
         let mut missing = Vec::new();
@@ -184,6 +185,6 @@ pub fn archive(request: RenderRequest, views: Views) -> Work {
             zip.finish().map(drop)
         };
         engine.encode(finish).await?;
-        Ok(Made { media_type: "application/zip", missing })
+        Ok(Made { media_type: "application/zip", missing, failed_views })
     })
 }
