@@ -55,6 +55,9 @@ impl Default for Camera {
 }
 
 impl Camera {
+    /// The members that say where it is.
+    pub const AIMS: [&str; 5] = ["position", "target", "fit", "track", "pose"];
+
     /// What it is aimed at, as `Objects::named` reads it.
     pub fn followed(&self) -> Option<&str> {
         self.fit.as_deref().or(self.track.as_deref())

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-const AIMS: [&str; 5] = ["position", "target", "fit", "track", "pose"];
+use crate::Camera;
+
 /// An object's members whose names are the caller's, so that a `type` in them is no type of ours.
 pub(crate) const CALLERS_OWN: [&str; 3] = ["properties", "data", "style"];
 
@@ -19,12 +20,13 @@ pub(crate) fn merge_settings(settings: &mut Value, patch: &Value) {
 
 fn drop_old_aim(camera: &mut serde_json::Map<String, Value>, patch: &Value) {
     let names = |member: &str| !patch[member].is_null();
-    if AIMS.into_iter().any(names) {
+    if Camera::AIMS.into_iter().any(names) {
         camera.retain(|member, _| match member.as_str() {
             "pose" => names("pose"),
-            "range" => !names("position") && !names("pose"),
+            // An object is framed by its own size, and a position has no range.
+            "range" => names("target"),
             "heading" | "pitch" | "roll" => !names("pose"),
-            other => !AIMS.contains(&other),
+            other => !Camera::AIMS.contains(&other),
         });
     }
 }
@@ -45,6 +47,27 @@ fn drop_retyped(target: &mut Value, patch: &Value) {
     for (name, member) in patch.iter().filter(|(name, _)| !CALLERS_OWN.contains(&name.as_str())) {
         if let Some(old) = target.get_mut(name) {
             drop_retyped(old, member);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_object_is_framed_afresh_unless_the_patch_gives_a_range() {
+        for (patch, expected) in [
+            (json!({"fit": "b"}), json!({"fit": "b", "pitch": -30})),
+            (json!({"track": "a"}), json!({"track": "a", "pitch": -30})),
+            (json!({"fit": "b", "range": 7}), json!({"fit": "b", "range": 7, "pitch": -30})),
+            (json!({"pitch": -9}), json!({"fit": "a", "range": 5, "pitch": -9})),
+        ] {
+            let mut settings = json!({"camera": {"fit": "a", "range": 5, "pitch": -30}});
+            merge_settings(&mut settings, &json!({"camera": patch}));
+            assert_eq!(settings["camera"], expected);
         }
     }
 }

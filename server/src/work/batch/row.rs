@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use farglobe_protocol::{Document, Problem, Time};
+use farglobe_protocol::{Camera, Document, Problem, Time};
 use serde_json::{Map, Value, json};
 
 use super::sheet;
@@ -10,8 +10,6 @@ use super::sheet;
 /// Leaves room for the longest ending within a file system's 255.
 const MAX_NAME_BYTES: usize = 200;
 const PICTURE_ENDINGS: [&str; 4] = ["png", "jpg", "jpeg", "webp"];
-/// With one of these a row is a whole camera. Without, it adjusts the scene's.
-const AIMS: [&str; 5] = ["position", "target", "fit", "track", "pose"];
 
 pub struct Row {
     /// Of its files, without their endings. It is safe as a file's name unless the row is faulty.
@@ -115,8 +113,8 @@ impl View {
         };
         match ["longitude", "latitude", "height"].map(|name| camera.shift_remove(name)) {
             [None, None, None] => {}
-            [Some(_), Some(_), _] if AIMS.iter().any(|aim| camera.contains_key(*aim)) => {
-                return Err(format!("longitude, latitude: take the place of {}", AIMS.join(", ")));
+            [Some(_), Some(_), _] if Camera::AIMS.iter().any(|aim| camera.contains_key(*aim)) => {
+                return Err(format!("longitude, latitude: take the place of {}", Camera::AIMS.join(", ")));
             }
             [Some(longitude), Some(latitude), height] => {
                 let aim = if camera.contains_key("range") { "target" } else { "position" };
@@ -147,7 +145,7 @@ impl Row {
         let view = self.view.as_ref().map_err(|cause| Problem::new(422, cause))?;
         let camera: Map<_, _> =
             serde_json::from_str(&view.camera).map_err(|error| Problem::invalid("camera", error))?;
-        let seen = match AIMS.iter().any(|aim| camera.contains_key(*aim)) {
+        let seen = match Camera::AIMS.iter().any(|aim| camera.contains_key(*aim)) {
             true => scene.seen_by(camera)?,
             false => scene.patched(json!({"camera": camera}))?,
         };
