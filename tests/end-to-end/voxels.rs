@@ -360,6 +360,25 @@ async fn finer_tiles_are_drawn_as_cells_grow_and_an_ancestor_fills_in() {
 }
 
 #[tokio::test]
+async fn a_set_that_a_view_cannot_refine_enough_is_an_error_that_names_what_fits() {
+    let service = Service::start();
+    // The finest level alone has as many tiles as a view may. Those above it are 2.5 pixels long.
+    let finest = (0..64 * 64).map(|i| [6, i % 64, i / 64, 0]);
+    let parents = (0..32 * 32).map(|i| [5, i % 32, i / 32, 0]);
+    let tree = Tree { is_octree: false, subtree_levels: 7, contents: parents.chain(finest).collect() };
+    let set = voxel_set(cuboid(), earth::frame(STAGE), [1, 1, 1]);
+    let object = solid(service.tiled_voxels(set, &tree, |[level, ..]| vec![level as f32 - 5.0]));
+    let with_error = |pixels: u32| alone(&merged(object.clone(), json!({"maximumScreenSpaceError": pixels})));
+
+    service.render(with_error(2)).await.assert_problem(422, &["objects.it.url", "maximumScreenSpaceError to 4"]);
+    assert_spots(&service.picture(with_error(4)).await, &QUARTERS.map(|spot| (spot, RED)));
+    let partial = merged(service::request(with_error(2)), json!({"onError": "partial"}));
+    let partial = service.post("v1/render", &partial).await;
+    assert_eq!(partial.expect(200).header("farglobe-complete"), "false");
+    assert!(count(&partial.picture(), GREEN) > 0 && count(&partial.picture(), RED) > 0);
+}
+
+#[tokio::test]
 async fn a_set_whose_root_has_no_content_is_empty_where_it_has_no_tile() {
     let service = Service::start();
     let region = region_near(STAGE, [[-40, -20], [40, 20]], [9.0, 11.0]);

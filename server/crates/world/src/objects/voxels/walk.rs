@@ -16,7 +16,7 @@ use super::laying::Piece;
 use crate::pass::{Member, Pass};
 use crate::select::Vantage;
 
-/// Of one set in one view. The tiles whose cells look largest are refined first, until either is reached.
+/// Of one set in one view. The tiles whose cells look largest are refined first, and a view that needs more fails.
 const MAX_CELLS: usize = 1 << 25;
 const MAX_TILES: usize = 4096;
 /// Across the whole shape. A shader's numbers could not tell finer cells apart.
@@ -136,6 +136,7 @@ impl<'a, 'b> Walk<'a, 'b> {
 
     fn refine(&mut self, maximum_error: f64) -> Option<()> {
         let (member, size) = (self.tiles.member, self.tiles.set.tile_size());
+        let (pending, mut shortfall) = (self.pass.report.pending, None);
         let most = (MAX_CELLS / size.iter().map(|&side| side as usize).product::<usize>()).clamp(1, MAX_TILES);
         let root = self.tiles.know(TileCell::default(), None, self.pass)?;
         let mut count = usize::from(root.content.is_some());
@@ -143,15 +144,21 @@ impl<'a, 'b> Walk<'a, 'b> {
         let mut coarse = BinaryHeap::from([(self.error(&root).to_bits(), 0)]);
         self.nodes.push(Node { tile: Some(root), is_shown: true, ..Node::default() });
         while let Some((error, index)) = coarse.pop().filter(|(error, _)| f64::from_bits(*error) > maximum_error) {
-            let tile = self.nodes[index].tile.clone()?;
+            let (tile, error) = (self.nodes[index].tile.clone()?, f64::from_bits(error));
             let children = self.children_of(index, &tile)?;
             let more = children.iter().filter(|child| child.tile.as_ref().is_some_and(|tile| tile.content.is_some()));
             let more = more.count();
-            if count + more > most && f64::from_bits(error).is_infinite() {
+            if count + more > most && error.is_infinite() {
                 let cause = format!("the view needs over {most} of its tiles, and it has no coarser ones");
                 return self.pass.check(member, Err(LoadError::content(&member.url, cause)));
-            } else if count + more > most {
-                break;
+            }
+            let is_full = count + more > most;
+            if is_full || self.is_finest(&tile) && children.iter().any(|child| child.tile.is_some()) {
+                shortfall.get_or_insert((is_full.then_some(most), error));
+                if is_full {
+                    break;
+                }
+                continue;
             }
             count += more;
             self.nodes[index].first_child = (!children.is_empty()).then_some(self.nodes.len());
@@ -160,7 +167,30 @@ impl<'a, 'b> Walk<'a, 'b> {
                 self.nodes.push(child);
             }
         }
+        // The error that would fit is known only once the whole tree is.
+        if let Some((most_tiles, error)) = shortfall.filter(|_| self.pass.report.pending == pending) {
+            self.fall_short(most_tiles, error);
+        }
         Some(())
+    }
+
+    /// What fits is still drawn, for a live view or a partial picture. With no `most_tiles`, its cells are too fine.
+    fn fall_short(&mut self, most_tiles: Option<usize>, error: f64) {
+        let need = match most_tiles {
+            Some(most) => format!("over {most} of its tiles"),
+            None => format!("over {MAX_CELLS_ACROSS} cells across it"),
+        };
+        let cause = match self.vantage.ray {
+            Some(_) => format!("a ray needs {need}; shorten it, or set onError to partial for coarser cells"),
+            // A round number, so that a moving view does not report a new error in each frame.
+            None => format!("the view needs {need}; raise maximumScreenSpaceError to {}", error.log2().ceil().exp2()),
+        };
+        self.pass.fail(self.tiles.member, &LoadError::content(&self.tiles.member.url, cause));
+    }
+
+    fn is_finest(&self, tile: &Known) -> bool {
+        let ([from, to], size) = (self.part(tile.cell), DVec3::from(self.tiles.set.tile_size().map(f64::from)));
+        tile.content.is_some() && (size / (to - from)).max_element() * 2.0 > MAX_CELLS_ACROSS
     }
 
     /// All eight or four, or else none.
@@ -199,9 +229,6 @@ impl<'a, 'b> Walk<'a, 'b> {
         let (part, size) = (self.part(tile.cell), DVec3::from(self.tiles.set.tile_size().map(f64::from)));
         if tile.content.is_none() {
             return f64::INFINITY;
-        }
-        if (size / (part[1] - part[0])).max_element() * 2.0 > MAX_CELLS_ACROSS {
-            return 0.0;
         }
         let sides = self.piece.shape_of(part).sides();
         let cell_side = |axis: usize| self.piece.world_from_shape.transform_vector3(sides[axis]).length() / size[axis];
