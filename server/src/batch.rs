@@ -22,22 +22,23 @@ pub async fn run(options: BatchOptions) -> anyhow::Result<()> {
     let (request, views, shared) = read(read_json(&path)?, rows).with_context(|| path.display().to_string())?;
     settings.limits().check(&request.subject)?;
     let cannot_write = format!("cannot write to {}", output.display());
-    let folder = Folder::open(&output, &shared).context(cannot_write.clone())?;
-    settings.assets.get_or_insert_with(|| folder_of(&path).into());
+    let assets = settings.assets.get_or_insert_with(|| folder_of(&path).into()).clone();
     let engine = settings.start_engine(None)?;
+    let folder = Folder::open(&output, &assets, &shared).context(cannot_write.clone())?;
     tracing::info!("adapter: {}", engine.adapter().await?);
 
     let mut batch = Batch::new(&engine, request, views).await?;
     // Neighbouring rows tend to share content, so a shard takes a run of them.
     let [first, end] =
         [index, index + 1].map(|part| (batch.rows.len() as u64 * u64::from(part) / u64::from(count)) as usize);
-    batch.rows = batch.rows.drain(first..end).filter(|row| overwrite || !folder.has(row)).collect();
+    batch.rows = batch.rows.drain(first..end).collect();
+    if !overwrite {
+        folder.drop_finished(&mut batch.rows);
+    }
     let (tried, progress, kept_in, fault) =
         (batch.rows.len(), Progress::new("views"), folder.clone(), cannot_write.clone());
-    let work = batch.run(&progress, move |row, files, is_complete| {
-        kept_in
-            .keep(row, &files, is_complete)
-            .map_err(|error| Problem::new(500, format!("{fault}: {}: {error}", row.name)))
+    let work = batch.run(&progress, move |row, shot| {
+        kept_in.keep(row, &shot).map_err(|error| Problem::new(500, format!("{fault}: {}: {error}", row.name)))
     });
     let faults = terminal::watch(&progress, async { Ok(work.await?) }).await?;
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::support::data::unzipped;
 use crate::support::mock::{Answer, Mock};
 use crate::support::programs::Running;
-use crate::support::service::{Service, farglobe, request, signal, write};
+use crate::support::service::{MIDDLE, Service, farglobe, request, signal, write};
 use crate::support::*;
 
 fn site() -> Value {
@@ -125,6 +125,27 @@ fn shards_share_the_rows_and_only_what_is_lacking_or_changed_is_made_again() {
     let flight = json!({"format": "mp4", "flight": {"fps": 2, "keyframes": [{"at": 0}, {"at": 1, "orbit": 90}]}});
     write(folder, "request.json", merged(request(site()), flight).to_string());
     assert_runs(folder, "", "3 made, 0 there already");
+}
+
+#[test]
+fn only_the_rows_that_show_a_changed_or_a_new_file_are_made_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let imagery = json!([{"type": "xyz", "url": "t/{z}/{x}/{y}.png", "tiling": "geographic", "maximumLevel": 1}]);
+    write(folder, "request.json", request(plain(json!({"globe": {"imagery": imagery}}))).to_string());
+    // The middles of the tiles 1/0/0 and 1/3/1.
+    write(folder, "rows.csv", "name,lon,lat,height\nwest,-135,45,9000\neast,135,-45,9000\n");
+    let paint = |tile: &str, color| write(folder, &format!("t/{tile}.png"), fixtures::solid(color));
+    let seen = |name: &str| image::open(folder.join(format!("out/{name}.png"))).unwrap().into_rgba8();
+    let [red, green, blue] = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255]];
+    ["0/0/0", "0/1/0", "1/0/0"].into_iter().for_each(|tile| paint(tile, red));
+    assert_runs(folder, "rows.csv", "2 made");
+    assert_runs(folder, "rows.csv", "0 made, 2 there already");
+    for (tile, name, color) in [("1/0/0", "west", green), ("1/3/1", "east", blue)] {
+        paint(tile, color);
+        assert_runs(folder, "rows.csv", "1 made, 1 there already");
+        assert_color(&seen(name), MIDDLE, color);
+    }
 }
 
 #[test]

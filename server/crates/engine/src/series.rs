@@ -11,7 +11,7 @@ use crate::job::Job;
 use crate::outputs::{self, File};
 use crate::render_thread::Lane;
 use crate::viewing::Viewing;
-use crate::{Drawn, Engine};
+use crate::{Drawn, Engine, Sources};
 
 /// One loads, one waits to be drawn, one is drawn and one is encoded.
 const MOST_AT_ONCE: usize = 4;
@@ -31,6 +31,8 @@ pub struct Shot<T> {
     pub made: T,
     /// Empty unless the request allowed a partial picture, and it is one.
     pub missing: Vec<String>,
+    /// Noted only for files.
+    pub sources: Sources,
 }
 
 impl Series {
@@ -75,6 +77,7 @@ impl Series {
     /// One for each of the request's outputs.
     pub async fn files(&self, document: &Document) -> Result<Shot<Vec<File>>, Problem> {
         let make = |mut job: Job<'static>| async move {
+            job.sources = Some(Sources::default());
             let _room = job.room_for_outputs(&self.request).await?;
             let (files, _) = self.engine.files(&mut job, &self.request, |_| {}).await?;
             Ok((files, job))
@@ -93,7 +96,7 @@ impl Series {
             // After an error its hold is dropped, so that the next view tries again what failed.
             let (made, job) = work(Job::of_series(&subject, self.request.patience, viewing)).await?;
             self.idle.lock().push(job.viewing);
-            Ok::<_, Problem>(Shot { made, missing: job.missing })
+            Ok::<_, Problem>(Shot { made, missing: job.missing, sources: job.sources.unwrap_or_default() })
         };
         let together = self.turn.read().await;
         match attempt().await {

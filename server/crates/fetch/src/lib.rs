@@ -26,7 +26,7 @@ pub use body::Body;
 pub use location::{Headers, Location, is_package_name};
 pub use range::{Part, Ranged};
 pub use sources::NamedSource;
-pub use stamp::Stamp;
+pub use stamp::{FileMark, Stamp};
 pub use uploads::UploadFolders;
 pub use web::{DiskCache, Ion};
 

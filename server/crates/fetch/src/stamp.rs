@@ -30,8 +30,8 @@ impl WeakStamp {
 struct Validity {
     /// Requests that began no later than this may use the content.
     until: Mutex<Instant>,
-    /// A file whose being unchanged extends `until`. Its version is `None` when it does not exist.
-    file: Option<(PathBuf, Option<Version>)>,
+    /// A file whose being unchanged extends `until`.
+    file: Option<SeenFile>,
     /// Present for what is good until it is revoked. Only then does `until` count.
     is_revoked: Option<AtomicBool>,
     remote: Option<Box<Remote>>,
@@ -47,8 +47,29 @@ struct Remote {
     asking: tokio::sync::Mutex<()>,
 }
 
+#[derive(Debug)]
+struct SeenFile {
+    path: PathBuf,
+    /// `None` when it does not exist.
+    version: Option<Version>,
+    /// Otherwise it was too young for its version to vouch for it.
+    is_settled: bool,
+}
+
+/// What tells a file's versions apart for another process, which may have mounted its folder elsewhere.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct FileMark(u64, Option<Duration>);
+
+impl FileMark {
+    /// `None` unless there is a file.
+    pub fn of(path: &Path) -> Option<Self> {
+        version_of(path)?.mark()
+    }
+}
+
 #[derive(Debug, PartialEq)]
 struct Version {
+    is_file: bool,
     length: u64,
     modified: Option<SystemTime>,
     /// Tells a replacement whose time was preserved.
@@ -56,11 +77,19 @@ struct Version {
     inode_and_change: (u64, i64, i64),
 }
 
+impl Version {
+    fn mark(&self) -> Option<FileMark> {
+        let modified = self.modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        self.is_file.then_some(FileMark(self.length, modified))
+    }
+}
+
 fn version_of(path: &Path) -> Option<Version> {
     #[cfg(unix)]
     use std::os::unix::fs::MetadataExt;
     let metadata = path.metadata().ok()?;
     Some(Version {
+        is_file: metadata.is_file(),
         length: metadata.len(),
         modified: metadata.modified().ok(),
         #[cfg(unix)]
@@ -69,7 +98,7 @@ fn version_of(path: &Path) -> Option<Version> {
 }
 
 impl Stamp {
-    fn until(until: Instant, file: Option<(PathBuf, Option<Version>)>) -> Self {
+    fn until(until: Instant, file: Option<SeenFile>) -> Self {
         Self(Some(Arc::new(Validity { until: Mutex::new(until), file, is_revoked: None, remote: None })))
     }
 
@@ -182,7 +211,13 @@ impl Stamp {
     pub(crate) fn file(path: PathBuf) -> Self {
         let (now, version) = (Instant::now(), version_of(&path));
         let age = version.as_ref().and_then(|version| version.modified?.elapsed().ok());
-        Self::until(now, age.is_none_or(|age| age > FILE_CLOCK_TICK).then_some((path, version)))
+        Self::until(now, Some(SeenFile { path, version, is_settled: age.is_none_or(|age| age > FILE_CLOCK_TICK) }))
+    }
+
+    /// For a path under the assets folder, with what was there when it was read.
+    pub fn file_mark(&self) -> Option<(&Path, Option<FileMark>)> {
+        let SeenFile { path, version, .. } = self.0.as_ref()?.file.as_ref()?;
+        Some((path, version.as_ref().and_then(Version::mark)))
     }
 
     /// Looks at the file at most once for each request.
@@ -190,7 +225,7 @@ impl Stamp {
         let Some(validity) = self.0.as_ref().filter(|_| self.is_revoked() != Some(false)) else { return true };
         let mut until = validity.until.lock();
         if *until < request_start
-            && let Some((path, version)) = &validity.file
+            && let Some(SeenFile { path, version, is_settled: true }) = &validity.file
         {
             let now = Instant::now();
             if version_of(path) == *version {

@@ -1,12 +1,14 @@
-//! A batch's folder. Each finished row has a receipt in `.farglobe`: what was asked, and the files that this gave. Rows
-//! are thus resumed by any shard, and made again if their request has changed.
+//! A batch's folder. Each finished row has a receipt in `.farglobe`: what was asked, what was read, and the files that
+//! this gave. Rows are thus resumed by any shard, and made again if their request or their data has changed.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
-use farglobe_engine::File;
+use farglobe_engine::{File, Shot};
+use farglobe_fetch::FileMark;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -17,6 +19,8 @@ const OWN: &str = ".farglobe";
 #[derive(Clone)]
 pub struct Folder {
     path: PathBuf,
+    /// With no link in it, as the engine has it.
+    assets: PathBuf,
     /// Of what all rows share.
     request: Sha256,
 }
@@ -26,6 +30,9 @@ struct Receipt {
     asked: String,
     /// With their sizes, which tell of a file that a power cut has left short.
     files: Vec<(String, u64)>,
+    /// Within the assets folder. A path with no file counts too, since a tile may be added there.
+    #[serde(default)]
+    read: Vec<(PathBuf, Option<FileMark>)>,
 }
 
 fn remove(path: &Path) -> io::Result<()> {
@@ -34,27 +41,42 @@ fn remove(path: &Path) -> io::Result<()> {
 }
 
 impl Folder {
-    pub fn open(path: &Path, request: &str) -> io::Result<Self> {
+    pub fn open(path: &Path, assets: &Path, request: &str) -> io::Result<Self> {
         std::fs::create_dir_all(path.join(OWN))?;
-        Ok(Self { path: path.into(), request: Sha256::new().chain_update(request) })
+        Ok(Self { path: path.into(), assets: assets.canonicalize()?, request: Sha256::new().chain_update(request) })
     }
 
-    pub fn has(&self, row: &Row) -> bool {
+    /// Leaves the rows that have to be made.
+    pub fn drop_finished(&self, rows: &mut Vec<Row>) {
         let is_whole =
             |(name, size): &(String, u64)| self.path.join(name).metadata().is_ok_and(|found| found.len() == *size);
-        let receipt = || serde_json::from_slice::<Receipt>(&std::fs::read(self.own(&row.name, "json")).ok()?).ok();
-        self.asked(row)
-            .is_some_and(|asked| receipt().is_some_and(|own| own.asked == asked && own.files.iter().all(is_whole)))
+        let mut marks = HashMap::new();
+        let mut is_unchanged = |(path, mark): (PathBuf, _)| {
+            *marks.entry(path).or_insert_with_key(|path| FileMark::of(&self.assets.join(path))) == mark
+        };
+        rows.retain(|row| {
+            let is_finished =
+                |own: Receipt| own.files.iter().all(is_whole) && own.read.into_iter().all(&mut is_unchanged);
+            !self.receipt(row).is_some_and(is_finished)
+        });
+    }
+
+    /// If it is for what the row asks now.
+    fn receipt(&self, row: &Row) -> Option<Receipt> {
+        let (asked, text) = (self.asked(row)?, std::fs::read(self.own(&row.name, "json")).ok()?);
+        serde_json::from_slice(&text).ok().filter(|own: &Receipt| own.asked == asked)
     }
 
     /// A partial picture gets no receipt, so the next run tries it again.
-    pub fn keep(&self, row: &Row, files: &[File], is_complete: bool) -> io::Result<()> {
+    pub fn keep(&self, row: &Row, Shot { made, missing, sources }: &Shot<Vec<File>>) -> io::Result<()> {
         let receipt = self.own(&row.name, "json");
         remove(&receipt)?;
-        files.iter().try_for_each(|file| self.write(&file.name, &file.bytes))?;
-        let Some(asked) = self.asked(row).filter(|_| is_complete) else { return Ok(()) };
-        let files = files.iter().map(|file| (file.name.clone(), file.bytes.len() as u64)).collect();
-        std::fs::write(receipt, serde_json::to_vec(&Receipt { asked, files })?)
+        made.iter().try_for_each(|file| self.write(&file.name, &file.bytes))?;
+        let Some(asked) = self.asked(row).filter(|_| missing.is_empty()) else { return Ok(()) };
+        let files = made.iter().map(|file| (file.name.clone(), file.bytes.len() as u64)).collect();
+        let read =
+            sources.files().filter_map(|(path, mark)| Some((path.strip_prefix(&self.assets).ok()?.into(), mark)));
+        std::fs::write(receipt, serde_json::to_vec(&Receipt { asked, files, read: read.collect() })?)
     }
 
     /// With no bytes there is no file.

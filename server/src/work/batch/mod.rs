@@ -102,11 +102,11 @@ impl Batch {
         Ok(Self { series, request, rows, is_all_or_nothing: false, claim })
     }
 
-    /// `keep` is given each row's files under their final names, and whether they are complete. It may block.
+    /// `keep` is given each row's files under their final names. It may block.
     pub async fn run(
         mut self,
         progress: &Progress,
-        keep: impl Fn(&Row, Vec<File>, bool) -> Result<(), Problem> + Send + Sync + 'static,
+        keep: impl Fn(&Row, Shot<Vec<File>>) -> Result<(), Problem> + Send + Sync + 'static,
     ) -> Result<Vec<Fault>, Problem> {
         let (rows, keep) = (std::mem::take(&mut self.rows), Arc::new(keep));
         let (total, mut done, mut faults, batch) = (rows.len(), 0, Vec::new(), &self);
@@ -117,11 +117,12 @@ impl Batch {
                 let shot = batch.shoot(&row).await;
                 let (name, line) = (row.name.clone(), row.line);
                 let problem = match shot {
-                    Ok(Shot { made, missing }) => {
+                    Ok(shot) => {
+                        let missing = &shot.missing;
                         let problem =
                             Problem::new(Fault::PARTIAL, format!("the picture is partial: {}", missing.join("; ")));
                         let problem = (!missing.is_empty()).then(|| row.blame(&problem));
-                        aside(move || keep(&row, made, missing.is_empty())).await?;
+                        aside(move || keep(&row, shot)).await?;
                         problem
                     }
                     Err(problem) if batch.is_all_or_nothing => return Err(row.blame(&problem)),
@@ -166,8 +167,8 @@ pub fn archive(request: RenderRequest, views: Views) -> Work {
         let batch = Batch { is_all_or_nothing: is_film, ..Batch::new(&engine, request, views).await? };
         let (total, zip) = (batch.rows.len(), Arc::new(Mutex::new(Archive::new(std::io::BufWriter::new(file)))));
         let shared = zip.clone();
-        let keep = move |_: &Row, files: Vec<File>, _| {
-            let added = files.iter().try_for_each(|file| shared.lock().add(&file.name, &file.bytes));
+        let keep = move |_: &Row, shot: Shot<Vec<File>>| {
+            let added = shot.made.iter().try_for_each(|file| shared.lock().add(&file.name, &file.bytes));
             added.map_err(|error| Problem::new(500, error))
         };
         let faults = batch.run(&progress, keep).await?;

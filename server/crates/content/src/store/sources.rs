@@ -1,8 +1,9 @@
 //! What a finished picture was made from, and whether it would come out the same now.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use farglobe_fetch::Stamp;
+use farglobe_fetch::{FileMark, Stamp};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -15,6 +16,11 @@ impl Sources {
 
     pub fn count(&self) -> usize {
         self.0.len()
+    }
+
+    /// Those under the assets folder, as they were when they were read.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, Option<FileMark>)> {
+        self.0.values().filter_map(Stamp::file_mark)
     }
 
     /// It looks at files, and asks no server.
