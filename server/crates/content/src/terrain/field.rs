@@ -6,15 +6,13 @@ use farglobe_geo::{Body, Place, Rectangle, Region, TileId};
 use glam::{DVec2, DVec3, Vec3};
 
 use super::triangulate::{CELLS, POSTS, position, triangulate};
-use super::{Ground, TerrainTile, geoid};
+use super::{Ground, TerrainTile, geoid, skirts};
 use crate::patch::{Patch, corners};
 
 /// How far a mesh may be from its posts, as a part of the tile's geometric error.
 const TOLERANCE: f64 = 0.5;
 /// Height queries descend until the ground is known to about this many metres.
 const CLOSE_ENOUGH: f64 = 0.25;
-/// How deep a mesh's skirts hang, in geometric errors.
-const SKIRT_DEPTH: f64 = 5.0;
 /// Assumed where only finer tiles have data, so that they are not culled before they are read.
 const HIGHEST_GROUND: f32 = 9000.0;
 
@@ -64,8 +62,9 @@ impl Field {
             }));
         }
         let region = Region::new(body, area, self.bounds(body, &heights, spacing, is_above_geoid));
-        if f64::from(sharpest_by_sides(&heights)) > SKIRT_DEPTH * tile.geometric_error(body) {
-            add_walls(&mut mesh, region.heights[0] as f32);
+        // Where a cliff, such as the end of the data, crosses a side, two levels differ by more than a skirt hides.
+        if f64::from(sharpest_by_sides(&heights)) > skirts::DEPTH * tile.geometric_error(body) {
+            skirts::add_walls(&mut mesh, region.heights[0] as f32);
         }
         mesh.posts.shrink_to_fit();
         mesh.indices.shrink_to_fit();
@@ -150,19 +149,4 @@ fn sharpest_by_sides(heights: &[f32]) -> f32 {
         }
     }
     sharpest
-}
-
-/// Where a cliff, such as the end of the data, crosses a side, tiles of two levels differ by more than a skirt hides.
-fn add_walls(mesh: &mut TerrainMesh, lowest: f32) {
-    const LEAN: f32 = 1e-4;
-    let edges = mesh.indices.as_chunks().0.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
-    for [a, b] in edges.collect::<Vec<_>>() {
-        let [from, to] = [a, b].map(|index| mesh.posts[index as usize]);
-        let is_side = |&axis: &usize| from.uvh[axis] == to.uvh[axis] && from.uvh[axis].fract() == 0.0;
-        if let Some(axis) = (0..2).find(is_side) {
-            let (foot, lean) = (mesh.posts.len() as u32, Vec3::AXES[axis] * (from.uvh[axis] * 2.0 - 1.0) * LEAN);
-            mesh.posts.extend([from, to].map(|post| Post { uvh: post.uvh.with_z(lowest) + lean, ..post }));
-            mesh.indices.extend([b, a, foot, b, foot, foot + 1]);
-        }
-    }
 }

@@ -5,7 +5,7 @@ use farglobe_formats::{Post, Staged, TerrainMesh};
 use farglobe_geo::{Body, Rectangle, Region, TileId};
 use glam::{DVec3, Vec3};
 
-use super::{TerrainAt, TerrainTile};
+use super::{TerrainAt, TerrainTile, skirts};
 use crate::{Loader, Recipe, Result};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -26,13 +26,13 @@ impl Recipe for MeshOf {
 
 fn build(terrain: &TerrainTile, tile: TileId) -> GlobeMesh {
     let (mut mesh, skirt_errors) = match terrain.mesh() {
-        Some(mesh) => (mesh.into_owned(), 5.0),
+        Some(mesh) => (mesh.into_owned(), skirts::DEPTH),
         None => (grid(tile.level), 1.0),
     };
     meshopt::optimize_vertex_cache_in_place(&mut mesh.indices, mesh.posts.len());
     let Region { body, area, heights, .. } = terrain.region;
     let (surface_index_count, skirt_depth) = (mesh.indices.len() as u32, tile.geometric_error(body) * skirt_errors);
-    add_skirts(&mut mesh, skirt_depth as f32);
+    skirts::add(&mut mesh, skirt_depth as f32);
 
     let center = body.point_at(area.place(0.5, 0.5, heights[0]));
     let vertices: Vec<_> = mesh.posts.iter().map(|post| vertex(post, body, &area, center)).collect();
@@ -66,24 +66,5 @@ fn grid(level: u32) -> TerrainMesh {
     TerrainMesh {
         posts: (0..row * row).map(post).collect(),
         indices: corners.flat_map(|i| [i, i + 1, i + row + 1, i, i + row + 1, i + row]).collect(),
-    }
-}
-
-/// Hangs a wall from each side, to hide the cracks between tiles whose edges differ.
-fn add_skirts(mesh: &mut TerrainMesh, depth: f32) {
-    // Leaning out a little, skirts also close rounding gaps that are seen from straight above.
-    const LEAN: f32 = 2e-4;
-    for first in (0..mesh.indices.len()).step_by(3) {
-        for corner in 0..3 {
-            let [a, b] = [corner, (corner + 1) % 3].map(|corner| mesh.indices[first + corner]);
-            let [from, to] = [a, b].map(|index| mesh.posts[index as usize]);
-            let on_side = |&axis: &usize| from.uvh[axis] == to.uvh[axis] && [0.0, 1.0].contains(&from.uvh[axis]);
-            let Some(axis) = (0..2).find(on_side) else { continue };
-            let mut drop = Vec3::NEG_Z * depth;
-            drop[axis] = (from.uvh[axis] * 2.0 - 1.0) * LEAN;
-            let below = mesh.posts.len() as u32;
-            mesh.posts.extend([from, to].map(|post| Post { uvh: post.uvh + drop, ..post }));
-            mesh.indices.extend([b, a, below, b, below, below + 1]);
-        }
     }
 }

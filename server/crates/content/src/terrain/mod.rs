@@ -7,6 +7,7 @@ mod mesh;
 mod pictures;
 mod quantized;
 mod relief;
+mod skirts;
 mod source;
 mod triangulate;
 mod upsample;
