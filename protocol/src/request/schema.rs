@@ -3,11 +3,10 @@
 use schemars::JsonSchema;
 use serde_json::Map;
 
+use super::pick::Pixels;
 use super::poster::{PosterRequest, Sheet};
-use super::{
-    Encoding, Outputs, Patience, PickRequest, Pixels, Queries, QueryRequest, RenderRequest, SessionRequest, Size,
-    Streaming,
-};
+use super::session::Streaming;
+use super::{Encoding, Outputs, Patience, PickRequest, Queries, QueryRequest, RenderRequest, SessionRequest, Size};
 
 #[derive(JsonSchema)]
 #[expect(dead_code)]
