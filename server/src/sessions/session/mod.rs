@@ -1,5 +1,7 @@
 //! One session: a scene document, a size, how its streams draw and its uploads, and nothing more.
 
+mod saving;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
@@ -10,19 +12,16 @@ use farglobe_memory::{Claim, parsed_size};
 use farglobe_protocol::stream::StreamSettings;
 use farglobe_protocol::{Document, Problem, Size, Subject, UploadedFiles};
 use parking_lot::Mutex;
+use saving::SaveBehind;
 use tokio::sync::{MutexGuard, watch};
 
+use super::Context;
 use super::journal::Journal;
-use super::store::Saved;
-use super::stored_uploads::StoredUploads;
 use super::time::Anchor;
 use super::uploads::{Upload, Uploads};
-use super::{Context, record};
 use crate::aside::aside;
 use crate::stream::Feeds;
 
-/// How far the store may lag behind a moving camera.
-const SAVE_EVERY: Duration = Duration::from_millis(200);
 /// Another replica has the session now, so the request should be routed again (RFC 9110's Misdirected Request).
 pub const MOVED: u16 = 421;
 
@@ -226,19 +225,6 @@ impl Session {
         Ok(())
     }
 
-    fn stored_uploads(&self) -> Option<StoredUploads<'_>> {
-        self.context.store.as_ref().map(|store| StoredUploads { store, identity: &self.identity })
-    }
-
-    async fn mend_uploads(&self) {
-        if let Some(stored) = self.stored_uploads().filter(|_| self.doubts_uploads.load(SeqCst)) {
-            let uploads = self.uploads.lock().await;
-            if stored.mend(&uploads).await.is_ok() {
-                self.doubts_uploads.store(false, SeqCst);
-            }
-        }
-    }
-
     /// `change` says whether it changed anything.
     async fn update(
         self: &Arc<Self>,
@@ -290,78 +276,6 @@ impl Session {
         Ok(next)
     }
 
-    pub(super) async fn save(&self, snapshot: &Snapshot, is_latest: bool) -> Result<(), Problem> {
-        let Some(store) = &self.context.store else { return Ok(()) };
-        let record = record::write(&self.identity, snapshot, is_latest);
-        let (objects, mut journal) = (&snapshot.subject.document.scene().objects, self.journal.lock().await);
-        if journal.as_ref().is_some_and(|(_, version)| *version > snapshot.version) {
-            return Ok(());
-        }
-        let mut known = journal.as_ref().map(|(known, _)| known.clone());
-        let (saved, known) = loop {
-            let (old, objects) = (known.take(), objects.clone());
-            let (next, addition) = match old.as_ref().and_then(|old| old.unchanged(&objects)) {
-                Some(unchanged) => unchanged,
-                None => aside(move || Ok(Journal::extended(old, objects))).await?,
-            };
-            let lifetime = self.context.limits.lifetime;
-            match store.save(&self.identity, snapshot.version, Some((&record, &addition)), lifetime).await? {
-                Saved::OutOfStep => {}
-                saved => break (saved, next),
-            }
-        };
-        if saved == Saved::Refused {
-            self.end(End::Moved);
-            return Err(moved());
-        }
-        *journal = Some((known, snapshot.version));
-        // A session that is only now being made has no folder of uploads yet.
-        if saved == Saved::Created && snapshot.subject.uploads.is_some() {
-            self.doubts_uploads.store(true, SeqCst);
-        }
-        Ok(())
-    }
-
-    /// Saves at once, and then again and again until a save finds nothing new.
-    async fn save_behind(self: Arc<Self>) {
-        let mut saved = None;
-        while self.snapshot().end.is_none() {
-            self.mend_uploads().await;
-            let (turn, snapshot) = (self.turn.lock().await, self.snapshot());
-            let is_quiet = saved == Some(snapshot.version);
-            // Only the last save holds changes back, so that none slips in after it.
-            let held_turn = is_quiet.then_some(turn);
-            saved = self.save(&snapshot, is_quiet).await.ok().map(|()| snapshot.version);
-            if is_quiet && saved.is_some() && !self.doubts_uploads.load(SeqCst) {
-                return self.is_saving_behind.store(false, SeqCst);
-            }
-            drop(held_turn);
-            tokio::time::sleep(SAVE_EVERY).await;
-        }
-    }
-
-    pub(super) async fn delete(&self) -> Result<(), Problem> {
-        let _turn = self.turn.lock().await;
-        if let Some(store) = &self.context.store
-            && store.save(&self.identity, 0, None, self.context.limits.lifetime).await? == Saved::Refused
-        {
-            self.end(End::Moved);
-            return Err(moved());
-        }
-        self.end(End::Deleted);
-        Ok(())
-    }
-
-    /// Takes no more changes, closes its streams, and leaves the store with all of it.
-    pub(super) async fn hand_over(&self) {
-        self.mend_uploads().await;
-        let _turn = self.turn.lock().await;
-        self.end(End::Moved);
-        if self.is_saving_behind.load(SeqCst) {
-            let _ = self.save(&self.snapshot(), true).await;
-        }
-    }
-
     pub fn touch(&self) {
         *self.last_used.lock() = Instant::now();
     }
@@ -377,24 +291,5 @@ impl Session {
 
     pub(super) fn end(&self, end: End) {
         self.state.send_modify(|state| _ = state.end.get_or_insert(end));
-    }
-}
-
-/// When dropped, sees to it that the store soon has the session as it is.
-struct SaveBehind<'a>(Option<&'a Arc<Session>>);
-
-impl SaveBehind<'_> {
-    fn dismiss(mut self) {
-        self.0 = None;
-    }
-}
-
-impl Drop for SaveBehind<'_> {
-    fn drop(&mut self) {
-        if let Some(session) =
-            self.0.filter(|session| session.context.store.is_some() && !session.is_saving_behind.swap(true, SeqCst))
-        {
-            tokio::spawn(session.clone().save_behind());
-        }
     }
 }
