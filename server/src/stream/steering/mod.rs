@@ -1,21 +1,24 @@
 //! Applying one socket's input to its session. Every move of the camera is a change to the scene, so the document
 //! stays the only state that others see.
 
+mod flights;
+mod morphs;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use farglobe_engine::{Engine, Probe};
-use farglobe_geo::View;
 use farglobe_memory::Claim;
-use farglobe_protocol::stream::{ClientMessage, Destination, Fly, MorphTo, Point, Rendering, ServerMessage};
+use farglobe_protocol::stream::{ClientMessage, Destination, Fly, Point, Rendering, ServerMessage};
 use farglobe_protocol::{Document, Problem, Scene, Size, Subject};
-use farglobe_world::{Effort, Pilot, camera_about, camera_of, framing};
+use farglobe_world::{Pilot, camera_of};
+use flights::Flight;
 use serde_json::{Map, Value};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval};
 
-use super::morphing::{Morphing, Progress, arrived, completed, completes_morph};
+use super::morphing::{Morphing, arrived, completes_morph};
 use super::pacing;
 use super::socket::{Closed, Note};
 use crate::sessions::{MOVED, Session};
@@ -26,7 +29,6 @@ const TICK: Duration = Duration::from_millis(8);
 const GRIP_PATIENCE: Duration = Duration::from_millis(20);
 const AIM_PATIENCE: Duration = Duration::from_millis(200);
 const PICK_PATIENCE: Duration = Duration::from_secs(2);
-const FLIGHT_PATIENCE: Duration = Duration::from_secs(30);
 const MAX_PICKS: usize = 16;
 
 type Camera = Map<String, Value>;
@@ -51,15 +53,6 @@ pub(super) struct Steering {
     flight: Option<Flight>,
     morphing: Option<Morphing>,
     picks: JoinSet<ServerMessage>,
-}
-
-struct Flight {
-    id: Option<u64>,
-    duration: Option<f64>,
-    /// `None` until the destination is known, which may need loading.
-    camera: Option<Camera>,
-    /// First finds the destination, then loads it ahead.
-    work: JoinSet<Option<Result<(Camera, View), Problem>>>,
 }
 
 fn is_seen_alike(a: &Scene, b: &Scene) -> bool {
@@ -293,107 +286,5 @@ impl Steering {
         });
         change.await?;
         Ok(written.unwrap_or_else(|| seen.clone()))
-    }
-
-    async fn begin_morph(&mut self, id: Option<u64>, MorphTo { to, duration }: MorphTo) -> Result<(), Problem> {
-        self.steer(Pilot::stop).await?;
-        let subject = self.subject();
-        let scene = subject.document.scene();
-        if scene.camera.position.is_some() && scene.mode != to {
-            let (view, _) = self.probe.view(&subject, AIM_PATIENCE).await?;
-            let middle = view.size.map(|side| f64::from(side) / 2.0);
-            let touched = self.probe.find(&subject, middle, AIM_PATIENCE).await?.point;
-            if let Some(camera) = touched.and_then(|point| camera_about(&view, point)) {
-                self.write(&subject.document, camera).await?;
-            }
-        }
-        let duration = duration.map(|seconds| seconds.0);
-        self.morphing = Some(Morphing::new(id, to, duration, self.read_clock(), &subject.document));
-        self.advance_morph(false).await
-    }
-
-    /// Moves this socket's morph on, if it has one: to where it should be now, or to its end.
-    async fn advance_morph(&mut self, to_end: bool) -> Result<(), Problem> {
-        let Some(mut morphing) = self.morphing.take() else { return Ok(()) };
-        let (now, mut progress) = (if to_end { f64::MAX } else { self.read_clock() }, Progress::Going);
-        let change = self.session.steer(|document| {
-            let next;
-            (next, progress) = morphing.advance(document, now)?;
-            Ok(next)
-        });
-        let (changed, id) = (change.await, morphing.id);
-        let reply = match changed {
-            Ok(_) if progress == Progress::Going => {
-                self.morphing = Some(morphing);
-                return Ok(());
-            }
-            Ok(now) => {
-                ServerMessage::Morphed { id, interrupted: progress == Progress::Overruled, revision: now.revision }
-            }
-            Err(problem) if problem.status == MOVED => return Err(problem),
-            Err(problem) => ServerMessage::refusal(id, &problem),
-        };
-        self.note(Note::Say(reply)).await;
-        Ok(())
-    }
-
-    /// Whoever began it.
-    async fn complete_morph(&mut self) -> Result<(), Problem> {
-        self.advance_morph(true).await?;
-        if !self.subject().document.settings()["morph"].is_null() {
-            self.session.steer(completed).await?;
-        }
-        Ok(())
-    }
-
-    async fn end_flight(&mut self, interrupted: bool) {
-        if let Some(Flight { id, .. }) = self.flight.take() {
-            let revision = self.session.snapshot().revision;
-            self.note(Note::Say(ServerMessage::Landed { id, interrupted, revision })).await;
-        }
-    }
-
-    async fn plan_flight(&mut self, id: Option<u64>, Fly { to, duration }: Fly) -> Result<(), Problem> {
-        let (subject, mut probe) = (self.subject(), self.engine.probe());
-        self.steer(Pilot::stop).await?;
-        self.steer(Pilot::await_flight).await?;
-        let find = async move {
-            let scene = subject.document.scene();
-            let camera = match to {
-                Destination::Camera(camera) => camera,
-                Destination::Rectangle(bounds) => {
-                    framing(scene, subject.size, bounds, probe.ground_in(&subject, bounds, PICK_PATIENCE).await)
-                }
-            };
-            let there = Subject { document: subject.document.seen_by(camera.clone())?, ..subject };
-            Ok((camera, probe.aimed_view(&there, FLIGHT_PATIENCE).await?))
-        };
-        self.flight
-            .insert(Flight { id, duration, camera: None, work: JoinSet::new() })
-            .work
-            .spawn(async { Some(find.await) });
-        Ok(())
-    }
-
-    async fn take_off(&mut self, found: Result<(Camera, View), Problem>) -> Result<(), Problem> {
-        let Some(mut flight) = self.flight.take() else { return Ok(()) };
-        let (subject, mut ahead, duration) = (self.subject(), self.engine.live(), flight.duration);
-        let planned = found.and_then(|(camera, view)| Ok((subject.document.seen_by(camera.clone())?, camera, view)));
-        let (document, camera, view) =
-            planned.inspect_err(|_| self.pilot.iter_mut().for_each(|(pilot, _)| pilot.stop()))?;
-        // A tracked object has carried the camera on since the pilot last looked.
-        if let Some((pilot, _)) = self.pilot.as_mut().filter(|_| subject.document.scene().camera.track.is_some())
-            && let Ok((view, followed)) = self.probe.view(&subject, AIM_PATIENCE).await
-        {
-            pilot.adopt_aim(subject.document.scene(), view, followed);
-        }
-        flight.work.spawn(async move {
-            while ahead.look(&Subject { document: document.clone(), ..subject }, Effort::FULL).await.is_ok() {
-                ahead.arrival().await;
-            }
-            None
-        });
-        self.flight = Some(Flight { camera: Some(camera), ..flight });
-        self.steer(|pilot| pilot.fly(&view, duration)).await
     }
 }
