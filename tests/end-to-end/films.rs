@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::support::data::unzipped;
 use crate::support::mock::{Answer, Mock};
-use crate::support::service::{MIDDLE, Service, farglobe, request, write};
+use crate::support::rasters::geotiff;
+use crate::support::service::{MIDDLE, Service, farglobe, position, request, write};
 use crate::support::*;
 
 fn crate_at(position: Value) -> Value {
@@ -51,6 +52,25 @@ async fn frames_are_the_stills_of_an_orbit_with_and_without_easing() {
         assert_eq!(frames.len(), 5);
         for (frame, heading) in frames.iter().zip(headings) {
             assert_shows(&service, frame, site(), json!({"camera": looking(heading, 90.0)})).await;
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_flight_goes_over_a_ridge_unless_cameras_may_pass_through_the_ground() {
+    let service = Service::start();
+    let ridge = |[longitude, _]: [f64; 2]| [if (8.03..8.07).contains(&longitude) { 2000.0 } else { 0.0 }];
+    geotiff(&service, "ridge.tif", ([7.9, 46.9, 8.2, 47.1], [120, 80]), "", ridge);
+    let keyframes = [(0, 8.0), (1, 8.1)].map(|(at, east)| json!({"at": at, "camera": {"position": [east, 47, 500]}}));
+    for (underground, middle) in [(false, 2100.0), (true, 500.0)] {
+        let globe = json!({"terrain": {"type": "geotiff", "url": "ridge.tif"}, "underground": underground});
+        let members = json!({"outputs": "camera", "flight": {"fps": 2, "keyframes": keyframes}});
+        let reply = service.post("v1/render", &merged(request(plain(json!({"globe": globe}))), members)).await;
+        let files = unzipped(&reply.expect(200).body);
+        assert_eq!(files.len(), 3);
+        for (bytes, expected) in files.values().zip([500.0, middle, 500.0]) {
+            let [.., height] = position(&serde_json::from_slice::<Value>(bytes).unwrap()["cameras"][0]);
+            assert!((height - expected).abs() < 1.0, "{height} for {expected}");
         }
     }
 }

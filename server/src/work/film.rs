@@ -97,12 +97,12 @@ impl Plan {
             stations.push(series.station(&document).await.map_err(within)?);
             tokio::task::yield_now().await;
         }
-        let route = Route::new(&self.flight, self.scene.scene(), &self.cameras, &stations);
+        let mut route = Route::new(&self.flight, self.scene.scene(), &self.cameras, &stations);
         let fps = self.flight.fps.0;
-        Ok((0..self.frames()).map(move |frame| {
-            let seconds = frame as f64 / fps;
-            Row::frame(frame, route.camera_at(seconds), timeline(seconds))
-        }))
+        let moments = (0..self.frames()).map(move |frame| frame as f64 / fps);
+        let eyes = route.eyes(self.scene.scene(), moments.clone());
+        route.lift_over(&series.clearances(&self.scene, &eyes).await?);
+        Ok(moments.enumerate().map(move |(frame, at)| Row::frame(frame, route.camera_at(at), timeline(at))))
     }
 }
 

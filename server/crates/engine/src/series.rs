@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use farglobe_geo::Place;
 use farglobe_protocol::{Document, Problem, RenderRequest, Subject};
-use farglobe_world::{Aim, Effort, Station};
+use farglobe_world::{Aim, Effort, Station, ground_below};
 use parking_lot::Mutex;
 use tokio::sync::RwLock;
 
@@ -59,6 +60,23 @@ impl Series {
             Ok((station.ok_or_else(|| Problem::invalid("camera", "is too far away for a flight"))?, job))
         };
         Ok(self.shoot(document, aim).await?.made)
+    }
+
+    /// How high the eye is above the ground at each moment. None if a partial film has run out of time for the terrain.
+    pub async fn clearances(&self, document: &Document, eyes: &[(f64, Place)]) -> Result<Vec<(f64, f64)>, Problem> {
+        let measure = |mut job: Job<'static>| async move {
+            let mut clearances = Vec::with_capacity(eyes.len());
+            for &(at, eye) in eyes {
+                job.restart_timeout();
+                let ground = job.load(move |scene, _, demand| ground_below(scene, eye, demand), |_| {}).await?;
+                if !job.missing.is_empty() {
+                    return Ok((Vec::new(), job));
+                }
+                clearances.push((at, eye.height - ground));
+            }
+            Ok((clearances, job))
+        };
+        Ok(self.shoot(document, measure).await?.made)
     }
 
     pub async fn pixels(&self, document: &Document) -> Result<Shot<Drawn>, Problem> {

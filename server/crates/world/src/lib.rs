@@ -27,4 +27,4 @@ pub use parts::{ground_heights, select_overlays, select_part};
 pub use pass::{Aim, Effort, Outcome, Report, status_of};
 pub use pick::{describe, hit, needs_id_pass, normal_touched, place_of, point_touched};
 pub use query::{Cast, Casting, select_rays, terrain_heights};
-pub use route::{Route, Station};
+pub use route::{Route, Station, ground_below};

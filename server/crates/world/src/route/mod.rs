@@ -1,10 +1,13 @@
 //! A film's path through its keyframes: a cubic for each leg, with no jump in speed or direction between legs. Heights
 //! and angles never overshoot, so a path between two cameras does not dip below both.
 
+mod clearance;
 mod station;
 
 use std::ops::Range;
 
+use clearance::Hump;
+pub use clearance::ground_below;
 use farglobe_geo::Place;
 use farglobe_protocol::{Flight, Mode, Scene};
 use serde_json::{Map, Value, json};
@@ -53,6 +56,8 @@ struct Key {
     is_at_rest: bool,
     /// If it climbs on the way here, how long that way is over the ground.
     climb: Option<f64>,
+    /// If the way here would pass through the ground.
+    hump: Option<Hump>,
     /// Each second. With none, each leg keeps its own.
     velocity: Option<Channels>,
     camera: Map<String, Value>,
@@ -62,7 +67,11 @@ struct Key {
 #[derive(Clone, Copy)]
 struct Leg<'a>([&'a Key; 2]);
 
-impl Leg<'_> {
+impl<'a> Leg<'a> {
+    fn followed(self) -> Option<&'a str> {
+        self.0[0].followed.as_deref().filter(|_| self.0[0].followed == self.0[1].followed)
+    }
+
     fn seconds(self) -> f64 {
         self.0[1].at - self.0[0].at
     }
@@ -147,6 +156,7 @@ impl Route {
                 values: stations[i].beside(scene, &stations[i.saturating_sub(1)..stations.len().min(i + 2)]),
                 is_at_rest: keyframe.stop,
                 climb: None,
+                hump: None,
                 velocity: None,
                 camera: camera.clone(),
                 followed: ["fit", "track"].into_iter().find_map(|name| Some(camera.get(name)?.as_str()?.into())),
@@ -167,10 +177,9 @@ impl Route {
                     };
                     key.values[channel] = before.values[channel] + turn;
                 }
-                let (leg, is_tracking) =
-                    (Leg([before, &key]), key.followed.is_some() && key.followed == before.followed);
+                let leg = Leg([before, &key]);
                 let distance = leg.radians() * scene.body.equatorial_radius();
-                let is_long = !is_tracking && distance > CLIMBS_FROM * leg.spans()[0].max(leg.spans()[1]);
+                let is_long = leg.followed().is_none() && distance > CLIMBS_FROM * leg.spans()[0].max(leg.spans()[1]);
                 key.climb = keyframe.climb.unwrap_or(is_long).then_some(distance);
                 if key.climb.is_some() || key.values == before.values {
                     (before.is_at_rest, key.is_at_rest) = (true, true);
@@ -191,13 +200,25 @@ impl Route {
         Self(keys)
     }
 
-    pub fn camera_at(&self, seconds: f64) -> Map<String, Value> {
+    /// Before the first keyframe and after the last, both its ends are that one.
+    fn leg_at(&self, seconds: f64) -> Leg<'_> {
         let next = self.0.partition_point(|key| key.at <= seconds);
-        let [from, to] = [next.saturating_sub(1), next.min(self.0.len() - 1)].map(|i| &self.0[i]);
-        let values = if from.at == to.at { from.values } else { Leg([from, to]).at(seconds) };
-        let [longitude, latitude, height, range, width, heading, pitch, roll, fov] = values;
+        Leg([next.saturating_sub(1), next.min(self.0.len() - 1)].map(|i| &self.0[i]))
+    }
+
+    fn values_at(&self, seconds: f64) -> Channels {
+        let leg @ Leg([from, to]) = self.leg_at(seconds);
+        if from.at == to.at {
+            return from.values;
+        }
+        to.hump.iter().fold(leg.at(seconds), |values, hump| leg.lifted(values, hump.at(seconds)))
+    }
+
+    pub fn camera_at(&self, seconds: f64) -> Map<String, Value> {
+        let leg @ Leg([from, _]) = self.leg_at(seconds);
+        let [longitude, latitude, height, range, width, heading, pitch, roll, fov] = self.values_at(seconds);
         let place = json!([short_way(longitude), latitude.clamp(-90.0, 90.0), height]);
-        let mut camera = match from.followed.as_ref().filter(|_| from.followed == to.followed) {
+        let mut camera = match leg.followed() {
             Some(id) => json!({"track": id, "range": range.max(LEAST_LENGTH)}),
             None if range < LEAST_LENGTH => json!({"position": place}),
             None => json!({"target": place, "range": range}),
@@ -228,12 +249,12 @@ mod tests {
         Route::new(&flight, &Scene::default(), &cameras, &Vec::from_iter(cameras.iter().map(station)))
     }
 
-    fn through(cameras: &[Value]) -> Route {
+    pub(super) fn through(cameras: &[Value]) -> Route {
         let keyframes = Vec::from_iter(cameras.iter().zip(0..).map(|(camera, at)| json!({"at": at, "camera": camera})));
         route(json!({"easing": "linear", "keyframes": keyframes}))
     }
 
-    fn number(route: &Route, seconds: f64, pointer: &str) -> f64 {
+    pub(super) fn number(route: &Route, seconds: f64, pointer: &str) -> f64 {
         Value::from(route.camera_at(seconds)).pointer(pointer).unwrap().as_f64().unwrap()
     }
 
