@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use farglobe_geo::Body;
 use schemars::JsonSchema;
 use serde::de::{Error, IgnoredAny};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::body::BodyName;
@@ -42,10 +42,10 @@ pub struct Scene {
     pub environment: Environment,
     pub light: Light,
     #[serde(deserialize_with = "switch")]
-    #[schemars(with = "Switch<Shadows>")]
+    #[schemars(with = "Switch<Shadows>", extend("default" = false))]
     pub shadows: Option<Shadows>,
     #[serde(deserialize_with = "switch")]
-    #[schemars(with = "Switch<Hdr>")]
+    #[schemars(with = "Switch<Hdr>", extend("default" = false))]
     pub hdr: Option<Hdr>,
     pub antialias: Antialias,
     /// In order.
@@ -129,7 +129,7 @@ impl Scene {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Antialias {
     None,
@@ -142,12 +142,12 @@ pub enum Antialias {
 pub struct Environment {
     pub atmosphere: bool,
     #[serde(deserialize_with = "switch")]
-    #[schemars(with = "Switch<Fog>")]
+    #[schemars(with = "Switch<Fog>", extend("default" = true))]
     pub fog: Option<Fog>,
     pub stars: bool,
     pub sun: bool,
     #[serde(deserialize_with = "switch")]
-    #[schemars(with = "Switch<Moon>")]
+    #[schemars(with = "Switch<Moon>", extend("default" = true))]
     pub moon: Option<Moon>,
 }
 
@@ -303,5 +303,25 @@ mod tests {
             assert_eq!(problem.status, 422);
             assert!(problem.detail().starts_with(&format!("{field}: ")), "{scene} gave {problem}");
         }
+    }
+
+    #[test]
+    fn a_scene_that_spells_out_the_defaults_of_its_schema_is_the_empty_one() {
+        let schema = crate::scene_schema();
+        let defaults = |of: &Value| -> Value {
+            let members = of["properties"].as_object().unwrap().iter();
+            members
+                .map(|(name, member)| (name, member["default"].clone()))
+                .filter(|(_, usual)| !usual.is_null())
+                .collect()
+        };
+        let mut scene = defaults(&schema);
+        for (member, name) in
+            [("camera", "Camera"), ("globe", "Globe"), ("environment", "Environment"), ("overlays", "Overlays")]
+        {
+            scene[member] = defaults(&schema["$defs"][name]);
+        }
+        assert_eq!([&scene["antialias"], &scene["globe"]["baseColor"]], ["msaa4", "#000080"]);
+        assert_eq!(Scene::from_json(&scene).unwrap(), Scene::from_json(&json!({})).unwrap());
     }
 }

@@ -1,7 +1,7 @@
-//! Values that check themselves as they are read.
+//! Values that check themselves as they are read. Those that can be written show their defaults in the JSON Schema.
 
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Gives a type that reads itself by hand its JSON Schema.
 macro_rules! described {
@@ -40,7 +40,7 @@ fn range(most: f64) -> serde_json::Value {
 }
 
 /// A number from `MIN` to `MAX`, both included.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f64")]
 pub struct Within<const MIN: i64, const MAX: i64>(pub f64);
 
@@ -136,6 +136,12 @@ impl Color {
     pub const BLACK: Self = Self([0, 0, 0, u8::MAX]);
 }
 
+impl Serialize for Color {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&csscolorparser::Color::from(self.0).to_css_hex().to_string())
+    }
+}
+
 impl TryFrom<String> for Color {
     type Error = String;
     fn try_from(css: String) -> Result<Self, String> {
@@ -172,6 +178,12 @@ impl Time {
 impl Default for Time {
     fn default() -> Self {
         Self { unix_seconds: 1_750_507_200.0 }
+    }
+}
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.to_rfc_3339())
     }
 }
 

@@ -8,7 +8,7 @@ const INTRODUCTION = `# Scene reference
 
 Every member of a [scene](scene.md), with the values that it takes. Those in **bold** are always required. A *place* is
 longitude, latitude and perhaps height, on WGS84. The [topic pages](../README.md#manual) explain the members, say which
-need each other, and give the defaults that are blank here.
+need each other, and what it means to leave out one that has no default here. Defaults are the Earth's.
 
 \`make reference\` writes this page from the types, by way of the JSON Schema at \`/scene.schema.json\`.`;
 
@@ -86,8 +86,9 @@ function meaningOf(schema) {
 }
 
 function cellsOf(schema) {
-  const isPlain = ["boolean", "number", "string"].includes(typeof schema.default) && schema.default !== "";
-  return [valueText(schema), isPlain ? code(schema.default) : "", meaningOf(schema)];
+  const usual = schema.default ?? "";
+  const isEmpty = ["", "[]", "{}"].includes(typeof usual === "string" ? usual : JSON.stringify(usual));
+  return [valueText(schema), isEmpty ? "" : code(usual), meaningOf(schema)];
 }
 
 function table(heads, rows) {

@@ -10,7 +10,6 @@ use crate::parse::optional_object;
 use crate::{Camera, Problem, Scene};
 
 names! {
-    #[derive(serde::Serialize)]
     PassName { Shadows, Tiles, Globe, Classification, Sky, Opaque, Markers, Translucent, Volumes, PostProcessing, Overlays }
     DebugColors { Tiles, Draws, Depth }
 }

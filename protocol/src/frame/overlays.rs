@@ -25,13 +25,13 @@ names! {
 settings! {
     Overlays {
         #[serde(deserialize_with = "switch")]
-        #[schemars(with = "Switch<Mount>")]
+        #[schemars(with = "Switch<Mount>", extend("default" = true))]
         credits: Option<Mount> = Some(Mount::default()),
         #[serde(deserialize_with = "switch")]
-        #[schemars(with = "Switch<Mount>")]
+        #[schemars(with = "Switch<Mount>", extend("default" = false))]
         scale_bar: Option<Mount> = None,
         #[serde(deserialize_with = "switch")]
-        #[schemars(with = "Switch<Mount>")]
+        #[schemars(with = "Switch<Mount>", extend("default" = false))]
         north_arrow: Option<Mount> = None,
         /// Drawn in the order of their ids.
         items: BTreeMap<String, Overlay> = BTreeMap::new(),

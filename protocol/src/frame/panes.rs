@@ -1,7 +1,7 @@
 //! Several cameras in one frame, and the layers that each sees.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::object::{Metres, forms};
 use crate::parse::optional_object;
@@ -24,6 +24,12 @@ impl LayerMask {
 
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
+    }
+}
+
+impl Serialize for LayerMask {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq((0..u32::BITS).filter(|layer| self.0 >> layer & 1 == 1))
     }
 }
 

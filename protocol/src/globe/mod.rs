@@ -42,13 +42,13 @@ pub struct Globe {
     #[serde(deserialize_with = "optional_object")]
     pub ramp: Option<Ramp>,
     #[serde(deserialize_with = "switch")]
-    #[schemars(with = "Switch<Contours>")]
+    #[schemars(with = "Switch<Contours>", extend("default" = false))]
     pub contours: Option<Contours>,
     #[serde(deserialize_with = "optional_object")]
     pub translucency: Option<Translucency>,
     /// The camera may pass through the ground, whose underside is drawn.
     #[serde(deserialize_with = "switch")]
-    #[schemars(with = "Switch<Underground>")]
+    #[schemars(with = "Switch<Underground>", extend("default" = false))]
     pub underground: Option<Underground>,
     #[serde(deserialize_with = "optional_object")]
     pub clipping_planes: Option<ClippingPlanes>,

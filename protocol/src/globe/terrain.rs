@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::imagery::{MAX_LEVEL, Placeholder, Template};
 use crate::parse::tagged;
@@ -77,7 +77,7 @@ impl Terrain {
 pub struct Nothing {}
 
 /// What a source's heights are measured from.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum HeightsAbove {
     #[default]

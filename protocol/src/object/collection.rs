@@ -30,7 +30,9 @@ forms! {
         scale: Option<Within<0, 1_000_000_000>>,
         /// East, north and up.
         offset: Option<[Metres; 3]>,
-        #[serde(default, deserialize_with = "switch")] #[schemars(with = "Switch<Cluster>")] cluster: Option<Cluster>,
+        #[serde(default, deserialize_with = "switch")]
+        #[schemars(with = "Switch<Cluster>", extend("default" = false))]
+        cluster: Option<Cluster>,
     }
     /// It has either a `url` or `data`.
     #[derive(Default)]
@@ -44,7 +46,9 @@ forms! {
         z_index: Option<Within<-1_000_000, 1_000_000>>,
         /// Its markers give way to each other.
         #[serde(default)] declutter: bool,
-        #[serde(default, deserialize_with = "switch")] #[schemars(with = "Switch<Cluster>")] cluster: Option<Cluster>,
+        #[serde(default, deserialize_with = "switch")]
+        #[schemars(with = "Switch<Cluster>", extend("default" = false))]
+        cluster: Option<Cluster>,
     }
     /// For GeoJSON and TopoJSON. The first six apply where a feature's simplestyle says nothing.
     #[derive(Default)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use farglobe_geo::{Body, Extrapolation, Interpolation, Leg, Samples, Track};
 use schemars::JsonSchema;
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::Stroke;
@@ -63,7 +63,7 @@ impl Common {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum HeightReference {
     #[default]
@@ -159,7 +159,7 @@ enum Frame {
     Inertial,
 }
 
-#[derive(Deserialize, serde::Serialize, JsonSchema)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(remote = "Interpolation", rename_all = "camelCase")]
 enum InterpolationName {
     Linear,
@@ -167,7 +167,7 @@ enum InterpolationName {
     Hermite,
 }
 
-#[derive(Deserialize, serde::Serialize, JsonSchema)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(remote = "Extrapolation", rename_all = "camelCase")]
 enum ExtrapolationName {
     None,

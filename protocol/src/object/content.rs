@@ -63,7 +63,7 @@ pub struct Content {
     #[serde(default, deserialize_with = "optional_object")]
     pub clipping_polygons: Option<ClippingPolygons>,
     #[serde(default, deserialize_with = "switch")]
-    #[schemars(with = "Switch<Animation>")]
+    #[schemars(with = "Switch<Animation>", extend("default" = false))]
     pub animation: Option<Animation>,
 }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 macro_rules! names {
     ($($(#[$meta:meta])* $name:ident { $($variant:ident),+ })*) => {$(
         $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, Deserialize, JsonSchema)]
         #[serde(rename_all = "camelCase")]
         pub enum $name { $($variant),+ }
     )*};

@@ -21,7 +21,6 @@ names! {
 #[serde(deny_unknown_fields)]
 pub struct Flight {
     #[serde(default = "usual_fps")]
-    #[schemars(with = "Option<Within<1, 120>>", !default)]
     pub fps: Within<1, 120>,
     #[schemars(length(min = 1, max = MAX_KEYFRAMES))]
     pub keyframes: Vec<Keyframe>,

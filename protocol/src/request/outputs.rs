@@ -9,7 +9,6 @@ use super::Group;
 use crate::object::names;
 
 names! {
-    #[derive(serde::Serialize)]
     Output { Color, Depth, Position, Ecef, Normals, ObjectIds, FeatureIds, Legend, Camera, Report }
     DataFormat { Tiff, Npy }
     /// `Local` is the east, north and up of each pixel's own place.

@@ -1,8 +1,8 @@
 //! URL templates of tiles.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
 use serde::de::Error;
+use serde::{Deserialize, Serialize};
 
 use crate::parse::error_at;
 
@@ -39,7 +39,7 @@ pub enum Subdomains {
     Names(Vec<String>),
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TileScheme {
     #[default]
