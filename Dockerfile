@@ -7,7 +7,9 @@ WORKDIR /source
 COPY . .
 # Pass --no-default-features here to leave H.264 out.
 ARG CARGO_FLAGS=
-RUN CARGO_PROFILE_RELEASE_STRIP=true cargo install --locked --path server --root /built ${CARGO_FLAGS}
+RUN CARGO_PROFILE_RELEASE_STRIP=true cargo install --locked --path server --root /built ${CARGO_FLAGS} \
+ && server/gather-licences /built/doc/licences ${CARGO_FLAGS} \
+ && cp CREDITS.md LICENSE server/assets/fonts/OFL.txt /built/doc
 
 FROM ${BASE_IMAGE}
 # Mesa drives Intel and AMD GPUs, and the CPU. NVIDIA's container toolkit mounts its own driver, which needs
@@ -19,6 +21,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && install -d -o 10001 -g 10001 /var/cache/farglobe
 COPY --from=build /built/bin/farglobe /usr/local/bin/farglobe
+COPY --from=build /built/doc /usr/share/doc/farglobe
 ENV FARGLOBE_LISTEN=0.0.0.0:8080 \
     FARGLOBE_LOG_FORMAT=json \
     FARGLOBE_JOB_FOLDER=/var/cache/farglobe \

@@ -31,6 +31,7 @@ archive: build
 	mkdir -p "$(TARGET)/$(RELEASE)"
 	cp "$(FARGLOBE)" "$(TARGET)/$(RELEASE)"
 	strip "$(TARGET)/$(RELEASE)/farglobe"
+	server/gather-licences "$(TARGET)/$(RELEASE)/licences"
 	tar -c *.md LICENSE server/assets/fonts/OFL.txt deploy docs examples | tar -x -C "$(TARGET)/$(RELEASE)"
 	tar -czf "$(TARGET)/$(RELEASE).tar.gz" -C "$(TARGET)" "$(RELEASE)"
 
