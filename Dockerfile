@@ -26,8 +26,7 @@ ENV FARGLOBE_LISTEN=0.0.0.0:8080 \
     FARGLOBE_LOG_FORMAT=json \
     FARGLOBE_JOB_FOLDER=/var/cache/farglobe \
     NVIDIA_DRIVER_CAPABILITIES=graphics,utility \
-    XDG_CACHE_HOME=/var/cache/farglobe \
-    XDG_RUNTIME_DIR=/tmp
+    XDG_CACHE_HOME=/var/cache/farglobe
 USER 10001:10001
 # This compiles the shaders into Mesa's cache. Mesa uses no cache that it cannot write to, hence the volume.
 RUN farglobe doctor
