@@ -9,7 +9,7 @@ const MAX_ID_LENGTH = 200;
  * The files that are an object each, and its type.
  * @type {[RegExp, string][]}
  */
-export const OBJECT_FILES = [
+const OBJECT_FILES = [
   [/\.(3tz|3dtiles|zip)(\?|$)/i, "tileset"],
   [/\.(glb|gltf)(\?|$)/i, "model"],
   [/\.npy(\?|$)/i, "voxels"],
