@@ -36,7 +36,7 @@ const PROJECTIONS = ["geographic", "webMercator"];
 const POLICY = "default-src 'self' http://127.0.0.1:* http://localhost:* blob: data: 'unsafe-inline' 'unsafe-eval'";
 const PAGE = `<!doctype html><base href="/assets/"><link rel="icon" href="data:,">
 <style>#view { visibility: hidden; width: 64px; height: 64px } #view * { display: block; width: 100%; height: 100% }</style>
-<div id="view"></div><script src="/cesium/Cesium.js"></script><script type="module" src="/page.js"></script>`;
+<div id="view"></div><script src="/cesium/Cesium.js"></script><script type="module" src="/page/main.js"></script>`;
 const TYPES = {
   ".js": "text/javascript",
   ".wasm": "application/wasm",
@@ -53,14 +53,13 @@ export function under(root, relative) {
 
 function fileServer(assets) {
   const cesium = path.join(path.dirname(createRequire(import.meta.url).resolve("cesium/package.json")), "Build/Cesium");
+  const page = fileURLToPath(new URL("page", import.meta.url));
   return createServer(async (request, response) => {
     response.setHeader("content-security-policy", POLICY);
     try {
       const [, top, ...rest] = decodeURIComponent(request.url.split("?")[0]).split("/");
       if (!top) return response.setHeader("content-type", "text/html").end(PAGE);
-      const file = ["page.js", "entities.js", "globe.js", "look.js", "voxels.js"].includes(top)
-        ? fileURLToPath(new URL(top, import.meta.url))
-        : under({ cesium, assets }[top], rest.join("/"));
+      const file = under({ cesium, page, assets }[top], rest.join("/"));
       const body = await readFile(file);
       if (body[0] === 0x1f && body[1] === 0x8b) response.setHeader("content-encoding", "gzip");
       response.setHeader("content-type", TYPES[path.extname(file)] ?? "application/octet-stream").end(body);
