@@ -4,7 +4,7 @@ use std::io::{BufWriter, Seek, Write};
 
 use farglobe_protocol::{MapGrid, PosterFormat};
 
-use crate::still::{start_jpeg, start_png};
+use crate::still::start_png;
 use crate::{EncodeError, Pixels, failed, geotiff};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,7 +70,7 @@ impl Sheet {
                 stream.finish().and_then(|()| writer.finish()).map_err(failed)?;
             }
             PosterFormat::Jpeg => {
-                let mut compressor = start_jpeg(&mut file, self.size, self.quality).map_err(failed)?;
+                let mut compressor = crate::jpeg::start(&mut file, self.size, self.quality).map_err(failed)?;
                 each_row(&mut |row| compressor.write_scanlines(row))?;
                 compressor.finish().map_err(failed)?;
             }

@@ -6,8 +6,11 @@ mod film;
 mod geotiff;
 #[cfg(feature = "h264")]
 mod h264;
+mod jpeg;
 mod still;
 mod stream;
+
+use rayon::prelude::*;
 
 pub use bands::{Band, Samples, Sheet};
 pub use data::{Archive, Grid, archive, encode_grid};
@@ -36,6 +39,16 @@ pub struct Pixels<'a> {
 impl Pixels<'_> {
     fn rows(&self) -> impl Iterator<Item = &[u8]> {
         self.bytes.chunks(self.stride).take(self.size[1] as usize).map(|row| &row[..self.size[0] as usize * 4])
+    }
+
+    /// Of so many rows each, but for the last.
+    fn strips(&self, rows: u32) -> impl IndexedParallelIterator<Item = Self> {
+        let [width, height] = self.size;
+        (0..height).into_par_iter().step_by(rows as usize).map(move |top| Self {
+            bytes: &self.bytes[top as usize * self.stride..],
+            size: [width, rows.min(height - top)],
+            ..*self
+        })
     }
 
     /// RGB, or RGBA with straight alpha.

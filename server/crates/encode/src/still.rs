@@ -1,4 +1,4 @@
-//! PNG, JPEG and WebP files.
+//! A picture as a file.
 
 use std::io::Write;
 
@@ -9,7 +9,7 @@ use crate::{EncodeError, Pixels, failed};
 pub fn encode(pixels: &Pixels, encoding: Encoding) -> Result<Vec<u8>, EncodeError> {
     match encoding.format {
         Format::Png => png(pixels).map_err(failed),
-        Format::Jpeg => jpeg(pixels, encoding.quality).map_err(failed),
+        Format::Jpeg => crate::jpeg::encode(pixels, encoding.quality).map_err(failed),
         Format::Webp => webp(pixels, encoding.quality),
     }
 }
@@ -32,25 +32,6 @@ fn png(pixels: &Pixels) -> Result<Vec<u8>, png::EncodingError> {
     writer.write_image_data(&pixels.packed())?;
     writer.finish()?;
     Ok(file)
-}
-
-/// JPEG has no alpha: premultiplied pixels are the picture over black.
-pub(crate) fn start_jpeg<W: Write>(
-    file: W,
-    size: [u32; 2],
-    quality: u32,
-) -> std::io::Result<mozjpeg::compress::CompressStarted<W>> {
-    let mut settings = mozjpeg::Compress::new(mozjpeg::ColorSpace::JCS_EXT_RGBX);
-    settings.set_fastest_defaults();
-    settings.set_size(size[0] as usize, size[1] as usize);
-    settings.set_quality(quality as f32);
-    settings.start_compress(file)
-}
-
-fn jpeg(pixels: &Pixels, quality: u32) -> std::io::Result<Vec<u8>> {
-    let mut compressor = start_jpeg(Vec::new(), pixels.size, quality)?;
-    pixels.rows().try_for_each(|row| compressor.write_scanlines(row))?;
-    compressor.finish()
 }
 
 /// Quality 100 is lossless, as in browsers.
