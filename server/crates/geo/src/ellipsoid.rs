@@ -1,6 +1,6 @@
 //! Places, body-centred coordinates (ECEF) and rays.
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 
 use crate::Body;
 
@@ -77,10 +77,12 @@ impl Body {
     /// Survey Review 23, 1976.
     fn latitude_by_bowring(self, axial: f64, z: f64) -> f64 {
         let (ratio, focal) = (self.axis_ratio(), self.eccentricity_squared() * self.equatorial_radius());
-        (0..3).fold(z.atan2(axial * ratio * ratio), |latitude: f64, _| {
-            let (sin, cos) = (ratio * latitude.sin()).atan2(latitude.cos()).sin_cos();
-            (z + focal / ratio * sin.powi(3)).atan2(axial - focal * cos.powi(3))
-        })
+        // Each angle is kept as a vector, which spares finding it.
+        let towards = (0..3).fold(DVec2::new(axial * ratio * ratio, z), |towards, _| {
+            let reduced = DVec2::new(towards.x, ratio * towards.y).normalize();
+            DVec2::new(axial - focal * reduced.x.powi(3), z + focal / ratio * reduced.y.powi(3))
+        });
+        towards.to_angle()
     }
 
     /// Slower, but sure deep inside, which is where tilesets without a georeference lie.

@@ -181,6 +181,18 @@ impl Projection {
         }
     }
 
+    /// The same, at a point of world space.
+    pub fn axes_at(self, point: DVec3) -> DMat3 {
+        let radii = self.body().radii();
+        match DVec3::Z.cross(point).try_normalize().filter(|_| self.is_globe() && point.length() > 0.6 * radii.x) {
+            Some(east) => {
+                let up = (point / (radii * radii)).normalize();
+                DMat3::from_cols(east, up.cross(east), up)
+            }
+            None => self.world_from_local(self.unproject(point)),
+        }
+    }
+
     /// How many times longer than on the globe the ground is drawn at a place: to the east, north and up.
     pub fn stretch(self, place: Place) -> DVec3 {
         let width = |latitude: f64| latitude.cos().max(NARROWEST);

@@ -29,7 +29,7 @@ fn descent(scene: &Scene, view: &View, ray: &Ray) -> Option<DVec3> {
 }
 
 fn up_at(view: &View, point: DVec3) -> DVec3 {
-    view.projection.world_from_local(view.projection.unproject(point)).z_axis
+    view.projection.axes_at(point).z_axis
 }
 
 /// False when geometry alone can answer every pick.

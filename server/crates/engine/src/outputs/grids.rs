@@ -105,7 +105,7 @@ impl Grids {
             let (index, place) =
                 ((y * frame.size[0] + x) as usize, std::cell::LazyCell::new(|| place_of(&list.view, point)));
             let turned = |normal: DVec3| {
-                let local = || list.view.projection.world_from_local(*place).transpose() * normal;
+                let local = || list.view.projection.axes_at(point).transpose() * normal;
                 match self.axes {
                     NormalAxes::Local => local(),
                     NormalAxes::Ecef => place.ecef_from_local() * local(),
