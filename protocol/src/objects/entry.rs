@@ -85,6 +85,10 @@ impl Entry {
         self.text == other.text && have_one_data
     }
 
+    pub(super) fn is_just(&self, json: &Value) -> bool {
+        self.data().is_none() && serde_json::to_string(json).is_ok_and(|text| text == *self.text)
+    }
+
     /// Whatever the order of their members.
     pub(super) fn says_the_same_as(&self, other: &Self) -> bool {
         self.is_written_as(other)

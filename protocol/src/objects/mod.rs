@@ -3,6 +3,7 @@
 mod entry;
 mod families;
 mod moving;
+mod recent;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
+use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
@@ -19,13 +21,21 @@ use families::Families;
 use crate::Problem;
 use crate::object::Kind;
 
+/// Fewer than twice this many objects are read on the thread that has them.
+const READ_TOGETHER: usize = 256;
+
 /// Cheap to clone. Entries that a patch does not change keep their `Arc`.
 #[derive(Debug, Clone, Default)]
 pub struct Objects {
-    entries: OrdMap<Arc<str>, Shared>,
+    entries: Entries,
+    /// As they were first read, until an edit. Other documents may take entries from them meanwhile.
+    offered: Option<Arc<Entries>>,
     families: Families,
     byte_size: usize,
+    shape_count: usize,
 }
+
+type Entries = OrdMap<Arc<str>, Shared>;
 
 /// Equal only to itself.
 #[derive(Debug, Clone)]
@@ -49,6 +59,10 @@ impl Objects {
 
     pub fn len(&self) -> usize {
         self.entries.len()
+    }
+
+    pub fn are_all_shapes(&self) -> bool {
+        self.shape_count == self.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -87,30 +101,33 @@ impl Objects {
     pub(crate) fn replaced(&self, all: Map<String, Value>) -> Result<Self, Problem> {
         let mut edit = Edit::of(self);
         self.iter().filter(|old| !all.contains_key(&*old.id)).for_each(|old| edit.set(Some(old), None));
-        for (id, json) in all {
-            let old = self.get(&id);
-            let new = Entry::new(shared_id(old, &id), json)?;
-            if !old.is_some_and(|old| old.says_the_same_as(&new)) {
-                edit.set(old, Some(new));
-            }
-        }
-        edit.finish()
+        let is_many = self.is_empty() && all.len() >= READ_TOGETHER;
+        let others = all.keys().next().filter(|_| is_many).and_then(|id| recent::with(id));
+        let read = |(id, json): (String, Value)| {
+            let (old, other) = (self.get(&id), others.as_ref().and_then(|others| others.get(&*id)));
+            let new = match other.filter(|other| other.0.is_just(&json)) {
+                Some(same) => same.0.clone(),
+                None => Arc::new(Entry::new(shared_id(old, &id), json)?),
+            };
+            Ok((!old.is_some_and(|old| old.says_the_same_as(&new))).then_some((old, Some(new))))
+        };
+        edit.set_each(all, read)?;
+        let objects = edit.finish()?;
+        Ok(Self { offered: is_many.then(|| recent::offer(&objects.entries)), ..objects })
     }
 
     pub(crate) fn patched(&self, mut patches: Map<String, Value>) -> Result<Self, Problem> {
         let mut edit = Edit::of(self);
         // They are freed together at the end, so that lasting entries are not scattered among their holes.
-        for (id, patch) in &mut patches {
+        let read = |(id, patch): (&String, &mut Value)| {
             let old = self.get(id);
             if patch.is_null() {
-                edit.set(old, None);
-                continue;
+                return Ok(Some((old, None)));
             }
             let new = Entry::patched(shared_id(old, id), old.map(|old| &**old), patch)?;
-            if !old.is_some_and(|old| old.is_written_as(&new)) {
-                edit.set(old, Some(new));
-            }
-        }
+            Ok((!old.is_some_and(|old| old.is_written_as(&new))).then(|| (old, Some(Arc::new(new)))))
+        };
+        edit.set_each(&mut patches, read)?;
         edit.finish()
     }
 }
@@ -132,6 +149,9 @@ impl Serialize for Objects {
     }
 }
 
+/// An entry as it was, and as it is to be.
+type Change<'a> = (Option<&'a Arc<Entry>>, Option<Arc<Entry>>);
+
 /// Changes under way. Groups are checked at the end, so their order does not matter.
 struct Edit {
     objects: Objects,
@@ -143,15 +163,32 @@ impl Edit {
         Self { objects: objects.clone(), regrouped: Vec::new() }
     }
 
-    fn set(&mut self, old: Option<&Arc<Entry>>, new: Option<Entry>) {
-        let (Objects { entries, families, byte_size }, old) = (&mut self.objects, old.map(|old| &**old));
-        let Some(id) = old.or(new.as_ref()).map(|entry| entry.id.clone()) else { return };
-        *byte_size = *byte_size + new.as_ref().map_or(0, Entry::byte_size) - old.map_or(0, Entry::byte_size);
-        if families.follow(old, new.as_ref()) {
+    /// Many are read on all the cores. The fault that is given is the first in their order.
+    fn set_each<'a, T: Send>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        read: impl Fn(T) -> Result<Option<Change<'a>>, Problem> + Send + Sync,
+    ) -> Result<(), Problem> {
+        let changes: Vec<_> = Vec::from_iter(items).into_par_iter().with_min_len(READ_TOGETHER).map(read).collect();
+        changes
+            .into_iter()
+            .try_for_each(|change| change.map(|own| own.into_iter().for_each(|(old, new)| self.set(old, new))))
+    }
+
+    fn set(&mut self, old: Option<&Arc<Entry>>, new: Option<Arc<Entry>>) {
+        let (Objects { entries, families, byte_size, shape_count, offered }, old) =
+            (&mut self.objects, old.map(|old| &**old));
+        let Some(id) = old.or(new.as_deref()).map(|entry| entry.id.clone()) else { return };
+        *offered = None;
+        *byte_size = *byte_size + new.as_deref().map_or(0, Entry::byte_size) - old.map_or(0, Entry::byte_size);
+        let shapes =
+            |entry: Option<&Entry>| usize::from(entry.is_some_and(|own| matches!(own.object.kind, Kind::Shape(_))));
+        *shape_count = *shape_count + shapes(new.as_deref()) - shapes(old);
+        if families.follow(old, new.as_deref()) {
             self.regrouped.push(id.clone());
         }
         match new {
-            Some(new) => entries.insert(id, Shared(Arc::new(new))),
+            Some(new) => entries.insert(id, Shared(new)),
             None => entries.remove(&id),
         };
     }

@@ -139,3 +139,24 @@ fn a_camera_may_follow_an_entity_of_a_vector_object() {
     assert_eq!((&*entry.id, entity), ("a/b", Some("Satellite/ISS")));
     assert_eq!(json!(tracking.patched(json!({"camera": {"fit": "a"}})).unwrap())["camera"], json!({"fit": "a"}));
 }
+
+#[test]
+fn documents_in_use_share_just_the_entries_that_are_written_alike() {
+    let many =
+        |last: Value| (0..999).map(|i| (format!("twin {i}"), point(i % 90))).chain([("z".into(), last)]).collect();
+    let (first, second) = (scene(many(point(1))), scene(many(point(2))));
+    let is_shared = |id| Arc::ptr_eq(first.scene().objects.get(id).unwrap(), second.scene().objects.get(id).unwrap());
+    assert!(is_shared("twin 0") && is_shared("twin 998") && !is_shared("z"));
+    assert_eq!(json!(second)["objects"], many(point(2)));
+
+    let entry = Arc::downgrade(first.scene().objects.get("twin 0").unwrap());
+    drop((first, second));
+    assert!(entry.upgrade().is_none());
+}
+
+#[test]
+fn of_many_faults_the_first_is_given() {
+    let objects = (0..5000).map(|i| (format!("n{i}"), if i > 2400 { point("east") } else { point(0) }));
+    let problem = Document::new(json!({"objects": objects.collect::<Value>()})).unwrap_err();
+    assert!(problem.to_string().contains("objects.n2401."), "{problem}");
+}

@@ -16,6 +16,7 @@ use super::caching::Conditional;
 use super::extract::{Body, json, query};
 use super::problem::Reply;
 use super::{App, jobs};
+use crate::aside::drop_aside;
 use crate::metrics;
 use crate::work::Asked;
 
@@ -25,7 +26,11 @@ const MAX_MISSING_HEADER_BYTES: usize = 3000;
 pub async fn render(State(app): State<App>, caller: Extension<Caller>, body: Body) -> Reply {
     let limits = app.engine.limits();
     match body.read(move |json| Asked::read(json, None, limits)).await? {
-        Asked::Still(request) => picture(&app, &request).await,
+        Asked::Still(request) => {
+            let reply = picture(&app, &request).await;
+            drop_aside(request.subject);
+            reply
+        }
         Asked::Long(work) => jobs::wait_for(&app, &caller, work).await,
     }
 }
