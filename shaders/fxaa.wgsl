@@ -6,13 +6,21 @@ import package::common::frame::frame;
 @group(1) @binding(0) var picture: texture_2d<f32>;
 @group(1) @binding(1) var picture_sampler: sampler;
 
+struct Between {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(flat) size: vec2f,
+}
+
+// Of the picture. A CPU adapter reads it far faster from a vertex than from a buffer.
+var<private> size: vec2f;
+
 @vertex
-fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return vec4f(vec2f(f32(index == 1u), f32(index == 2u)) * 4.0 - 1.0, 0.0, 1.0);
+fn vertex(@builtin(vertex_index) index: u32) -> Between {
+    return Between(vec4f(vec2f(f32(index == 1u), f32(index == 2u)) * 4.0 - 1.0, 0.0, 1.0), frame.size);
 }
 
 fn color_at(point: vec2f) -> vec4f {
-    return textureSampleLevel(picture, picture_sampler, point / frame.size, 0.0);
+    return textureSampleLevel(picture, picture_sampler, point / size, 0.0);
 }
 
 // Alpha counts, so that dark things get smooth outlines on a transparent background.
@@ -21,7 +29,7 @@ fn luma(color: vec4f) -> f32 {
 }
 
 fn texel(point: vec2f) -> vec4f {
-    return textureLoad(picture, vec2i(clamp(point, vec2f(0.0), frame.size - 1.0)), 0);
+    return textureLoad(picture, vec2i(clamp(point, vec2f(0.0), size - 1.0)), 0);
 }
 
 // How far an edge runs from `start`, and how the luma there differs from the edge's.
@@ -35,8 +43,9 @@ fn edge_end(start: vec2f, along: vec2f, edge: f32, tolerance: f32) -> vec2f {
 }
 
 @fragment
-fn fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
-    let point = position.xy;
+fn fragment(in: Between) -> @location(0) vec4f {
+    size = in.size;
+    let point = in.clip.xy;
     var color = texel(point);
     let middle = luma(color);
     let before = vec2f(luma(texel(point - vec2f(1.0, 0.0))), luma(texel(point - vec2f(0.0, 1.0))));

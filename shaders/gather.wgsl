@@ -9,9 +9,14 @@ import package::common::color::working;
 @if(!SCATTERED) @group(1) @binding(0) var colors: texture_2d<f32>;
 @if(!SCATTERED) @group(1) @binding(1) var depths: texture_depth_2d;
 
+struct Between {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(flat) size: vec2i,
+}
+
 @vertex
-fn vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
-    return vec4f(vec2f(vec2u(corner & 1u, corner >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
+fn vertex(@builtin(vertex_index) corner: u32) -> Between {
+    return Between(vec4f(vec2f(vec2u(corner & 1u, corner >> 1u)) * 4.0 - 1.0, 0.0, 1.0), vec2i(frame.size));
 }
 
 struct Fragment {
@@ -20,12 +25,12 @@ struct Fragment {
     @if(SCATTERED && SAMPLED) @builtin(sample_mask) samples: u32,
 }
 
-fn place_of(pixel: vec2i) -> i32 {
-    return pixel.y * i32(frame.size.x) + pixel.x;
+fn place_of(pixel: vec2i, size: vec2i) -> i32 {
+    return pixel.y * size.x + pixel.x;
 }
 
-fn depth_at(pixel: vec2i) -> f32 {
-    @if(SCATTERED) return bitcast<f32>(heap[place_of(pixel)].y);
+fn depth_at(pixel: vec2i, size: vec2i) -> f32 {
+    @if(SCATTERED) return bitcast<f32>(heap[place_of(pixel, size)].y);
     @if(!SCATTERED) return textureLoad(depths, pixel, 0);
 }
 
@@ -35,14 +40,14 @@ fn log_distance(depth: vec4f) -> vec4f {
     return -log2(mix(min(orthographic, vec4f(1e9)), depth, frame.perspective) + 1e-30);
 }
 
-fn eye_dome(pixel: vec2i, depth: f32, settings: vec4f) -> f32 {
+fn eye_dome(pixel: vec2i, size: vec2i, depth: f32, settings: vec4f) -> f32 {
     let reach = vec2i(i32(settings.y), 0);
-    let last = vec2i(frame.size) - 1;
+    let last = size - 1;
     let around = vec4f(
-        depth_at(max(pixel - reach.xy, vec2i(0))),
-        depth_at(max(pixel - reach.yx, vec2i(0))),
-        depth_at(min(pixel + reach.xy, last)),
-        depth_at(min(pixel + reach.yx, last)),
+        depth_at(max(pixel - reach.xy, vec2i(0)), size),
+        depth_at(max(pixel - reach.yx, vec2i(0)), size),
+        depth_at(min(pixel + reach.xy, last), size),
+        depth_at(min(pixel + reach.yx, last), size),
     );
     let is_point = sign(around);
     let nearer = max(log_distance(vec4f(depth)) - log_distance(around), vec4f(0.0));
@@ -50,23 +55,25 @@ fn eye_dome(pixel: vec2i, depth: f32, settings: vec4f) -> f32 {
 }
 
 @if(!(SCATTERED && SAMPLED)) @fragment
-fn fragment(@builtin(position) position: vec4f) -> Fragment {
-    let pixel = vec2i(position.xy);
-    let depth = depth_at(pixel);
+fn fragment(in: Between) -> Fragment {
+    let pixel = vec2i(in.clip.xy);
+    @if(SCATTERED) let word = heap[place_of(pixel, in.size)];
+    @if(SCATTERED) let depth = bitcast<f32>(word.y);
+    @if(!SCATTERED) let depth = depth_at(pixel, in.size);
     if depth == 0.0 {
         discard;
     }
-    @if(SCATTERED) let color = unpack4x8unorm(heap[place_of(pixel)].x);
+    @if(SCATTERED) let color = unpack4x8unorm(word.x);
     @if(!SCATTERED) let color = textureLoad(colors, pixel, 0);
-    @if(DOMED) let light = eye_dome(pixel, depth, numbers[u32(color.a * 255.0 + 0.5)]);
+    @if(DOMED) let light = eye_dome(pixel, in.size, depth, numbers[u32(color.a * 255.0 + 0.5)]);
     @if(!DOMED) let light = 1.0;
     return Fragment(vec4f(working(color.rgb) * light, 1.0), depth);
 }
 
 // The mean of the samples that points cover, in just those samples, resolves as they would one by one.
 @if(SCATTERED && SAMPLED) @fragment
-fn fragment(@builtin(position) position: vec4f) -> Fragment {
-    let at = 4 * place_of(vec2i(position.xy));
+fn fragment(in: Between) -> Fragment {
+    let at = 4 * place_of(vec2i(in.clip.xy), in.size);
     let a = heap[at];
     let b = heap[at + 1];
     let c = heap[at + 2];

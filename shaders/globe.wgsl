@@ -1,12 +1,12 @@
 // A tile of the globe.
 // Its placement: `a` scales and moves its uv into its skin; `b` is its centre in ECEF, and where `bent` reads; `c` says
-// where among the numbers the globe's settings are, its own numbers, and the clipping. Its own are:
+// where among the numbers the globe's settings are, its own numbers, the clipping, and its id or cascade. Its own are:
 //   0: its centre from where clipping measures; its skirts' depth. 1, 2: as `a`, for its skin by night and its water.
 //   3: as `a`, into turns from the middle of the rectangle of translucency. 4: half that's size; a contour near it.
 
 import package::common::frame::{frame, numbers, Placement, to_offset, to_eye, face_of, light_tint, metres_per_pixel};
 import package::common::color::working;
-import package::common::shadow::{in_light, shadow_at};
+import package::common::shadow::{in_light, map_settings, cascade_at, shadow_at};
 import package::common::touch::{Touch, touch};
 import package::common::air::{fog, haze};
 import package::common::bend::bent;
@@ -32,9 +32,11 @@ struct Vertex {
 
 struct Between {
     @builtin(position) clip: vec4f,
-    @if(TEXTURED) @location(0) uv: vec2f,
+    @if(TEXTURED && !BLURRED) @location(0) uv: vec2f,
+    @if(TEXTURED && BLURRED) @location(0) paint: vec3f,
     @if(SLOPES || DAY_AND_NIGHT) @location(1) sunward: f32,
     @if(FOG || HAZE) @location(2) air: vec4f,
+    @if(HAZE || DAY_AND_NIGHT) @location(16) @interpolate(flat) remoteness: f32,
     @if(IDS) @location(3) @interpolate(flat) draw: u32,
     @if(IDS || WATER || EDGED || TWO_SIDED || LAYERED) @location(4) offset: vec3f,
     // Where the settings and the clipping are.
@@ -50,6 +52,8 @@ struct Between {
     @if(BY_SLOPE) @location(11) lie: vec3f,
     @if(FRAMED) @location(12) framing: vec4f,
     @if(SHADOWED && !IDS) @location(13) in_light: vec4f,
+    @if(SHADOWED && !IDS) @location(14) @interpolate(flat) map_settings: vec4f,
+    @if(SHADOWED && !IDS && ONE_CASCADE) @location(15) @interpolate(flat) cascade: vec4f,
 }
 
 @vertex
@@ -73,7 +77,8 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
     var out: Between;
     out.clip = frame.clip_from_offset * vec4f(offset, 1.0);
     @if(SUNK) { out.clip.z *= 1e-15; }
-    @if(TEXTURED) { out.uv = windowed(in.uvh, placement.a); }
+    @if(TEXTURED && !BLURRED) { out.uv = windowed(in.uvh, placement.a); }
+    @if(TEXTURED && BLURRED) { out.paint = textureSampleLevel(skin, skin_sampler, windowed(in.uvh, placement.a), 0.0).rgb; }
     @if(NIGHT_SKIN) { out.night_uv = windowed(in.uvh, numbers[own + 1u]); }
     @if(WATER) { out.water_uv = windowed(in.uvh, numbers[own + 2u]); }
     @if(FRAMED) { out.framing = vec4f(windowed(in.uvh, numbers[own + 3u]), numbers[own + 4u].xy); }
@@ -94,6 +99,7 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
     @if(DAY_AND_NIGHT) {
         out.sunward = dot(normalize(placement.b.xyz + in.offset), frame.ecef_sun);
     }
+    @if(HAZE || DAY_AND_NIGHT) { out.remoteness = frame.remoteness; }
     @if(FOG) {
         out.air = fog(offset);
     }
@@ -108,6 +114,8 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
     // In a gully, a triangle's plane passes under its neighbour, which would leave specks of shadow along the crease.
     @if(SHADOWED && !IDS) {
         out.in_light = in_light(offset + to_eye(offset) * (frame.ground_lift * abs(metres_per_pixel(offset))));
+        out.map_settings = map_settings();
+        @if(ONE_CASCADE) { out.cascade = frame.cascades[u32(placement.c.w)]; }
     }
     @if(IDS) { out.draw = u32(placement.c.w); }
     @if(IDS || WATER || EDGED || TWO_SIDED || LAYERED) { out.offset = offset; }
@@ -130,7 +138,8 @@ fn leave_out_cuts(in: Between) {
 
 // Before light and air.
 fn paint_of(in: Between) -> vec3f {
-    @if(TEXTURED) var color = textureSampleBias(skin, skin_sampler, in.uv, SHARPENING).rgb;
+    @if(TEXTURED && BLURRED) var color = in.paint;
+    @if(TEXTURED && !BLURRED) var color = textureSampleBias(skin, skin_sampler, in.uv, SHARPENING).rgb;
     @if(!TEXTURED) var color = frame.globe_color;
     color = working(color);
     @if(NIGHT_SKIN || WATER || BY_SLOPE) let up = normalize(in.up);
@@ -161,10 +170,15 @@ fn color_of(in: Between, is_top: bool) -> vec3f {
         color *= clamp(in.sunward * 0.9 + 0.3, 0.3, 1.0);
     }
     @if(DAY_AND_NIGHT) {
-        color *= mix(1.0, clamp(in.sunward * 5.0 + 0.3, 0.3, 1.0), frame.remoteness);
+        color *= mix(1.0, clamp(in.sunward * 5.0 + 0.3, 0.3, 1.0), in.remoteness);
     }
-    @if(SHADOWED && !IDS && SLOPES) { color *= shadow_at(in.in_light, face_of(in.in_light.xyz), in.sunward / 0.3); }
-    @if(SHADOWED && !IDS && !SLOPES) { color *= shadow_at(in.in_light, face_of(in.in_light.xyz), 1.0); }
+    @if(SHADOWED && !IDS) {
+        @if(SLOPES) let facing = in.sunward / 0.3;
+        @if(!SLOPES) let facing = 1.0;
+        @if(ONE_CASCADE) let cascade = in.cascade;
+        @if(!ONE_CASCADE) let cascade = cascade_at(in.in_light, in.map_settings);
+        color *= shadow_at(in.in_light, face_of(in.in_light.xyz), facing, cascade, in.map_settings);
+    }
     @if(CLIPPED && EDGED) { color = edged_at(color, in.at.y, in.ecef, metres_per_pixel(in.offset)); }
     @if(TWO_SIDED) let below = seen_from_below(color, in.at.x, length(in.offset));
     @if(FOG) {
@@ -175,7 +189,7 @@ fn color_of(in: Between, is_top: bool) -> vec3f {
         // As in CesiumJS, which makes up for what tone mapping will wash out.
         @if(HDR) let shown = max(mix(vec3f(dot(hazy, vec3f(0.2125, 0.7154, 0.0721))), hazy, 1.6), vec3f(0.0));
         @if(!HDR) let shown = 1.0 - exp(-2.0 * hazy);
-        color = mix(color, shown, frame.remoteness);
+        color = mix(color, shown, in.remoteness);
     }
     @if(TWO_SIDED) { color = select(below, color, is_top); }
     leave_out_cuts(in);

@@ -3,20 +3,21 @@
 //   b: how much of a colour is mixed in; the size in pixels of a silhouette, or of a point at most; the size of a
 //      point one metre away; where its eye-dome settings are among the numbers, in 255ths, or with SKIPPING
 //      where the slots to pass through are.
-//   c: its first slot; where its pose is among the numbers; where its clipping is, or with OVERLAID its imagery; its id.
+//   c: its first slot; where its pose is among the numbers; where its clipping is, or with OVERLAID its imagery; its id,
+//      or with ONE_CASCADE its cascade.
 
-import package::common::frame::{frame, numbers, Placement, to_offset, face_of, hidden, to_eye, metres_per_pixel, shifted, carry_normal};
+import package::common::frame::{frame, numbers, Placement, to_offset, face_of, hidden, sight_of, to_eye, metres_per_pixel, shifted, carry_normal};
 import package::common::color::{to_gamma, to_linear, working};
 import package::common::layers::{Layers, layers_of};
-import package::common::shadow::{in_light, shadow_at};
+import package::common::shadow::{in_light, map_settings, cascade_at, shadow_at};
 import package::common::touch::{Touch, touch};
 import package::common::air::fog;
 import package::common::clipping::{clip, edged};
 import package::mesh::deform::{Shape, morphed, skinned};
-import package::mesh::material::{material, base_texel, slot_texel, lit};
+import package::mesh::material::{material, base_texel, slot_texel, constants, lit};
 import package::mesh::overlay::{overlay_uv, clipping_beside, overlaid};
 import package::mesh::paint::{paint_of, is_in_pass};
-import package::mesh::scatter::{batch, words, scatter};
+import package::mesh::scatter::{batches, words, scatter};
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -36,7 +37,7 @@ struct Between {
     @if(UV && REMAPPED) @location(0) uv: vec4f,
     @if(TINTED) @location(1) tint: vec4f,
     @if(LIT || (IDS && NORMALS)) @location(2) normal: vec3f,
-    @if(LIT || IDS || CLIPPED) @location(3) offset: vec3f,
+    @if(IDS || CLIPPED || (LIT && (NORMAL_MAP || COAT_NORMAL_MAP || GRAIN))) @location(3) offset: vec3f,
     @if(FOG) @location(4) air: vec4f,
     @if(LIT && TANGENTS) @location(5) tangent: vec4f,
     // The slot, the clipping and the id.
@@ -46,6 +47,13 @@ struct Between {
     @if(MIXED || DOMED || SKIPPING) @location(9) @interpolate(flat) amounts: vec2f,
     @if(OVERLAID) @location(10) overlay_uv: vec2f,
     @if(SHADOWED && !IDS) @location(11) in_light: vec4f,
+    @if(SHADOWED && !IDS) @location(12) @interpolate(flat) map_settings: vec4f,
+    @if(SHADOWED && !IDS && ONE_CASCADE) @location(13) @interpolate(flat) cascade: vec4f,
+    @if(SHADOWED && !IDS && LIT_EARLY) @location(14) @interpolate(flat) sunward: f32,
+    @if(LIT) @location(15) sight: vec3f,
+    @if(LIT) @location(16) @interpolate(flat) given_0: vec4f,
+    @if(LIT) @location(17) @interpolate(flat) given_1: vec4f,
+    @if(LIT) @location(18) @interpolate(flat) given_2: vec4f,
 }
 
 // Also gives a point's size in pixels.
@@ -68,7 +76,7 @@ fn place(in: Vertex, placement: Placement, index: u32, size: ptr<function, f32>)
         // Or the faces that it lies on would hide it.
         offset += to_eye(offset) * (3.0 * metres_per_pixel(offset));
     }
-    @if(LIT || INFLATED || BACKLESS || (IDS && NORMALS)) let normal = carry_normal(placement, shape.normal);
+    @if(LIT || LIT_EARLY || INFLATED || BACKLESS || (IDS && NORMALS)) let normal = carry_normal(placement, shape.normal);
 
     var out: Between;
     out.clip = frame.clip_from_offset * vec4f(offset, 1.0);
@@ -115,16 +123,31 @@ fn place(in: Vertex, placement: Placement, index: u32, size: ptr<function, f32>)
     @if(TINTED && LIT && !TEXTURED) {
         out.tint = vec4f(to_linear(out.tint.rgb), out.tint.a);
     }
-    @if(LIT || (IDS && NORMALS)) { out.normal = normal;
+    @if(LIT || (IDS && NORMALS)) {
+        out.normal = normal;
     }
     @if(LIT && TANGENTS) {
         out.tangent = vec4f(to_offset(placement, vec4f(shape.tangent, 0.0)), in.tangent.w);
     }
-    @if(LIT || IDS || CLIPPED) {
+    @if(LIT) {
+        let given = constants();
+        out.sight = sight_of(offset);
+        out.given_0 = given[0];
+        out.given_1 = given[1];
+        out.given_2 = given[2];
+    }
+    @if(LIT_EARLY && TINTED) {
+        let light = lit(to_linear(out.tint.rgb), normal, vec4f(0.0), offset, sight_of(offset), vec4f(0.0), true, constants());
+        out.tint = vec4f(light, out.tint.a);
+    }
+    @if(IDS || CLIPPED || (LIT && (NORMAL_MAP || COAT_NORMAL_MAP || GRAIN))) {
         out.offset = offset;
     }
     @if(SHADOWED && !IDS) {
         out.in_light = in_light(offset);
+        out.map_settings = map_settings();
+        @if(ONE_CASCADE) { out.cascade = frame.cascades[u32(placement.c.w)]; }
+        @if(LIT_EARLY) { out.sunward = dot(normal, frame.sun); }
     }
     @if(FOG) {
         out.air = fog(offset);
@@ -239,9 +262,11 @@ fn color_of(in: Between, is_front: bool) -> vec4f {
     @if(LIT) {
         @if(TANGENTS) let tangent = in.tangent;
         @if(!TANGENTS) let tangent = vec4f(0.0);
-        color = lit(color, in.normal, tangent, in.offset, uvs_of(in), is_front);
+        @if(NORMAL_MAP || COAT_NORMAL_MAP || GRAIN) let offset = in.offset;
+        @if(!NORMAL_MAP && !COAT_NORMAL_MAP && !GRAIN) let offset = vec3f(0.0);
+        color = lit(color, in.normal, tangent, offset, in.sight, uvs_of(in), is_front, mat3x4f(in.given_0, in.given_1, in.given_2));
     }
-    @if(!LIT) { color = working(color); }
+    @if(!LIT && !LIT_EARLY) { color = working(color); }
     @if(!MIXED) { color *= working(paint.rgb); }
     var alpha = paint.a;
     @if(SEE_THROUGH) {
@@ -258,9 +283,12 @@ fn color_of(in: Between, is_front: bool) -> vec4f {
     }
     @if(SHADOWED && !IDS) {
         var facing = 1.0;
-        @if(LIT) { facing = dot(normalize(in.normal), frame.sun) / 0.05; }
+        @if(LIT) { facing = dot(normalize(in.normal), in.given_0.xyz) / 0.05; }
+        @if(LIT_EARLY) { facing = in.sunward / 0.05; }
         @if(LIT && TWO_SIDED) { facing *= select(-1.0, 1.0, is_front); }
-        color *= shadow_at(in.in_light, face(in.in_light.xyz), facing);
+        @if(ONE_CASCADE) let cascade = in.cascade;
+        @if(!ONE_CASCADE) let cascade = cascade_at(in.in_light, in.map_settings);
+        color *= shadow_at(in.in_light, face(in.in_light.xyz), facing, cascade, in.map_settings);
     }
     @if(CLIPPED && EDGED) {
         color = edged(color, in.numbers.y, in.offset);
@@ -292,7 +320,8 @@ fn fragment(in: Between, @builtin(front_facing) is_front: bool) -> Layers {
 
 // For points with no more than a normal and a colour.
 @if(SCATTERED) @compute @workgroup_size(256)
-fn points(@builtin(global_invocation_id) id: vec3u) {
+fn points(@builtin(global_invocation_id) id: vec3u, @builtin(workgroup_id) group: vec3u) {
+    let batch = batches[group.y];
     let index = min(id.x, batch.count - 1u);
     let at = batch.first_word + index * batch.stride;
     var in: Vertex;

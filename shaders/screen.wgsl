@@ -1,5 +1,5 @@
 // Small jobs over the whole picture. With LAYERED it lays the translucent shapes over it. With WASHED it gives its
-// placement's `a`. Otherwise it copies a depth, or with SAMPLED its first sample.
+// placement's `a`. With UNSEEN it has only its depth. Otherwise it copies a depth, or with SAMPLED its first sample.
 
 import package::common::frame::Placement;
 import package::common::color::working;

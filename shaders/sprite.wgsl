@@ -1,6 +1,7 @@
 // Points, billboards and labels, whose corners are already in place.
 
 import package::common::frame::frame;
+import package::common::depth::stored;
 import package::common::touch::{Touch, touch};
 import package::common::color::working_over;
 
@@ -8,7 +9,8 @@ import package::common::color::working_over;
 @if(TEXTURED) @group(1) @binding(1) var page_sampler: sampler;
 
 struct Vertex {
-    @location(0) offset: vec3f,
+    // In pixels from the top left, and metres along the line of sight.
+    @location(0) place: vec3f,
     // A sign: where it is on the page, and -1. A disc: pixels from its middle, and its radius.
     @location(1) uv: vec3f,
     @location(2) rim: vec4f,
@@ -30,8 +32,9 @@ struct Between {
 fn vertex(in: Vertex) -> Between {
     var out: Between;
     let number = in.word & 0x7fffffffu;
-    out.clip = frame.clip_from_offset * vec4f(in.offset, 1.0);
-    out.clip.z = select(out.clip.z, out.clip.w * 0.999, in.word != number);
+    // With exactly one depth all over, sprites that overlap cannot flicker through each other.
+    let depth = select(stored(in.place.z), 0.999, in.word != number);
+    out.clip = vec4f((in.place.xy / frame.size - 0.5) * vec2f(2.0, -2.0), depth, 1.0);
     out.uv = in.uv.xy;
     out.color = vec4f(in.color.rgb * in.color.a, in.color.a);
     @if(DISCS) {

@@ -5,7 +5,7 @@ import package::common::frame::{frame, numbers, Placement};
 import package::common::color::working;
 import package::common::depth::{NEAR, own_span};
 import package::common::touch::touch;
-import package::voxels::shape::{volume, locate};
+import package::voxels::shape::{settings, volume, locate};
 import package::voxels::cells::{leaf_at, cell_at, slot_of};
 
 const FAR = 1e30;
@@ -197,6 +197,7 @@ struct Surface {
 
 @if(IDS) @fragment
 fn fragment(in: Between) -> Surface {
+    volume = settings;
     let ray = ray_through(in.clip.xy);
     let found = march(ray, vec2f(NEAR * frame.perspective, FAR));
     if found.depth < 0.0 {
@@ -212,6 +213,7 @@ fn fragment(in: Between) -> Surface {
 
 @if(!IDS) @fragment
 fn fragment(in: Between) -> @location(0) vec4f {
+    volume = settings;
     let ray = ray_through(in.clip.xy);
     let found = march(ray, own_span(in.clip.xy));
     let light = 1.0 - volume.shading * (1.0 + dot(found.normal, normalize(ray.direction)));

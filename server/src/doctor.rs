@@ -19,7 +19,10 @@ const HEALTH_PATIENCE: Duration = Duration::from_secs(5);
 pub async fn examine(options: EngineOptions) -> anyhow::Result<()> {
     println!("farglobe {}", env!("CARGO_PKG_VERSION"));
     println!("cores: {}\nmemory budget: {} MiB", std::thread::available_parallelism()?, options.memory_mb());
-    list_adapters().iter().for_each(|adapter| println!("adapter found: {adapter}"));
+    list_adapters()
+        .iter()
+        .enumerate()
+        .for_each(|(number, adapter)| println!("adapter found: {adapter}, number {number}"));
     let engine = options.start_engine(None)?;
     println!("adapter in use: {}", engine.adapter().await?);
 

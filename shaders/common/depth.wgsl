@@ -13,6 +13,11 @@ fn metres(depth: f32) -> f32 {
     return mix(mix(frame.depths.y, frame.depths.x, depth), NEAR / max(depth, 1e-20), frame.perspective);
 }
 
+// And back.
+fn stored(depth: f32) -> f32 {
+    return select((frame.depths.y - depth) / (frame.depths.y - frame.depths.x), NEAR / depth, frame.perspective > 0.0);
+}
+
 // As stored. Beyond the picture, its edge repeats.
 fn earlier_depth(pixel: vec2f) -> f32 {
     return textureLoad(earlier, vec2i(clamp(pixel, vec2f(0.0), frame.size - 1.0)), 0);

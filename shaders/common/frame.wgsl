@@ -34,7 +34,8 @@ struct Frame {
     all_round: f32,
     // Across the shadow maps, down them, and towards the light.
     light_axes: mat3x3f,
-    // For each cascade, finest first: where the eye is on it in texels, its texels in a metre, and its layer.
+    // For each cascade, finest first: where the eye is on it in texels, its texels in a metre, and its layer,
+    // first row and first column of cells as one number.
     cascades: array<vec4f, 4>,
     // From a map's depth to metres towards the light from the eye.
     shadow_depths: vec2f,
@@ -65,8 +66,13 @@ fn to_offset(placement: Placement, local: vec4f) -> vec3f {
     return local * mat3x4f(placement.row_x, placement.row_y, placement.row_z);
 }
 
+// From the eye, of any length. It may be interpolated.
+fn sight_of(offset: vec3f) -> vec3f {
+    return mix(frame.forward, offset, frame.perspective);
+}
+
 fn to_eye(offset: vec3f) -> vec3f {
-    return -normalize(mix(frame.forward, offset, frame.perspective));
+    return -normalize(sight_of(offset));
 }
 
 fn metres_per_pixel(offset: vec3f) -> f32 {

@@ -1,7 +1,5 @@
 // Metallic-roughness shading under the sun and the sky, as in appendix B of the glTF 2.0 specification.
 
-import package::common::frame::frame;
-
 const INVERSE_PI = 0.31830989;
 
 // Colours are linear.
@@ -15,6 +13,13 @@ struct Surface {
     normal: vec3f,
     // With GRAIN, the direction in which it is rougher, and by how much.
     grain: vec4f,
+}
+
+struct Surroundings {
+    sun: vec3f,
+    // Of the sun, times its intensity.
+    color: vec3f,
+    up: vec3f,
 }
 
 fn fifth_power(x: f32) -> f32 {
@@ -46,7 +51,7 @@ fn environment_brdf(roughness: f32, facing: f32) -> vec2f {
 }
 
 // GGX with Smith's masking, times π.
-fn gloss(surface: Surface, to_eye: vec3f, halfway: vec3f, facing: f32, lit: f32) -> f32 {
+fn gloss(surface: Surface, around: Surroundings, to_eye: vec3f, halfway: vec3f, facing: f32, lit: f32) -> f32 {
     let alpha = surface.roughness * surface.roughness;
     let aligned = saturate(dot(surface.normal, halfway));
     @if(!GRAIN) {
@@ -61,17 +66,17 @@ fn gloss(surface: Surface, to_eye: vec3f, halfway: vec3f, facing: f32, lit: f32)
         let sideways = mat2x3f(surface.grain.xyz, cross(surface.normal, surface.grain.xyz));
         let slope = halfway * sideways / alphas;
         let peak = select(dot(slope, slope), (1.0 - aligned * aligned) / (alphas.y * alphas.y), surface.grain.w == 0.0) + aligned * aligned;
-        let masking = lit * length(vec3f(to_eye * sideways * alphas, facing)) + facing * length(vec3f(frame.sun * sideways * alphas, lit));
+        let masking = lit * length(vec3f(to_eye * sideways * alphas, facing)) + facing * length(vec3f(around.sun * sideways * alphas, lit));
         return 0.5 / max(alphas.x * alphas.y * peak * peak * masking, 1e-12);
     }
 }
 
-fn shade(surface: Surface, to_eye: vec3f) -> vec3f {
+fn shade(surface: Surface, around: Surroundings, to_eye: vec3f) -> vec3f {
     let facing = saturate(dot(surface.normal, to_eye));
-    let lit = saturate(dot(surface.normal, frame.sun));
-    let halfway = normalize(to_eye + frame.sun);
+    let lit = saturate(dot(surface.normal, around.sun));
+    let halfway = normalize(to_eye + around.sun);
     let fresnel = mix(surface.head_on, vec3f(1.0), fifth_power(1.0 - saturate(dot(to_eye, halfway)))) * surface.weight;
-    let direct = mix(surface.matt, vec3f(gloss(surface, to_eye, halfway, facing, lit)), fresnel) * frame.light_color * (lit * INVERSE_PI);
+    let direct = mix(surface.matt, vec3f(gloss(surface, around, to_eye, halfway, facing, lit)), fresnel) * around.color * (lit * INVERSE_PI);
 
     var normal = surface.normal;
     @if(GRAIN) {
@@ -82,13 +87,13 @@ fn shade(surface: Surface, to_eye: vec3f) -> vec3f {
     }
     let brdf = environment_brdf(surface.roughness, facing);
     let mirrored = (surface.head_on * brdf.x + brdf.y) * surface.weight;
-    let reflected = sky_radiance(dot(reflect(-to_eye, normal), frame.up), surface.roughness);
-    let ambient = mix(surface.matt * sky_irradiance(dot(surface.normal, frame.up)), reflected, mirrored);
+    let reflected = sky_radiance(dot(reflect(-to_eye, normal), around.up), surface.roughness);
+    let ambient = mix(surface.matt * sky_irradiance(dot(surface.normal, around.up)), reflected, mirrored);
     return direct + ambient * surface.occlusion;
 }
 
 // `light` under a clear coat, as in KHR_materials_clearcoat.
-fn coated(light: vec3f, coat: Surface, to_eye: vec3f) -> vec3f {
+fn coated(light: vec3f, coat: Surface, around: Surroundings, to_eye: vec3f) -> vec3f {
     let fresnel = mix(0.04, 1.0, fifth_power(1.0 - saturate(dot(coat.normal, to_eye))));
-    return light * (1.0 - coat.weight * fresnel) + shade(coat, to_eye);
+    return light * (1.0 - coat.weight * fresnel) + shade(coat, around, to_eye);
 }

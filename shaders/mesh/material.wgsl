@@ -1,8 +1,8 @@
 // glTF's materials. Maps are numbered as `Role` in the formats crate.
 
-import package::common::frame::to_eye;
+import package::common::frame::frame;
 import package::common::color::{exposed, to_linear};
-import package::common::surface::{Surface, shade, coated};
+import package::common::surface::{Surface, Surroundings, shade, coated};
 
 // From both sets of texture coordinates to those of one map.
 struct Mapping {
@@ -94,12 +94,19 @@ fn bumped(frame: mat3x3f, texel: vec4f, scale: f32) -> vec3f {
     return normalize(frame * ((texel.xyz * 2.0 - 1.0) * vec3f(scale, scale, 1.0)));
 }
 
-// From a linear base colour to what is blended.
-fn lit(color: vec3f, smooth_normal: vec3f, tangent: vec4f, offset: vec3f, uvs: vec4f, is_front: bool) -> vec3f {
+// What is the same for every pixel. A CPU adapter reads it several times faster from a vertex than from a buffer.
+fn constants() -> mat3x4f {
+    return mat3x4f(vec4f(frame.sun, material.roughness), vec4f(frame.light_color, material.metallic), vec4f(frame.up, 0.0));
+}
+
+// From a linear base colour to what is blended. `given` are the constants.
+fn lit(color: vec3f, smooth_normal: vec3f, tangent: vec4f, offset: vec3f, sight: vec3f, uvs: vec4f, is_front: bool, given: mat3x4f) -> vec3f {
+    let around = Surroundings(given[0].xyz, given[1].xyz, given[2].xyz);
+    let to_eye = -normalize(sight);
     let normal = normalize(smooth_normal);
     @if(TWO_SIDED) let side = select(-1.0, 1.0, is_front);
     @if(!TWO_SIDED) let side = 1.0;
-    var surface = Surface(color, vec3f(0.04), 1.0, material.roughness, 1.0, normal * side, vec4f(0.0));
+    var surface = Surface(color, vec3f(0.04), 1.0, given[0].w, 1.0, normal * side, vec4f(0.0));
     @if(FINISH_MAP) let finish = textureSample(finish_map, finish_sampler, uv_of(1u, uvs));
     @if(!FINISH_MAP) let finish = vec4f(1.0);
     @if(GLOSSY) {
@@ -108,7 +115,7 @@ fn lit(color: vec3f, smooth_normal: vec3f, tangent: vec4f, offset: vec3f, uvs: v
         surface.matt *= 1.0 - max(max(surface.head_on.r, surface.head_on.g), surface.head_on.b);
     }
     @if(!GLOSSY) {
-        let metallic = material.metallic * finish.b;
+        let metallic = given[1].w * finish.b;
         @if(SPECULAR) {
             var specular = material.specular;
             @if(SPECULAR_COLOR_MAP) {
@@ -144,11 +151,12 @@ fn lit(color: vec3f, smooth_normal: vec3f, tangent: vec4f, offset: vec3f, uvs: v
         let along = axes(normal, tangent, offset, uv) * vec3f(grain.xy, 0.0);
         surface.grain = vec4f(along * inverseSqrt(max(dot(along, along), 1e-30)), grain.z);
     }
-    var light = material.emissive;
+    var light = vec3f(0.0);
+    @if(EMISSIVE) { light = material.emissive; }
     @if(EMISSIVE_MAP) {
         light *= to_linear(textureSample(emissive_map, emissive_sampler, uv_of(4u, uvs)).rgb);
     }
-    light += shade(surface, to_eye(offset));
+    light += shade(surface, around, to_eye);
     @if(COAT) {
         let layer = material.coat;
         var coat = Surface(vec3f(0.0), vec3f(0.04), layer.x, layer.y, surface.occlusion, normal * side, vec4f(0.0));
@@ -163,7 +171,7 @@ fn lit(color: vec3f, smooth_normal: vec3f, tangent: vec4f, offset: vec3f, uvs: v
             let texel = textureSample(coat_normal_map, coat_normal_sampler, uv);
             coat.normal = bumped(axes(normal, tangent, offset, uv), texel, layer.z) * side;
         }
-        light = coated(light, coat, to_eye(offset));
+        light = coated(light, coat, around, to_eye);
     }
     return exposed(light);
 }

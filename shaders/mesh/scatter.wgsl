@@ -3,16 +3,17 @@
 
 import package::common::frame::frame;
 
-// One run of points.
+// One run of points, for a row of workgroups. scatter.rs has the same counts.
 struct Batch {
     placement: array<vec4f, 6>,
     first_word: u32,
     stride: u32,
     first_point: u32,
     count: u32,
+    padding: vec4u,
 }
 
-@group(3) @binding(0) var<uniform> batch: Batch;
+@group(3) @binding(0) var<uniform> batches: array<Batch, 512>;
 @group(3) @binding(1) var<storage> words: array<u32>;
 @group(3) @binding(2) var<storage, read_write> heap: array<atomic<u64>>;
 

@@ -41,7 +41,9 @@ struct Volume {
     eccentricity_squared: f32,
 }
 
-@group(1) @binding(0) var<uniform> volume: Volume;
+@group(1) @binding(0) var<uniform> settings: Volume;
+// A copy, made first of all: a CPU adapter would read the buffer again at every step.
+var<private> volume: Volume;
 
 // A step covers at most this share of the way to the axis, within which no bend grows by more than `GROWTH`.
 const STRIDE = 0.25;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
-use farglobe_engine::{AllowedHost, DiskCache, Engine, Ion, NamedSource, Policy, Settings, USER_AGENT};
+use farglobe_engine::{AdapterChoice, AllowedHost, DiskCache, Engine, Ion, NamedSource, Policy, Settings, USER_AGENT};
 use farglobe_formats::MAX_VERTICES;
 use farglobe_protocol::Limits;
 use url::Url;
@@ -41,6 +41,9 @@ pub struct EngineOptions {
     /// Fail, and not use a CPU adapter, when there is no GPU
     #[arg(long)]
     require_gpu: bool,
+    /// Which adapter to use, as doctor numbers them [default: the first that works]
+    #[arg(long, value_name = "N")]
+    adapter: Option<usize>,
 
     /// MiB for the whole process [default: the container's limit, or half of the machine's memory]
     #[arg(long, value_name = "MIB", help_heading = "Limits", value_parser = value_parser!(u32).range(i64::from(OWN_MB) + 1..))]
@@ -132,7 +135,7 @@ impl EngineOptions {
         let settings = Settings {
             policy,
             limits: self.limits(),
-            requires_gpu: self.require_gpu,
+            adapter: AdapterChoice { requires_gpu: self.require_gpu, number: self.adapter },
             memory_bytes: self.claimable_bytes(),
             cache_bytes: bytes(self.cache_mb),
             max_vertices: self.max_vertices as usize,

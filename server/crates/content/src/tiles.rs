@@ -134,7 +134,8 @@ impl Recipe for ContentAt {
             let model = match model {
                 Unbuilt::Points(model) => Ok(model.into()),
                 Unbuilt::Uri(uri) => Err(Self::of_file(&base, &uri)?),
-                Unbuilt::Gltf(gltf) => {
+                Unbuilt::Gltf(mut gltf) => {
+                    gltf.keeps_blocks = gltf.has_compressed_textures() && loader.may_keep_blocks().await;
                     let wanted = (&base, gltf.references());
                     Ok(self
                         .build(loader, wanted, move |files, claim| gltf.build(files, max_vertices, claim))

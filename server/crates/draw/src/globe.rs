@@ -67,7 +67,15 @@ pub struct GlobeDraw {
     /// As drawn.
     pub heights: [f64; 2],
     pub distance: f64,
+    /// Those that nearer ground does not cover. The rest may still cast shadows.
+    pub seen: CellSet,
 }
+
+/// The lowest and the highest of each cell of a tile, in rows from the south.
+pub type HeightCells = [[[f32; 2]; CELLS_A_SIDE]; CELLS_A_SIDE];
+pub const CELLS_A_SIDE: usize = 8;
+/// A bit for each, in the same order.
+pub type CellSet = u64;
 
 pub struct GlobeMesh {
     /// ECEF.
@@ -77,6 +85,10 @@ pub struct GlobeMesh {
     /// Those of its skirts come after these.
     pub surface_index_count: u32,
     pub skirt_depth: f64,
+    /// `None` for the ellipsoid.
+    pub cells: Option<Box<HeightCells>>,
+    /// Runs of its indices, end to end: where each ends, and the cells that it lies on.
+    pub runs: Vec<(u32, CellSet)>,
     pub byte_size: usize,
 }
 

@@ -14,7 +14,9 @@ use farglobe_geo::{Ephemeris, View};
 use farglobe_protocol::frame::{Effect, Hdr, PassName};
 pub use frame::{Frame, Pane, Patch};
 use glam::DVec3;
-pub use globe::{Globe, GlobeDraw, GlobeMesh, GlobeVertex, Lighting, Skin, SkinWindow};
+pub use globe::{
+    CELLS_A_SIDE, CellSet, Globe, GlobeDraw, GlobeMesh, GlobeVertex, HeightCells, Lighting, Skin, SkinWindow,
+};
 pub use lighting::{Light, Shadows};
 pub use mesh::{Attenuation, Clipping, Cutout, Look, MeshDraw, Paint};
 pub use shapes::{Face, FigureRef, Finish, Owner, Pattern, Role, ShapeDraw, Shapes, Sprite, Texture, TextureRef};

@@ -21,3 +21,8 @@ pub struct Shadows {
     /// Nothing that can be seen within `distance` lies farther below the eye.
     pub drop: f64,
 }
+
+impl Shadows {
+    /// A map is redrawn by cells, of which it has so many a side. Its size is a multiple of this.
+    pub const CELLS: u32 = 8;
+}

@@ -64,7 +64,11 @@ pub(crate) struct Heap {
 impl Heap {
     /// `bytes` is any count that changes as memory comes and goes.
     pub(crate) fn tidy(&mut self, bytes: usize) {
-        if bytes.abs_diff(self.bytes_when_trimmed) >= WORTH_TRIMMING {
+        self.tidy_after(WORTH_TRIMMING, bytes);
+    }
+
+    pub(crate) fn tidy_after(&mut self, change: usize, bytes: usize) {
+        if bytes.abs_diff(self.bytes_when_trimmed) >= change {
             self.bytes_when_trimmed = bytes;
             #[cfg(all(target_os = "linux", target_env = "gnu"))]
             #[expect(unsafe_code)]

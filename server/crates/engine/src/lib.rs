@@ -28,7 +28,7 @@ use tokio::sync::Semaphore;
 pub use farglobe_content::{
     AllowedHost, DiskCache, Ion, NamedSource, Policy, Sources, StoreCounts, USER_AGENT, UploadFolder, is_package_name,
 };
-pub use farglobe_render::list_adapters;
+pub use farglobe_render::{AdapterChoice, list_adapters};
 pub use job::Progress;
 pub use live::{LiveView, Sight};
 pub use outputs::File;
@@ -42,7 +42,7 @@ pub use viewing::Drawn;
 pub struct Settings {
     pub policy: Policy,
     pub limits: Limits,
-    pub requires_gpu: bool,
+    pub adapter: AdapterChoice,
     /// For content, pictures and documents together.
     pub memory_bytes: usize,
     /// Content that no view is using is evicted to stay within this.
@@ -75,6 +75,8 @@ struct Shared {
     max_queue: usize,
     /// Stills between drawing and encoding, each of which holds a whole picture.
     pictures: Semaphore,
+    /// The last that a view used, since the next is likely to be of the same time.
+    almanac: parking_lot::Mutex<almanac::Almanac>,
     limits: Limits,
 }
 
@@ -86,19 +88,20 @@ pub fn shortage(field: &str, full: Full) -> Problem {
 impl Engine {
     /// Returns at once, so that loading can begin while the adapter opens. Call it on a Tokio runtime.
     pub fn start(settings: Settings) -> std::io::Result<Self> {
-        let Settings { policy, limits, requires_gpu, memory_bytes, cache_bytes, max_vertices, max_queue } = settings;
+        let Settings { policy, limits, adapter, memory_bytes, cache_bytes, max_vertices, max_queue } = settings;
         let ledger = Ledger::new(memory_bytes);
         heap::look_after(Arc::downgrade(&ledger))?;
         let store =
             Store::new(Fetcher::new(policy)?, StoreLimits { ledger: ledger.clone(), cache_bytes, max_vertices });
         Ok(Self(Arc::new(Shared {
-            render_thread: RenderThread::start(store.clone(), requires_gpu, memory_bytes as u64 / 6)?,
+            render_thread: RenderThread::start(store.clone(), adapter, memory_bytes as u64 / 6)?,
             store,
             ledger,
             encoders: Pool::new("encode"),
             requests: Semaphore::new(max_queue),
             max_queue,
             pictures: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from).min(8) + 2),
+            almanac: Default::default(),
             limits,
         })))
     }

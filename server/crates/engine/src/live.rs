@@ -109,7 +109,7 @@ fn has_only_moved(before: &Scene, after: &Scene) -> bool {
         (Kind::Shape(old), Kind::Shape(new)) => {
             (&old.spot, &old.turn) != (&new.spot, &new.turn) || new.form.marker().is_none() && old.form != new.form
         }
-        (Kind::Model(old, _), Kind::Model(new, _)) => {
+        (Kind::Model(old, _), Kind::Model(new, _)) | (Kind::Tileset(old, _), Kind::Tileset(new, _)) => {
             old.url == new.url && (&old.spot, &old.turn) != (&new.spot, &new.turn)
         }
         (Kind::Voxels(old), Kind::Voxels(new)) => {

@@ -32,6 +32,8 @@ pub struct Drawn {
     has_alpha: bool,
     /// How long it waited for its turn.
     pub queued: Duration,
+    /// How long the render thread spent on it.
+    pub recorded: Duration,
     _claim: Claim,
 }
 
@@ -63,7 +65,14 @@ pub(crate) struct Viewing {
 
 impl Viewing {
     pub(crate) fn new(engine: &Engine, lane: Lane) -> Self {
-        Self { engine: engine.clone(), lane, generation: 0, demand: None, almanac: Almanac::default(), held_bytes: 0 }
+        Self {
+            engine: engine.clone(),
+            lane,
+            generation: 0,
+            demand: None,
+            almanac: *engine.0.almanac.lock(),
+            held_bytes: 0,
+        }
     }
 
     pub(crate) fn refresh(&mut self) {
@@ -99,7 +108,7 @@ impl Viewing {
             Outcome { found: (found, almanac), report, byte_size }
         });
         let Outcome { found: (found, almanac), report, byte_size } = pass.await?;
-        self.almanac = almanac;
+        (self.almanac, *self.engine.0.almanac.lock()) = (almanac, almanac);
         Ok(Outcome { found, report, byte_size })
     }
 
@@ -140,21 +149,19 @@ impl Viewing {
         let (frame, list) = (&selection.frame, &selection.frame.panes[0].list);
         tracing::debug!(globe_tiles = list.globe.tiles.len(), contents = list.meshes.len(), "drawing");
         let (has_alpha, pixels) = (frame.background[3] != u8::MAX, (frame.size[0] * frame.size[1]) as usize);
-        let (asked, began) = (Instant::now(), Arc::new(OnceLock::new()));
+        let (asked, times) = (Instant::now(), Arc::new(OnceLock::new()));
         let claim = self.room_for(Renderer::bytes_to_draw(frame) + TO_ENCODE * pixels).await?;
-        let noted = began.clone();
+        let noted = times.clone();
         let work = move |renderer: &mut Renderer| {
-            noted.get_or_init(Instant::now);
-            renderer.draw(&selection.frame)
+            let began = Instant::now();
+            let in_flight = renderer.draw(&selection.frame);
+            noted.get_or_init(|| [began - asked, began.elapsed()]);
+            in_flight
         };
         let picture = self.engine.0.render_thread.run(self.lane, self.generation, work).await?;
         let _ = claim.resize(KEPT * pixels);
-        Ok(Drawn {
-            picture,
-            has_alpha,
-            queued: began.get().map_or(Duration::ZERO, |&began| began - asked),
-            _claim: claim,
-        })
+        let [queued, recorded] = times.get().copied().unwrap_or_default();
+        Ok(Drawn { picture, has_alpha, queued, recorded, _claim: claim })
     }
 
     pub(crate) async fn room_for(&self, bytes: usize) -> Result<Claim, Failure> {

@@ -9,6 +9,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 use crate::reader::Reader;
 use crate::{Result, ensure, invalid};
 
+const KTX2: &[u8] = b"\xabKTX 20";
 const MAX_SIDE: u32 = 16_384;
 const MAX_DECODED_BYTES: u64 = 512 << 20;
 
@@ -17,6 +18,8 @@ pub enum Channels {
     /// A quarter of the memory, and quicker to sample.
     Grey = 1,
     Rgba = 4,
+    /// RGBA as BC7, in blocks of four pixels by four, which only a GPU reads.
+    Blocks = 16,
 }
 
 /// Eight bits a channel, top row first.
@@ -26,6 +29,25 @@ pub struct Bitmap {
     pub height: u32,
     pub channels: Channels,
     pub pixels: Vec<u8>,
+}
+
+/// Also claims so many bytes a pixel, and what inflating takes.
+fn size_of_ktx(bytes: &[u8], each: usize, claim: &Claim) -> Result<[u32; 2]> {
+    let [width, height]: [u32; 2] = Reader::at(bytes, 20).read()?;
+    let is_in_range = [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side));
+    ensure!(is_in_range, "the image has no pixels, or is over {MAX_SIDE} a side");
+    let levels = Reader::at(bytes, 40).read::<u32>()?.clamp(1, MAX_SIDE.ilog2() + 1) as usize;
+    let inflated = |level: usize| Reader::at(bytes, 96 + 24 * level).read::<u64>();
+    let largest = (0..levels).try_fold(0, |largest, level| inflated(level).map(|own| own.max(largest)))?;
+    claim.grow((each * (width * height) as usize).saturating_add(largest as usize))?;
+    Ok([width, height])
+}
+
+fn transcode(bytes: &[u8], level: u32, format: TargetFormat, length: u32) -> Result<Vec<u8>> {
+    let pixels = Transcoder::new(bytes).and_then(|ktx| ktx.transcode(level, format, DecodeFlags::NONE));
+    let pixels = pixels.map_err(|error| invalid!("is not KTX2 with whole ETC1S or UASTC data: {error:?}"))?;
+    ensure!(pixels.len() == length as usize, "the KTX2 image is not of the size that it says");
+    Ok(pixels)
 }
 
 impl Bitmap {
@@ -73,18 +95,31 @@ impl Bitmap {
 
     /// The same, or KTX2 with Basis Universal data.
     pub(crate) fn decode_texture(bytes: &[u8], claim: &Claim) -> Result<Self> {
-        if !bytes.starts_with(b"\xabKTX 20") {
+        if !bytes.starts_with(KTX2) {
             return Self::decode(bytes, claim);
         }
-        let [width, height]: [u32; 2] = Reader::at(bytes, 20).read()?;
-        let is_in_range = [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side));
-        ensure!(is_in_range, "the image has no pixels, or is over {MAX_SIDE} a side");
-        let inflated_level: u64 = Reader::at(bytes, 96).read()?;
-        claim.grow((10 * (width * height) as usize).saturating_add(inflated_level as usize))?;
-        let pixels = Transcoder::new(bytes).and_then(|ktx| ktx.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));
-        let pixels = pixels.map_err(|error| invalid!("is not KTX2 with whole ETC1S or UASTC data: {error:?}"))?;
-        ensure!(pixels.len() == 4 * (width * height) as usize, "the KTX2 image is not of the size that it says");
+        let [width, height] = size_of_ktx(bytes, 10, claim)?;
+        let pixels = transcode(bytes, 0, TargetFormat::Rgba32, 4 * width * height)?;
         Ok(Self { width, height, channels: Channels::Rgba, pixels })
+    }
+
+    /// A KTX2 image's own levels, still compressed. `None` for any other, and one that is not in whole blocks or lacks
+    /// mipmaps that are needed.
+    pub(crate) fn decode_blocks(bytes: &[u8], has_mipmaps: bool, claim: &Claim) -> Result<Option<Vec<Self>>> {
+        if !bytes.starts_with(KTX2) {
+            return Ok(None);
+        }
+        let (size, stored) = (size_of_ktx(bytes, 3, claim)?, Reader::at(bytes, 40).read::<u32>()?);
+        let levels = if has_mipmaps { size[0].max(size[1]).ilog2() + 1 } else { 1 };
+        if size.iter().any(|side| side % 4 != 0) || stored.max(1) < levels {
+            return Ok(None);
+        }
+        let level = |level: u32| {
+            let [width, height] = size.map(|side| (side >> level).max(1).next_multiple_of(4));
+            let pixels = transcode(bytes, level, TargetFormat::Bc7Rgba, width * height)?;
+            Ok(Self { width, height, channels: Channels::Blocks, pixels })
+        };
+        (0..levels).map(level).collect::<Result<_>>().map(Some)
     }
 
     pub fn into_rgba(self) -> Self {
@@ -116,11 +151,11 @@ impl Bitmap {
 
     /// This image, then halves of it down to one pixel.
     pub fn into_mipmaps(self) -> Vec<Self> {
-        std::iter::successors(Some(self), |last| {
-            (last.width.max(last.height) > 1).then(|| match last.channels {
-                Channels::Grey => last.halved::<1>(),
-                Channels::Rgba => last.halved::<4>(),
-            })
+        std::iter::successors(Some(self), |last| match last.channels {
+            _ if last.width.max(last.height) == 1 => None,
+            Channels::Grey => Some(last.halved::<1>()),
+            Channels::Rgba => Some(last.halved::<4>()),
+            Channels::Blocks => None,
         })
         .collect()
     }
@@ -163,6 +198,35 @@ mod tests {
                 Bitmap { width, height, channels: Channels::Rgba, pixels: vec![9; (width * height * 4) as usize] };
             assert_eq!(odd.into_mipmaps().pop().unwrap().pixels, [9; 4]);
         }
+    }
+
+    /// Of UASTC blocks that are all one colour.
+    fn ktx(side: u32, levels: u32) -> Vec<u8> {
+        let block = (0x17 | u128::from(u32::from_le_bytes([10, 200, 90, 255])) << 5).to_le_bytes();
+        let description = [44, 0, 40 << 16 | 2, 166 | 1 << 8 | 2 << 16, 0x303, 16, 0, 127 << 16, 0, 0, u32::MAX];
+        let mut words = vec![0, 1, side, side, 0, 0, 1, levels, 0, 80 + 24 * levels, 44, 0, 0, 0, 0, 0, 0];
+        let (first, mut data) = ((124 + 24 * levels).next_multiple_of(16), Vec::new());
+        for level in 0..levels {
+            let own = block.repeat((side >> level).div_ceil(4).pow(2) as usize);
+            words.extend([first + data.len() as u32, 0, own.len() as u32, 0, own.len() as u32, 0]);
+            data.extend(own);
+        }
+        let mut file =
+            [b"\xabKTX 20\xbb\r\n\x1a\n", bytemuck::cast_slice::<_, u8>(&words), bytemuck::cast_slice(&description)]
+                .concat();
+        file.resize(first as usize, 0);
+        [file, data].concat()
+    }
+
+    #[test]
+    fn only_whole_blocks_with_the_mipmaps_that_are_needed_stay_compressed() {
+        let sizes = |side, levels, has_mipmaps| {
+            let found = Bitmap::decode_blocks(&ktx(side, levels), has_mipmaps, &Claim::unlimited()).unwrap()?;
+            Some(Vec::from_iter(found.iter().map(|level| (level.width, level.pixels.len()))))
+        };
+        assert_eq!(sizes(12, 4, true), Some(vec![(12, 144), (8, 64), (4, 16), (4, 16)]));
+        assert_eq!(sizes(12, 4, false), Some(vec![(12, 144)]));
+        assert_eq!([sizes(12, 1, true), sizes(10, 1, false)], [None, None]);
     }
 
     #[test]

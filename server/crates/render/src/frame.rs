@@ -77,6 +77,7 @@ pub(crate) struct FrameBuffers {
     pub(crate) bind_group: wgpu::BindGroup,
     /// For a plan without shadows.
     no_maps: wgpu::TextureView,
+    bound_maps: wgpu::TextureView,
     map_sampler: wgpu::Sampler,
 }
 
@@ -108,14 +109,11 @@ impl FrameBuffers {
         let frame = buffer(wgpu::BufferUsages::UNIFORM, size_of::<Frame>());
         let (placements, numbers) =
             (buffer(wgpu::BufferUsages::VERTEX, placements), buffer(wgpu::BufferUsages::STORAGE, numbers));
-        let (no_maps, map_sampler) = (blank_maps(gpu, 1, 1), gpu.device.create_sampler(&Default::default()));
+        let [address_mode_u, address_mode_v] = [wgpu::AddressMode::Repeat; 2];
+        let wraps = wgpu::SamplerDescriptor { address_mode_u, address_mode_v, ..Default::default() };
+        let (no_maps, map_sampler) = (blank_maps(gpu, 1, 1), gpu.device.create_sampler(&wraps));
         let bind_group = bind(gpu, pipelines, [&frame, &numbers], &no_maps, &map_sampler);
-        Self { frame, numbers, placements, bind_group, no_maps, map_sampler }
-    }
-
-    /// Lets go of the room that a large frame needed, and of its shadow maps.
-    pub(crate) fn shrink(&mut self, gpu: &Gpu, pipelines: &Pipelines) {
-        *self = Self::new(gpu, pipelines, [0; 2]);
+        Self { frame, numbers, placements, bind_group, bound_maps: no_maps.clone(), no_maps, map_sampler }
     }
 
     pub(crate) fn write(
@@ -131,12 +129,14 @@ impl FrameBuffers {
             *self = Self::new(gpu, pipelines, bytes);
         }
         let (view, [near, far]) = (&plan.view, plan.depths());
-        let place = view.place();
-        let world_from_local = view.projection.world_from_local(place);
+
         let (ecef_sun, sun) = (list.light.ecef, list.light.world);
         let (maps, shadows) =
-            plan.shadows.as_ref().map_or((&self.no_maps, Lookup::zeroed()), |(maps, lookup)| (maps, *lookup));
-        self.bind_group = bind(gpu, pipelines, [&self.frame, &self.numbers], maps, &self.map_sampler);
+            plan.shadows.as_ref().map_or((&self.no_maps, Lookup::zeroed()), |cast| (&cast.maps, cast.lookup));
+        if *maps != self.bound_maps {
+            self.bind_group = bind(gpu, pipelines, [&self.frame, &self.numbers], maps, &self.map_sampler);
+            self.bound_maps = maps.clone();
+        }
         let bare_color = if let Some(Bare::Clay(color) | Bare::Flat(color)) = list.bare { color } else { [0; 4] };
         let night_clarity = ((5.0 - farness(&plan.whole)) / 4.0).clamp(0.05, 1.0);
         let pack = |vector: DVec3, scalar: f64| vector.extend(scalar).as_vec4();
@@ -146,7 +146,7 @@ impl FrameBuffers {
             eye_and_fog_density: pack(view.eye, list.fog_density),
             ecef_sun_and_remoteness: pack(ecef_sun, remoteness(&plan.whole)),
             sun_and_night_clarity: pack(sun, night_clarity),
-            up_and_pixel_ratio: pack(world_from_local.z_axis, view.pixel_ratio),
+            up_and_pixel_ratio: pack(plan.up, view.pixel_ratio),
             forward_and_perspective: pack(view.forward(), f64::from(!view.frustum.orthographic)),
             globe_color: pack(DVec3::from(list.globe.color.map(f64::from)) / 255.0, 0.0),
             size_and_depths: Vec4::new(view.size[0] as f32, view.size[1] as f32, near as f32, far as f32),

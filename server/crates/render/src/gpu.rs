@@ -1,6 +1,6 @@
 //! Choosing an adapter, and catching its errors.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use wgpu::util::DeviceExt;
@@ -17,7 +17,15 @@ pub(crate) struct Gpu {
     /// The first error outside a `Guard`, or the loss of the device.
     fault: Arc<OnceLock<String>>,
     /// Bytes in staging buffers that have not been submitted.
-    staged: Cell<usize>,
+    staged: AtomicUsize,
+}
+
+/// Which adapters may be used.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct AdapterChoice {
+    pub requires_gpu: bool,
+    /// Its place in [`list_adapters`].
+    pub number: Option<usize>,
 }
 
 /// Best first.
@@ -47,9 +55,13 @@ pub fn list_adapters() -> Vec<String> {
 
 impl Gpu {
     /// The best adapter that gives a device.
-    pub(crate) fn open(requires_gpu: bool) -> Result<Self, RenderError> {
+    pub(crate) fn open(AdapterChoice { requires_gpu, number }: AdapterChoice) -> Result<Self, RenderError> {
+        let mut found = adapters();
+        if let Some(number) = number {
+            found = vec![found.get(number).cloned().ok_or(RenderError::NoSuchAdapter { number, count: found.len() })?];
+        }
         let usable =
-            adapters().into_iter().filter(|adapter| !requires_gpu || adapter.get_info().device_type != DeviceType::Cpu);
+            found.into_iter().filter(|adapter| !requires_gpu || adapter.get_info().device_type != DeviceType::Cpu);
         let mut attempts = usable.map(|adapter| Self::on(&adapter));
         let first = attempts.next().ok_or(if requires_gpu { RenderError::NoGpu } else { RenderError::NoAdapter })?;
         first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))
@@ -61,7 +73,8 @@ impl Gpu {
                 & (crate::pacing::FEATURES
                     | crate::scatter::FEATURES
                     | wgpu::Features::DEPTH32FLOAT_STENCIL8
-                    | wgpu::Features::POLYGON_MODE_LINE),
+                    | wgpu::Features::POLYGON_MODE_LINE
+                    | wgpu::Features::TEXTURE_COMPRESSION_BC),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
@@ -71,7 +84,7 @@ impl Gpu {
         let (on_error, on_loss) = (fault.clone(), fault.clone());
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         device.set_device_lost_callback(move |_, message| _ = on_loss.set(format!("device lost: {message}")));
-        Ok(Self { device, queue, info: adapter.get_info(), fault, staged: Cell::new(0) })
+        Ok(Self { device, queue, info: adapter.get_info(), fault, staged: AtomicUsize::new(0) })
     }
 
     /// Where the "GPU" is the CPU, some cheap things are dear.
@@ -82,8 +95,8 @@ impl Gpu {
     /// Call before each upload. A view's content would otherwise all be in staging buffers at once, and the
     /// allocator keeps its high-water mark.
     pub(crate) fn stage(&self, bytes: usize) {
-        if self.staged.replace(self.staged.get() + bytes) > MAX_STAGED_BYTES {
-            self.staged.set(bytes);
+        if self.staged.fetch_add(bytes, Relaxed) > MAX_STAGED_BYTES {
+            self.staged.store(bytes, Relaxed);
             let submission_index = self.queue.submit([]);
             // A real GPU's staging memory is apart from its textures, so there it is not worth a wait.
             let wait = wgpu::PollType::Wait { submission_index, timeout: None };

@@ -20,7 +20,7 @@ mod textures;
 mod touching;
 
 pub use effects::Margin;
-pub use gpu::list_adapters;
+pub use gpu::{AdapterChoice, list_adapters};
 pub use readback::{InFlight, PassTally, Picture, Touched};
 pub use renderer::Renderer;
 pub use shadows::survey_shadows;
@@ -36,6 +36,8 @@ pub enum RenderError {
         "no GPU was found, and --require-gpu is set. In a container, pass one with --gpus all or --device /dev/dri"
     )]
     NoGpu,
+    #[error("--adapter: there is no number {number} among the {count} found; farglobe doctor lists them")]
+    NoSuchAdapter { number: usize, count: usize },
     /// The renderer that gave this must be replaced, with all that it uploaded.
     #[error("the GPU failed: {0}")]
     Gpu(String),

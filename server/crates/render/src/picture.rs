@@ -116,7 +116,8 @@ impl Renderer {
         let points = plan
             .has(Pass::EyeDome)
             .then(|| [COLOR_FORMAT, DEPTH_FORMAT].map(|format| recorder.target(format, 1, Purpose::EyeDome)));
-        let heap = plan.has(Pass::Scatter).then(|| self.heap.of(&self.gpu, scatter::heap_bytes(size, point_samples)));
+        let heap =
+            plan.has(Pass::Scatter).then(|| self.heap.pixels(&self.gpu, scatter::heap_bytes(size, point_samples)));
         let (resources, sampled) = (self.resources(), Features::SAMPLED.when(point_samples > 1));
         let scattered =
             heap.iter().map(|heap| gather_scattered(&resources, heap, sampled | Features::DOMED.when(is_domed)));
@@ -129,12 +130,13 @@ impl Renderer {
         let (apart, draws) = split_at(&draws, Pass::Tiles);
         let (scattered, apart) = split_at(apart, Pass::EyeDome);
         let clear = clear_color(list.background, gamma);
-        if let Some(heap) = &heap {
+        if let Some(pixels) = &heap {
             let scatter = Scatter {
                 gpu: &self.gpu,
                 pipelines: &mut self.pipelines,
                 frame: &self.frame.bind_group,
-                heap,
+                heap: &mut self.heap,
+                pixels,
                 sampled,
             };
             scatter.record(&mut commands.encoder, scattered, &placements);

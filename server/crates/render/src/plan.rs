@@ -5,12 +5,12 @@ use std::ops::Range;
 use farglobe_draw::{Bare, DrawList, Hidden, Role, Surface, fog_cover};
 use farglobe_geo::{OrientedBox, SidePlanes, View, Volume};
 use farglobe_protocol::frame::PassName;
-use glam::{DMat4, DVec2, DVec4, Vec4};
+use glam::{DMat4, DVec2, DVec3, DVec4, Vec4};
 
 use crate::frame::Placement;
 use crate::pipelines::{Bindings, Pass, Program, Shape, Variant};
 use crate::shaders::Features;
-use crate::shadows::Lookup;
+use crate::shadows::Cast;
 
 /// Also in `shaders/common/air.wgsl`.
 pub(crate) const AIR_THICKNESS: f64 = 111e3;
@@ -79,6 +79,8 @@ pub(crate) struct Plan {
     /// The view of which that is a part, for what has to run on from one part to the next.
     pub(crate) whole: View,
     pub(crate) sides: SidePlanes,
+    /// At the eye.
+    pub(crate) up: DVec3,
     pub(crate) output: Output,
     /// `IN_AIR` or nothing, for whatever scatters light.
     pub(crate) in_air: Features,
@@ -86,7 +88,7 @@ pub(crate) struct Plan {
     pub(crate) bare: Features,
     /// `WIREFRAME` or nothing, for surfaces.
     pub(crate) wires: Features,
-    pub(crate) shadows: Option<(wgpu::TextureView, Lookup)>,
+    pub(crate) shadows: Option<Cast>,
     pub(crate) hidden: Hidden,
     pub(crate) is_layered: bool,
     /// `HDR` or nothing. Every call has it.
@@ -156,6 +158,7 @@ impl Plan {
             view,
             whole: if view == list.view { *list.whole_view() } else { view },
             sides: view.side_planes(),
+            up: view.projection.world_from_local(view.place()).z_axis,
             output,
             calls,
             copies,
@@ -192,6 +195,15 @@ impl Plan {
     pub(crate) fn shade(&self, list: &DrawList, depth: f64) -> Features {
         let shadows = list.shadows.filter(|shadows| self.shadows.is_some() && depth < shadows.distance);
         shadows.map_or(Features::NONE, |shadows| Features::SHADOWED | Features::SOFT.when(shadows.is_soft))
+    }
+
+    /// The same, and the cascade of something that needs only one.
+    pub(crate) fn shade_within(&self, list: &DrawList, bounds: &OrientedBox) -> (Features, Option<f64>) {
+        let depth = self.view.depth_of(bounds.center) - bounds.reach(self.view.forward());
+        let shade = self.shade(list, depth);
+        let cast = self.shadows.as_ref().filter(|_| shade != Features::NONE && self.bare == Features::NONE);
+        let cascade = cast.and_then(|cast| cast.single_cascade(bounds, depth));
+        (shade | Features::ONE_CASCADE.when(cascade.is_some()), cascade.map(|index| index as f64))
     }
 
     /// Where to draw what has depths of its own within a pixel. Ask once translucent faces have been planned.

@@ -10,16 +10,36 @@ use parking_lot::Mutex;
 use crate::RenderError;
 use crate::gpu::Gpu;
 
-const SPARE_BUFFERS: usize = 4;
+/// What is kept while idle, and always on a CPU, which serves few streams.
+const FEW_SPARES: usize = 4;
+const MOST_SPARES: usize = 64;
 const LARGEST_SPARE: u64 = 40 << 20;
 
 /// Fresh memory costs a page fault for every 4 kB, so buffers are used again.
-#[derive(Clone, Default)]
-pub(crate) struct Spares(Arc<Mutex<Vec<wgpu::Buffer>>>);
+#[derive(Clone)]
+pub(crate) struct Spares {
+    buffers: Arc<Mutex<Vec<wgpu::Buffer>>>,
+    /// For more than the few.
+    bytes: u64,
+}
 
 impl Spares {
+    pub(crate) fn new(gpu: &Gpu, bytes: u64) -> Self {
+        Self { buffers: Arc::default(), bytes: if gpu.is_cpu() { 0 } else { bytes } }
+    }
+
+    /// Drops the oldest.
+    pub(crate) fn trim(&self, bytes: u64) {
+        let mut spares = self.buffers.lock();
+        while spares.len() > MOST_SPARES
+            || spares.len() > FEW_SPARES && spares.iter().map(wgpu::Buffer::size).sum::<u64>() > bytes
+        {
+            spares.remove(0);
+        }
+    }
+
     pub(crate) fn take(&self, gpu: &Gpu, size: u64) -> wgpu::Buffer {
-        let mut spares = self.0.lock();
+        let mut spares = self.buffers.lock();
         spares.iter().rposition(|buffer| buffer.size() == size).map(|index| spares.remove(index)).unwrap_or_else(|| {
             let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
             gpu.device.create_buffer(&wgpu::BufferDescriptor {
@@ -50,11 +70,8 @@ impl Drop for Mapped {
         self.view = None;
         self.buffer.unmap();
         if self.buffer.size() <= LARGEST_SPARE {
-            let mut spares = self.spares.0.lock();
-            if spares.len() == SPARE_BUFFERS {
-                spares.remove(0);
-            }
-            spares.push(self.buffer.clone());
+            self.spares.buffers.lock().push(self.buffer.clone());
+            self.spares.trim(self.spares.bytes);
         }
     }
 }

@@ -1,12 +1,14 @@
 //! What lasts from frame to frame, and the steps that pictures, shadows and picks share.
 
+use std::collections::VecDeque;
+
 use farglobe_draw::{DrawList, Frame, Look, Role};
 use wgpu::{CommandEncoder, TextureView};
 
 use crate::RenderError;
 use crate::drawables::{self, Drawable, Resources, bytes_of_shapes};
 use crate::frame::{FrameBuffers, Placement};
-use crate::gpu::Gpu;
+use crate::gpu::{AdapterChoice, Gpu};
 use crate::pacing::Pacing;
 use crate::pipelines::Pipelines;
 use crate::plan::{Draw, Plan};
@@ -17,13 +19,18 @@ use crate::stages::Recorder;
 use crate::targets::{IDLE_BYTES, Targets};
 use crate::textures::Samplers;
 
+/// In one submission. Each has buffers of its own.
+const PLANS_AT_ONCE: usize = 4;
+
 /// Nothing here waits for the GPU: results come from [`crate::InFlight::wait`].
 pub struct Renderer {
     pub(crate) gpu: Gpu,
     pub(crate) pipelines: Pipelines,
     samplers: Samplers,
     drawables: Vec<Box<dyn Drawable>>,
+    /// The last that were written, and others for the plans before it.
     pub(crate) frame: FrameBuffers,
+    earlier: VecDeque<FrameBuffers>,
     targets: Targets,
     target_bytes: u64,
     pub(crate) spares: Spares,
@@ -34,21 +41,22 @@ pub struct Renderer {
 
 impl Renderer {
     /// Targets of up to `target_bytes` are kept from one frame to the next.
-    pub fn new(requires_gpu: bool, target_bytes: u64) -> Result<Self, RenderError> {
-        let gpu = Gpu::open(requires_gpu)?;
+    pub fn new(adapter: AdapterChoice, target_bytes: u64) -> Result<Self, RenderError> {
+        let gpu = Gpu::open(adapter)?;
         let pipelines = Pipelines::default();
         let frame = FrameBuffers::new(&gpu, &pipelines, [0; 2]);
-        let (samplers, targets, spares, heap, shadow_maps) = Default::default();
+        let (samplers, targets, heap, shadow_maps) = Default::default();
         Ok(Self {
             pacing: Pacing::new(&gpu),
+            spares: Spares::new(&gpu, target_bytes / 2),
             gpu,
             pipelines,
             samplers,
             drawables: drawables::all(),
             frame,
+            earlier: VecDeque::new(),
             targets,
             target_bytes: target_bytes.max(IDLE_BYTES),
-            spares,
             heap,
             shadow_maps,
         })
@@ -56,6 +64,11 @@ impl Renderer {
 
     pub fn adapter(&self) -> String {
         crate::gpu::describe(&self.gpu.info)
+    }
+
+    /// Whether compressed textures are worth keeping so. A CPU takes ten times as long to sample them.
+    pub fn reads_blocks(&self) -> bool {
+        !self.gpu.is_cpu() && self.gpu.device.features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC)
     }
 
     /// Loses the device, as a driver's reset would.
@@ -95,9 +108,10 @@ impl Renderer {
     pub fn tidy(&mut self) -> Option<std::time::Duration> {
         self.targets.end_frame(IDLE_BYTES);
         self.heap = Heap::default();
+        self.spares.trim(0);
         let again = self.shadow_maps.tidy();
         self.drawables.iter().for_each(|drawable| drawable.tidy());
-        self.frame.shrink(&self.gpu, &self.pipelines);
+        (self.frame, self.earlier) = (FrameBuffers::new(&self.gpu, &self.pipelines, [0; 2]), VecDeque::new());
         let _ = self.gpu.device.poll(wgpu::PollType::Poll);
         again
     }
@@ -116,24 +130,31 @@ impl Renderer {
         plan
     }
 
-    /// Puts the draws in order, and fills the buffers that they read. Every plan has the same buffers, so what has been
-    /// recorded for the last one is submitted first.
+    /// Puts the draws in order, and fills the buffers that they read. When those have all been used, what has been recorded is
+    /// submitted first.
     pub(crate) fn write<'a>(
         &mut self,
         commands: &mut Commands,
         list: &DrawList,
         plan: &'a Plan,
     ) -> (Vec<Draw<'a>>, Vec<Placement>) {
-        if std::mem::replace(&mut commands.has_plan, true) {
-            self.gpu.queue.submit([std::mem::replace(&mut commands.encoder, self.commands().encoder).finish()]);
+        if commands.plans == PLANS_AT_ONCE {
+            self.gpu.queue.submit([std::mem::replace(commands, self.commands()).encoder.finish()]);
         }
+        if commands.plans > 0 {
+            let is_spare = self.earlier.len() >= commands.plans;
+            let spare = self.earlier.pop_front_if(|_| is_spare);
+            let next = spare.unwrap_or_else(|| FrameBuffers::new(&self.gpu, &self.pipelines, [0; 2]));
+            self.earlier.push_back(std::mem::replace(&mut self.frame, next));
+        }
+        commands.plans += 1;
         let (draws, placements) = plan.sorted();
         self.frame.write(&self.gpu, &self.pipelines, list, plan, &placements);
         (draws, placements)
     }
 
     pub(crate) fn commands(&self) -> Commands {
-        Commands { encoder: self.gpu.device.create_command_encoder(&Default::default()), has_plan: false }
+        Commands { encoder: self.gpu.device.create_command_encoder(&Default::default()), plans: 0 }
     }
 
     pub(crate) fn recorder<'a>(&'a mut self, commands: &'a mut Commands, size: [u32; 2]) -> Recorder<'a> {
@@ -153,7 +174,7 @@ impl Renderer {
 
 pub(crate) struct Commands {
     pub(crate) encoder: CommandEncoder,
-    has_plan: bool,
+    plans: usize,
 }
 
 impl Commands {

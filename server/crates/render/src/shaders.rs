@@ -76,6 +76,8 @@ features! {
     /// With `IDS`, writes texture coordinates instead.
     COORDINATES,
     TEXTURED,
+    /// Its skin is so magnified that its vertices sample it.
+    BLURRED,
     FOG,
     /// The ground's atmosphere, seen from space.
     HAZE,
@@ -117,7 +119,9 @@ features! {
     GREY,
     /// There is a colour factor, or vertex colours.
     TINTED,
-    LIT, GLOSSY, SPECULAR, COAT, GRAIN,
+    /// Its vertices are lit, in place of its pixels.
+    LIT_EARLY,
+    LIT, EMISSIVE, GLOSSY, SPECULAR, COAT, GRAIN,
     FINISH_MAP, NORMAL_MAP, OCCLUSION_MAP, EMISSIVE_MAP, SPECULAR_WEIGHT_MAP, SPECULAR_COLOR_MAP,
     COAT_MAP, COAT_ROUGHNESS_MAP, COAT_NORMAL_MAP, GRAIN_MAP, SLOT_MAP,
     /// Each vertex has a slot of its own.
@@ -185,6 +189,8 @@ features! {
     /// Colours are linear and unbounded.
     HDR,
     SHADOWED,
+    /// Its placement names the cascade, in place of its id.
+    ONE_CASCADE,
     SOFT,
     /// Points and lines, which have no slope.
     FACELESS,
@@ -290,6 +296,13 @@ mod tests {
                     maps.chain(others).for_each(|feature| features = features.without(feature));
                 }
                 // These are never asked for together.
+                if features.has(Features::LIT | Features::UV | Features::SCATTERED) {
+                    features = features.without(Features::LIT_EARLY);
+                }
+                if features.has(Features::LIT_EARLY) {
+                    let maps = Features::NAMED.iter().filter(|(name, _)| name.ends_with("_MAP")).map(|(_, map)| *map);
+                    maps.chain([Features::GRAIN]).for_each(|feature| features = features.without(feature));
+                }
                 if *shader == "ground_line" {
                     features = features.without(Features::BARE);
                 }

@@ -202,11 +202,12 @@ impl Recorder<'_> {
             colors: [0, 1].map(|i| colors.get(i).map(|view| view.texture().format())),
             depth: depth.map(|view| view.texture().format()),
         };
+        self.pipelines.provide(self.gpu, draws.iter().map(|(call, _)| (call.program, call.variant)), canvas);
         let mut pacer = self.pacing.map(|pacing| pacing.begin(draws));
         let (mut first_placement, mut scissor, mut reference) = (None, None, 0);
         // wgpu drops calls that set the same pipeline or group again.
         for draw @ (call, copies) in draws {
-            pass.set_pipeline(self.pipelines.get(self.gpu, call.program, call.variant, canvas));
+            pass.set_pipeline(self.pipelines.get(call.program, call.variant, canvas));
             let earlier = earlier.as_ref().filter(|_| call.variant.reads_depth());
             for (index, group) in (1..).zip([call.bind_group.as_ref(), call.paint.as_ref(), earlier]) {
                 group.inspect(|group| pass.set_bind_group(index, *group, &[]));

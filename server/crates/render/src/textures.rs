@@ -32,7 +32,7 @@ pub(crate) fn write(gpu: &Gpu, texture: &wgpu::Texture, mip_level: u32, [x, y]: 
         wgpu::TexelCopyTextureInfo { mip_level, origin: wgpu::Origin3d { x, y, z: 0 }, ..texture.as_image_copy() },
         &bitmap.pixels,
         wgpu::TexelCopyBufferLayout {
-            bytes_per_row: Some(bitmap.width * bitmap.channels as u32),
+            bytes_per_row: Some(bitmap.width / texture.format().block_dimensions().0 * bitmap.channels as u32),
             ..Default::default()
         },
         wgpu::Extent3d { width: bitmap.width, height: bitmap.height, depth_or_array_layers: 1 },
@@ -43,6 +43,7 @@ pub(crate) fn upload(gpu: &Gpu, mipmaps: &[Bitmap]) -> wgpu::TextureView {
     let format = match mipmaps[0].channels {
         Channels::Grey => wgpu::TextureFormat::R8Unorm,
         Channels::Rgba => wgpu::TextureFormat::Rgba8Unorm,
+        Channels::Blocks => wgpu::TextureFormat::Bc7RgbaUnorm,
     };
     let texture = blank(gpu, [mipmaps[0].width, mipmaps[0].height], mipmaps.len() as u32, format);
     (0..).zip(mipmaps).for_each(|(level, bitmap)| write(gpu, &texture, level, [0; 2], bitmap));

@@ -36,7 +36,7 @@ pub(crate) fn shadows_of(scene: &Scene, view: &View, light: &Light) -> Option<Sh
     let height = place.up().dot(light.ecef);
     let strength = if settings.fading { (height / FULL_SHADOWS_FROM).min(1.0) } else { 1.0 };
     (height > 0.0).then(|| Shadows {
-        size: settings.size,
+        size: settings.size.next_multiple_of(Shadows::CELLS),
         distance: settings.maximum_distance.0,
         darkness: 1.0 - (1.0 - settings.darkness.0) * strength,
         is_soft: settings.soft,

@@ -87,6 +87,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub(crate) fn cover(&mut self, [start, stop]: [f64; 2]) {
+        self.span = Some(self.span.map_or([start, stop], |[first, last]| [first.min(start), last.max(stop)]));
+    }
+
     pub fn is_complete(&self) -> bool {
         self.pending == 0 && self.failures.is_empty()
     }
@@ -124,9 +128,21 @@ impl Member {
     }
 }
 
+enum Access<'a> {
+    Own(&'a mut Demand),
+    /// On another thread, where nothing can be asked for.
+    Lent(&'a Demand),
+}
+
+/// What a pass on another thread found, beside its draws.
+pub(crate) struct Aside {
+    report: Report,
+    drawn: [usize; 2],
+}
+
 pub(crate) struct Pass<'a> {
     pub(crate) aim: Aim,
-    demand: &'a mut Demand,
+    demand: Access<'a>,
     pub(crate) report: Report,
     /// For debug views: the bounds of each tile of a tileset that is drawn, and its URI.
     pub(crate) marks: Vec<(farglobe_geo::Volume, std::sync::Arc<str>)>,
@@ -139,28 +155,59 @@ impl<'a> Pass<'a> {
     pub(crate) fn run<T>(demand: &mut Demand, aim: Aim, work: impl FnOnce(&mut Pass) -> T) -> Outcome<T> {
         demand.begin_pass();
         let (report, marks, visited, looked_ahead, drawn) = Default::default();
-        let mut pass = Pass { aim, demand, report, marks, visited, looked_ahead, drawn };
+        let mut pass = Pass { aim, demand: Access::Own(demand), report, marks, visited, looked_ahead, drawn };
         let (found, report) = (work(&mut pass), pass.report);
         Outcome { found, report, byte_size: demand.end_pass() }
     }
 
+    fn demand(&self) -> &Demand {
+        match &self.demand {
+            Access::Own(demand) => demand,
+            Access::Lent(demand) => demand,
+        }
+    }
+
+    /// For another thread. To it all content is pending.
+    pub(crate) fn lend(&self) -> Pass<'_> {
+        let (report, marks, visited, looked_ahead, drawn) = Default::default();
+        Pass { aim: self.aim, demand: Access::Lent(self.demand()), report, marks, visited, looked_ahead, drawn }
+    }
+
+    /// `None` if it lacked anything.
+    pub(crate) fn into_aside(self) -> Option<Aside> {
+        self.report.is_complete().then_some(Aside { report: self.report, drawn: self.drawn })
+    }
+
+    /// False, and nothing changes, if that would pass a limit.
+    pub(crate) fn take_in(&mut self, Aside { report, drawn }: Aside) -> bool {
+        let is_within = self.drawn[0].saturating_add(drawn[0]) <= MAX_DRAWN[0];
+        if is_within {
+            self.drawn[0] += drawn[0];
+            self.report.is_timed |= report.is_timed;
+            report.span.into_iter().for_each(|span| self.report.cover(span));
+        }
+        is_within
+    }
+
     /// What the scene's URLs are relative to.
     pub(crate) fn base(&self) -> Location {
-        self.demand.base()
+        self.demand().base()
     }
 
     /// An empty claim on memory, and the most vertices that one shape may have.
     pub(crate) fn allowance(&self) -> (farglobe_memory::Claim, usize) {
-        self.demand.allowance()
+        self.demand().allowance()
     }
 
     /// Content without which the picture is not complete.
     pub(crate) fn need<R: Recipe>(&mut self, member: &Member, recipe: &R, urgency: Urgency) -> Slot<R::Output> {
-        let slot = self.demand.get(recipe, urgency);
+        let slot = self.hint(recipe, urgency);
         match &slot {
             Slot::Ready(_) => {
                 self.report.loaded += 1;
-                self.demand.take_credits().iter().for_each(|credit| self.credit(credit));
+                if let Access::Own(demand) = &mut self.demand {
+                    demand.take_credits().iter().for_each(|credit| self.credit(credit));
+                }
             }
             Slot::Failed(error) => self.fail(member, error),
             Slot::Pending => {
@@ -173,7 +220,10 @@ impl<'a> Pass<'a> {
 
     /// Content that may come in useful.
     pub(crate) fn hint<R: Recipe>(&mut self, recipe: &R, urgency: Urgency) -> Slot<R::Output> {
-        self.demand.get(recipe, urgency)
+        match &mut self.demand {
+            Access::Own(demand) => demand.get(recipe, urgency),
+            Access::Lent(_) => Slot::Pending,
+        }
     }
 
     pub(crate) fn fail(&mut self, member: &Member, error: &LoadError) {

@@ -222,9 +222,12 @@ impl Drawing {
         let select_took = began.elapsed();
         let Some(drawn) = self.view.draw(&sight).await? else { return Ok(()) };
         let draw_took = began.elapsed() - select_took;
-        for stage in
-            [("select", select_took), ("queue", drawn.queued), ("draw", draw_took.saturating_sub(drawn.queued))]
-        {
+        for stage in [
+            ("select", select_took),
+            ("queue", drawn.queued),
+            ("record", drawn.recorded),
+            ("draw", draw_took.saturating_sub(drawn.queued)),
+        ] {
             metrics::stage("live", stage);
         }
         let frame = Arc::new(Frame {

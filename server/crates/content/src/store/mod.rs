@@ -38,6 +38,8 @@ pub struct Store {
     runtime: tokio::runtime::Handle,
     limits: StoreLimits,
     shelf: Mutex<Shelf>,
+    /// Whether textures may stay compressed. Loads of those wait until whoever draws has said.
+    pub keeps_blocks: SetOnce<bool>,
 }
 
 pub struct StoreLimits {
@@ -154,7 +156,14 @@ impl Store {
     /// Loads run on the current Tokio runtime.
     pub fn new(fetcher: Fetcher, limits: StoreLimits) -> Arc<Self> {
         let runtime = tokio::runtime::Handle::current();
-        let store = Arc::new(Self { fetcher, decoders: Pool::new("decode"), runtime, limits, shelf: Mutex::default() });
+        let store = Arc::new(Self {
+            fetcher,
+            decoders: Pool::new("decode"),
+            runtime,
+            limits,
+            shelf: Mutex::default(),
+            keeps_blocks: SetOnce::new(),
+        });
         let weak = Arc::downgrade(&store);
         store.limits.ledger.on_shortage(move |bytes| {
             weak.upgrade().inspect(|store| store.trim_to(store.byte_size().saturating_sub(bytes)));

@@ -190,6 +190,10 @@ impl Loader {
         result
     }
 
+    pub(crate) async fn may_keep_blocks(&self) -> bool {
+        *self.store.keeps_blocks.wait().await
+    }
+
     pub(crate) fn max_vertices(&self) -> usize {
         self.store.limits.max_vertices
     }

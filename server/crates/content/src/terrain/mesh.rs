@@ -1,11 +1,11 @@
 //! A terrain tile as triangles for the GPU.
 
-use farglobe_draw::{GlobeMesh, GlobeVertex};
+use farglobe_draw::{CellSet, GlobeMesh, GlobeVertex};
 use farglobe_formats::{Post, Staged, TerrainMesh};
 use farglobe_geo::{Body, Rectangle, Region, TileId};
 use glam::{DVec3, Vec3};
 
-use super::{TerrainAt, TerrainTile, skirts};
+use super::{TerrainAt, TerrainTile, cells, skirts};
 use crate::{Loader, Recipe, Result};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -25,14 +25,19 @@ impl Recipe for MeshOf {
 }
 
 fn build(terrain: &TerrainTile, tile: TileId) -> GlobeMesh {
-    let (mut mesh, skirt_errors) = match terrain.mesh() {
+    let own = terrain.mesh();
+    let cells = own.as_deref().map(cells::heights);
+    let (mut mesh, skirt_errors) = match own {
         Some(mesh) => (mesh.into_owned(), skirts::DEPTH),
         None => (grid(tile.level), 1.0),
     };
     meshopt::optimize_vertex_cache_in_place(&mut mesh.indices, mesh.posts.len());
+
+    let mut runs = if cells.is_some() { cells::sort(&mut mesh) } else { Vec::new() };
     let Region { body, area, heights, .. } = terrain.region;
     let (surface_index_count, skirt_depth) = (mesh.indices.len() as u32, tile.geometric_error(body) * skirt_errors);
     skirts::add(&mut mesh, skirt_depth as f32);
+    runs.push((mesh.indices.len() as u32, CellSet::MAX));
 
     let center = body.point_at(area.place(0.5, 0.5, heights[0]));
     let vertices: Vec<_> = mesh.posts.iter().map(|post| vertex(post, body, &area, center)).collect();
@@ -41,7 +46,12 @@ fn build(terrain: &TerrainTile, tile: TileId) -> GlobeMesh {
         index_count: mesh.indices.len() as u32,
         surface_index_count,
         skirt_depth,
-        byte_size: size_of_val(&vertices[..]) + size_of_val(&mesh.indices[..]),
+        byte_size: cells.as_deref().map_or(0, size_of_val)
+            + size_of_val(&runs[..])
+            + size_of_val(&vertices[..])
+            + size_of_val(&mesh.indices[..]),
+        cells,
+        runs,
         data: Staged::new((vertices, mesh.indices)),
     }
 }

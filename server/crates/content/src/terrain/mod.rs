@@ -1,5 +1,6 @@
 //! The shape of the ground: a tile for every place and level, whether or not the source has one.
 
+mod cells;
 mod field;
 mod geoid;
 mod heightmap;

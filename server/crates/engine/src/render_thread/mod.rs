@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use farglobe_content::Store;
 use farglobe_protocol::Problem;
-use farglobe_render::{InFlight, RenderError, Renderer};
+use farglobe_render::{AdapterChoice, InFlight, RenderError, Renderer};
 use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
@@ -19,7 +19,10 @@ use queue::{Queue, Turn};
 
 /// No frame within the limits takes this long.
 const STUCK_AFTER: Duration = Duration::from_secs(60);
-const TIDY_AFTER: Duration = Duration::from_millis(50);
+/// A client that asks for one frame after another should find the last one's buffers still there.
+const TIDY_AFTER: Duration = Duration::from_secs(1);
+
+const MUCH_LOADED: usize = 8 << 20;
 
 /// Counts renderers. Content lives on the GPU of one generation, and is no use to the next.
 pub(crate) type Generation = u64;
@@ -75,8 +78,8 @@ struct Shared {
 }
 
 impl RenderThread {
-    pub(crate) fn start(store: Arc<Store>, requires_gpu: bool, target_bytes: u64) -> std::io::Result<Self> {
-        let open_renderer = Box::new(move || Renderer::new(requires_gpu, target_bytes));
+    pub(crate) fn start(store: Arc<Store>, adapter: AdapterChoice, target_bytes: u64) -> std::io::Result<Self> {
+        let open_renderer = Box::new(move || Renderer::new(adapter, target_bytes));
         let (generation, adapter, busy_since, retiring) = Default::default();
         let shared =
             Arc::new(Shared { store, open_renderer, jobs: Queue::new(), generation, adapter, busy_since, retiring });
@@ -181,6 +184,7 @@ impl Shared {
         let generation = self.generation.load(SeqCst);
         let opened =
             self.watched(0, &self.open_renderer).unwrap_or_else(|| Err(RenderError::Gpu("the driver panicked".into())));
+        let _ = self.store.keeps_blocks.set(opened.as_ref().is_ok_and(Renderer::reads_blocks));
         self.adapter.send_replace(Some(opened.as_ref().map(Renderer::adapter).map_err(Clone::clone)));
         (generation, opened)
     }
@@ -218,11 +222,16 @@ impl Shared {
     }
 
     fn finish_all(&self, finishes: &mpsc::Receiver<Submitted>) {
+        let mut heap = crate::heap::Heap::default();
         for Submitted { generation, lane, taken, finish } in finishes {
             if self.watched(1, finish) != Some(true) {
                 self.retire(generation);
             }
             self.jobs.finish(lane, taken);
+            // What a still loaded has just been uploaded, and its copy on the heap freed.
+            if lane == Lane::Still {
+                heap.tidy_after(MUCH_LOADED, self.store.byte_size());
+            }
         }
     }
 }

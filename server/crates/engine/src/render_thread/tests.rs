@@ -13,7 +13,7 @@ fn engine() -> Engine {
     Engine::start(Settings {
         policy,
         limits,
-        requires_gpu: false,
+        adapter: Default::default(),
         memory_bytes,
         cache_bytes,
         max_vertices: 9,

@@ -64,8 +64,8 @@ impl Materials {
         Ok(found)
     }
 
-    pub(super) fn finish(self, source: &Source) -> Result<(Vec<Material>, Vec<Vec<Bitmap>>)> {
-        Ok((self.list, self.images.decode(source)?))
+    pub(super) fn finish(self, source: &Source, keeps_blocks: bool) -> Result<(Vec<Material>, Vec<Vec<Bitmap>>)> {
+        Ok((self.list, self.images.decode(source, keeps_blocks)?))
     }
 }
 

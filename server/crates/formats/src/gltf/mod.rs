@@ -71,6 +71,8 @@ pub struct Gltf {
     binary_chunk: Option<Bytes>,
     pub(crate) offset: DVec3,
     pub(crate) batch_table: Option<Table>,
+    /// Whether KTX2 textures are to stay compressed, where they can.
+    pub keeps_blocks: bool,
 }
 
 impl Gltf {
@@ -107,7 +109,11 @@ impl Gltf {
             return Err(unsupported(format!("the required extension {name}")));
         }
         let offset = document.extensions.rtc.as_ref().map_or(DVec3::ZERO, |rtc| rtc.center.into());
-        Ok(Self { document, binary_chunk, offset, batch_table: None })
+        Ok(Self { document, binary_chunk, offset, batch_table: None, keeps_blocks: false })
+    }
+
+    pub fn has_compressed_textures(&self) -> bool {
+        self.document.textures.iter().any(|texture| texture.is_compressed())
     }
 
     /// The URIs whose bytes `build` needs.
@@ -164,7 +170,7 @@ impl Gltf {
             ensure!(model.parts.len() + model.splats.len() <= MAX_PARTS, "draws more than {MAX_PARTS} primitives");
         }
         let Builder { mut model, materials, tables, .. } = builder;
-        (model.materials, model.data.images) = materials.finish(&source)?;
+        (model.materials, model.data.images) = materials.finish(&source, self.keeps_blocks)?;
         let copyright = crate::service::plain_text(document.asset.copyright.as_str().unwrap_or_default());
         let model = model.finish(rig);
         Ok(Model {

@@ -76,6 +76,7 @@ impl Builder<'_> {
             geometry.uvs.push((attribute(&format!("TEXCOORD_{}", mapping.set))?, mapping.transform));
         }
         let material = &self.materials.list[material];
+        geometry.is_blended = material.alpha_mode == crate::AlphaMode::Blend;
         let is_directed = material.anisotropy.is_some()
             || [Role::Normal, Role::ClearcoatNormal].iter().any(|&role| material.maps[role as usize].is_some());
         geometry.normals = attribute("NORMAL")?;

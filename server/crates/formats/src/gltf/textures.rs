@@ -39,31 +39,39 @@ impl Images {
         Ok(Map { image, sampler, mapping: mapping_of(texture) })
     }
 
-    pub(super) fn decode(self, source: &Source) -> Result<Vec<Vec<Bitmap>>> {
+    pub(super) fn decode(self, source: &Source, keeps_blocks: bool) -> Result<Vec<Vec<Bitmap>>> {
         let mut total = 0;
         let decode = |wanted| {
-            let (bitmap, has_mipmaps) = match wanted {
-                Wanted::Made(bitmap) => (bitmap, false),
-                Wanted::Stored { index, has_mipmaps, may_be_grey } => {
-                    let bitmap = decode_image(source, index)?;
-                    (if may_be_grey { bitmap.compacted() } else { bitmap.into_rgba() }, has_mipmaps)
-                }
+            let levels = match wanted {
+                Wanted::Made(bitmap) => vec![bitmap],
+                Wanted::Stored { index, has_mipmaps, may_be_grey } => read_image(source, index, |bytes| {
+                    if keeps_blocks && let Some(levels) = Bitmap::decode_blocks(bytes, has_mipmaps, source.claim)? {
+                        return Ok(levels);
+                    }
+                    let bitmap = Bitmap::decode_texture(bytes, source.claim)?;
+                    let bitmap = if may_be_grey { bitmap.compacted() } else { bitmap.into_rgba() };
+                    Ok(if has_mipmaps { bitmap.into_mipmaps() } else { vec![bitmap] })
+                })?,
             };
-            total += bitmap.pixels.len();
+            total += levels[0].pixels.len();
             ensure!(total <= MAX_IMAGE_BYTES, "its images decode to over {} MiB", MAX_IMAGE_BYTES >> 20);
-            Ok(if has_mipmaps { bitmap.into_mipmaps() } else { vec![bitmap] })
+            Ok(levels)
         };
         self.list.into_iter().map(decode).collect()
     }
 }
 
-pub(super) fn decode_image(source: &Source, index: usize) -> Result<Bitmap> {
+fn read_image<T>(source: &Source, index: usize, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let image = item(&source.document.images, index, "image")?;
     let bytes = match image.buffer_view {
         Some(view) => source.view(view)?,
         None => source.file(image.uri.as_ref())?,
     };
-    Bitmap::decode_texture(bytes, source.claim).map_err(|error| invalid!("images[{index}]: {error}"))
+    read(bytes).map_err(|error| invalid!("images[{index}]: {error}"))
+}
+
+pub(super) fn decode_image(source: &Source, index: usize) -> Result<Bitmap> {
+    read_image(source, index, |bytes| Bitmap::decode_texture(bytes, source.claim))
 }
 
 /// A texture's image and sampler.

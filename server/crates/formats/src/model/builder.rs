@@ -10,7 +10,8 @@ use glam::{Affine2, DVec2, DVec3};
 
 use super::features::Run;
 use super::{
-    Attribute, FeaturesBuilder, Layout, Material, Model, ModelData, Part, Primitive, PropertyMap, Rig, Splats, Topology,
+    Attribute, FeaturesBuilder, Layout, Material, Model, ModelData, Part, Primitive, PropertyMap, Rig, Splats,
+    Topology, clusters,
 };
 use crate::elements::Elements;
 use crate::metadata::Table;
@@ -31,6 +32,8 @@ pub(crate) struct Geometry<'a> {
     /// Pairs of vertices.
     pub(crate) outline: Vec<u32>,
     pub(crate) material: usize,
+    /// The order of its triangles shows.
+    pub(crate) is_blended: bool,
     pub(crate) positions: Elements<'a>,
     /// Each with a transform to apply now. A set that the file lacks is all zeros.
     pub(crate) uvs: Vec<(Option<Elements<'a>>, Affine2)>,
@@ -78,6 +81,7 @@ impl<'a> Geometry<'a> {
             tangents,
             colors,
             are_colors_linear: true,
+            is_blended: false,
             skin,
             targets,
             ids,
@@ -201,7 +205,7 @@ impl<'a> ModelBuilder<'a> {
         }
         self.count_vertices(count)?;
         let sources = || (0..count).map(|i| used.get(i).map_or(i, |&source| source as usize));
-        let (layout, indices) = (geometry.layout(), geometry.indices.take().unwrap_or_default());
+        let (layout, mut indices) = (geometry.layout(), geometry.indices.take().unwrap_or_default());
         let (word_count, index_count) = (count * layout.stride(), indices.len() + geometry.outline.len());
         ensure!(4 * (self.data.vertices.len() + word_count) <= MAX_VERTEX_BYTES, "its vertices take over 256 MiB");
         ensure!(self.data.indices.len() + index_count <= MAX_INDICES, "has more than {} triangles", MAX_INDICES / 3);
@@ -231,6 +235,11 @@ impl<'a> ModelBuilder<'a> {
             let run = Run { properties, source_rows: used, owners, words, layout, middle, ..Run::default() };
             self.features.add_run(run, count as u32)
         });
+        let mut clusters = Vec::new();
+        if geometry.topology == Topology::Triangles && !indices.is_empty() {
+            let (first, words) = (self.data.indices.len() as u32, &self.data.vertices[first_word..]);
+            clusters = clusters::sort(&mut indices, first, words, layout, geometry.is_blended);
+        }
         let primitive = Primitive {
             topology: geometry.topology,
             layout,
@@ -240,6 +249,7 @@ impl<'a> ModelBuilder<'a> {
             material: geometry.material,
             middle,
             bounds: OrientedBox::from_corners(min - middle, max - middle),
+            clusters,
             run,
             first_morph,
             morph_reaches,
@@ -248,7 +258,13 @@ impl<'a> ModelBuilder<'a> {
         };
         let outline = (!geometry.outline.is_empty()).then(|| {
             let indices = self.push_indices(&geometry.outline);
-            Primitive { topology: Topology::Lines, indices, is_outline: true, ..primitive.clone() }
+            Primitive {
+                topology: Topology::Lines,
+                indices,
+                clusters: Vec::new(),
+                is_outline: true,
+                ..primitive.clone()
+            }
         });
         self.primitives.extend([primitive].into_iter().chain(outline));
         Ok(first..self.primitives.len())
@@ -311,7 +327,7 @@ impl<'a> ModelBuilder<'a> {
             + size_of_val(&data.morphs[..])
             + data.images.iter().flatten().map(|level| level.pixels.len()).sum::<usize>()
             + copy_count * size_of::<super::Instance>()
-            + size_of_val(&primitives[..])
+            + primitives.iter().map(|own| size_of_val(own) + size_of_val(&own.clusters[..])).sum::<usize>()
             + size_of_val(&materials[..])
             + splats.iter().map(|(splats, _)| splats.byte_size()).sum::<usize>()
             + rig.byte_size()

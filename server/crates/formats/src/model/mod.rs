@@ -2,6 +2,7 @@
 
 mod animation;
 mod builder;
+mod clusters;
 mod features;
 mod material;
 mod rig;
@@ -17,6 +18,7 @@ pub use animation::Animation;
 pub(crate) use animation::{Channel, Interpolation, Path};
 pub use builder::MAX_VERTICES;
 pub(crate) use builder::{Geometry, Ids, MAX_INDICES, ModelBuilder};
+pub use clusters::Cluster;
 pub use features::{Feature, Features};
 pub(crate) use features::{FeaturesBuilder, PropertyMap};
 pub use material::{AlphaMode, Map, Mapping, Material, Role, Sampler, Wrap};
@@ -107,6 +109,8 @@ pub struct Primitive {
     pub middle: DVec3,
     /// Of the vertices as they are stored.
     pub bounds: OrientedBox,
+    /// All its triangles, if it has any.
+    pub clusters: Vec<Cluster>,
     /// If each vertex has a slot of its own: for `Features::first_slot`.
     pub run: Option<usize>,
     pub first_morph: u32,
@@ -115,6 +119,13 @@ pub struct Primitive {
     /// The edges of the primitive before it.
     pub is_outline: bool,
     pub(crate) property_maps: Arc<[PropertyMap]>,
+}
+
+impl Primitive {
+    /// Whether its vertices stay where they are stored, whatever the pose.
+    pub fn is_rigid(&self) -> bool {
+        self.morph_reaches.is_empty() && !self.layout.has(Attribute::Joints)
+    }
 }
 
 /// What a vertex holds after its position, in this order.

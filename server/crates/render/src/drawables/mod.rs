@@ -8,6 +8,7 @@ mod screen;
 mod shapes;
 mod sky;
 mod splats;
+mod stars;
 mod voxels;
 
 use farglobe_draw::DrawList;
@@ -15,7 +16,8 @@ use farglobe_formats::{Bitmap, Sampler};
 use glam::DVec4;
 use wgpu::BindingResource;
 
-pub(crate) use screen::{copy_depth, gather_drawn, gather_scattered, lay_over};
+pub(crate) use mesh::posed_sphere;
+pub(crate) use screen::{clear_depth, copy_depth, gather_drawn, gather_scattered, lay_over};
 pub(crate) use shapes::bytes_to_draw as bytes_of_shapes;
 
 use crate::gpu::Gpu;
@@ -33,7 +35,7 @@ pub(crate) trait Drawable: Send {
 pub(crate) fn all() -> Vec<Box<dyn Drawable>> {
     vec![
         Box::new(globe::Globe),
-        Box::new(mesh::Meshes),
+        Box::<mesh::Meshes>::default(),
         Box::<shapes::Shapes>::default(),
         Box::<voxels::Voxels>::default(),
         Box::new(splats::Splats),
@@ -73,7 +75,10 @@ struct Geometry(wgpu::Buffer, wgpu::Buffer);
 impl Geometry {
     fn new(gpu: &Gpu, vertices: &[impl bytemuck::Pod], indices: &[u32]) -> Self {
         Self(
-            gpu.buffer(wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::STORAGE, vertices),
+            gpu.buffer(
+                wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
+                vertices,
+            ),
             gpu.buffer(wgpu::BufferUsages::INDEX, indices),
         )
     }

@@ -41,6 +41,12 @@ pub(crate) fn copy_depth(resources: &Resources, depth: &wgpu::TextureView) -> Ca
         .binding(Bindings::Depth { is_sampled }, &group)
 }
 
+/// Unlike a pass's own clearing, it keeps within a scissor.
+pub(crate) fn clear_depth() -> Call {
+    let state = State { depth_test: wgpu::CompareFunction::Always, ..State::OPAQUE };
+    Call { order: f64::MIN, ..screen(Pass::Tiles, Features::UNSEEN, (state, 0)) }
+}
+
 /// `sums` are what `Pass::Layers` drew.
 pub(crate) fn lay_over(resources: &Resources, sums: &[wgpu::TextureView; 2]) -> Call {
     let group = resources.bind(Bindings::TwoColors, sums.iter().map(BindingResource::TextureView).collect());

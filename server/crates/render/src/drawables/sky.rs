@@ -1,4 +1,4 @@
-//! The stars, the atmosphere, the sun and the Moon.
+//! The atmosphere, the sun and the Moon, and when they and the stars are drawn.
 
 use std::cell::OnceCell;
 use std::f64::consts::{PI, TAU};
@@ -9,17 +9,14 @@ use farglobe_formats::Bitmap;
 use farglobe_geo::{EQUATORIAL_RADIUS, MOON_RADIUS, POLAR_RADIUS, SUN_RADIUS, Sphere, View, Volume};
 use farglobe_memory::Claim;
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4};
-use wgpu::VertexFormat::{Float32x2, Float32x3};
 
+use super::stars::Stars;
 use super::{Drawable, Resources};
 use crate::pipelines::{Bindings, Pass, Program};
 use crate::plan::{AIR_THICKNESS, Call, Output, Plan};
 use crate::shaders::Features;
 
-/// Their layouts are in `server/assets/build.py`.
-static STAR_CATALOGUE: &[u8] = include_bytes!("../../../../assets/stars.bin");
 static MOON_MAP: &[u8] = include_bytes!("../../../../assets/moon.jpg");
-const STAR_BYTES: usize = 20;
 
 /// Also in `shaders/common/grid.wgsl`.
 const SECTORS: u32 = 8;
@@ -29,11 +26,10 @@ const WEDGES: u32 = 16;
 static ATMOSPHERE: Program = Program::without_vertices("atmosphere");
 static SUN: Program = Program::without_vertices("sun");
 static MOON: Program = Program::without_vertices("moon");
-static STARS: Program = Program { shader: "stars", vertex: |_| vec![(0, Float32x3), (1, Float32x2)] };
 
 #[derive(Default)]
 pub(super) struct Sky {
-    stars: OnceCell<wgpu::Buffer>,
+    stars: OnceCell<Stars>,
     grid: OnceCell<wgpu::Buffer>,
     moon_map: OnceCell<wgpu::BindGroup>,
 }
@@ -47,8 +43,9 @@ impl Drawable for Sky {
         let in_sight = |center, radius| plan.sides.may_see(&Volume::Sphere(Sphere { center, radius }));
         let sun = list.sky.sun && in_sight(list.ephemeris.sun, SUN_RADIUS * 12.0);
         let moon = list.sky.moon && in_sight(list.ephemeris.moon, MOON_RADIUS);
+
         if list.sky.stars {
-            self.stars(resources, list, plan);
+            self.stars.get_or_init(|| Stars::new(resources)).plan(list, plan);
         }
         if list.sky.atmosphere {
             self.atmosphere(resources, list, plan);
@@ -81,18 +78,6 @@ impl Sky {
             indices: Some(grid.clone()),
             ..Call::new(program, pass, features, rings.start * SECTORS * 6..rings.end * SECTORS * 6)
         }
-    }
-
-    fn stars(&self, resources: &Resources, list: &DrawList, plan: &mut Plan) {
-        // Three copies of each are quicker than instances on a CPU adapter.
-        let corners = || STAR_CATALOGUE.chunks(STAR_BYTES).flat_map(|star| star.repeat(3)).collect::<Vec<u8>>();
-        let vertices = self.stars.get_or_init(|| resources.gpu.buffer(wgpu::BufferUsages::VERTEX, &corners()));
-        let call = Call::new(&STARS, Pass::Sky, Features::NONE, 0..(STAR_CATALOGUE.len() / STAR_BYTES * 3) as u32);
-        plan.push(
-            Call { vertices: Some((vertices.clone(), 0)), ..call },
-            DMat4::from_mat3(list.ephemeris.ecef_from_stars),
-            [DVec4::ZERO; 3],
-        );
     }
 
     fn atmosphere(&self, resources: &Resources, list: &DrawList, plan: &mut Plan) {

@@ -1,11 +1,14 @@
 //! What casts and what receives, and how to tell that a map of them would come out the same.
 
 use std::any::Any;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Weak};
 
 use farglobe_draw::{Clipping, DrawList, FigureRef, Globe, GlobeDraw, MeshDraw, ShapeDraw, Survey};
-use farglobe_geo::{OrientedBox, View, Volume};
-use glam::{DAffine3, DMat4, DVec3};
+use farglobe_geo::{OrientedBox, Volume};
+use glam::{DAffine3, DMat3, DMat4, DVec3};
+
+use crate::drawables::posed_sphere;
 
 enum Caster<'a> {
     Tile(&'a GlobeDraw),
@@ -14,40 +17,39 @@ enum Caster<'a> {
 }
 
 pub(super) struct Casters<'a> {
-    casters: Vec<(Volume, Caster<'a>)>,
+    /// Each with how many of `casting` are round it.
+    casters: Vec<(usize, Caster<'a>)>,
+    casting: Vec<Volume>,
     /// In all the parts of the picture.
     surveyed: &'a [Volume],
     pub(super) receivers: Vec<Volume>,
     globe: &'a Globe,
 }
 
-/// All that decides a map.
-#[derive(Default)]
-pub(super) struct Fingerprint {
-    words: Vec<u64>,
-    /// Holding these keeps their addresses, which are among the words, from being used again.
-    held: Vec<Weak<dyn Any + Send + Sync>>,
+/// Holding these keeps their addresses, which go into fingerprints, from being used again.
+pub(super) type Held = Arc<Vec<Weak<dyn Any + Send + Sync>>>;
+
+/// Hashes of all that decides the maps.
+pub(super) struct Fingerprints {
+    pub(super) shared: u64,
+    /// With where each matters.
+    pub(super) each: Vec<(Volume, u64)>,
+    pub(super) held: Held,
 }
 
-impl PartialEq for Fingerprint {
-    fn eq(&self, other: &Self) -> bool {
-        self.words == other.words
-    }
+impl Fingerprints {
+    pub(super) const HASHER: BuildHasherDefault<DefaultHasher> = BuildHasherDefault::new();
+}
+
+#[derive(Default)]
+struct Fingerprint {
+    words: Vec<u64>,
+    held: Vec<Weak<dyn Any + Send + Sync>>,
 }
 
 /// Round all of its copies, in their pose.
 fn volume_of(mesh: &MeshDraw) -> Option<Volume> {
-    let (model, is_at_rest) = (&mesh.model, Arc::ptr_eq(&mesh.pose, &mesh.model.rest));
-    let mut own = model.sphere;
-    if !is_at_rest {
-        // A node may have carried its part anywhere.
-        let moves = mesh.pose.transforms.iter().zip(&model.rest.transforms).map(|(now, rest)| *now * rest.inverse());
-        let moved = moves.map(|shift| Volume::Sphere(own).transformed(&shift.into()).sphere());
-        own.radius = moved
-            .map(|sphere| sphere.center.distance(own.center) + sphere.radius)
-            .filter(|reach| reach.is_finite())
-            .fold(own.radius, f64::max);
-    }
+    let own = posed_sphere(mesh)?;
     let mut spheres =
         mesh.copies().map(|(world_from_model, _)| Volume::Sphere(own).transformed(&world_from_model.into()).sphere());
     if mesh.instances.is_none() {
@@ -57,6 +59,19 @@ fn volume_of(mesh: &MeshDraw) -> Option<Volume> {
     corners
         .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
         .map(|[min, max]| Volume::Box(OrientedBox::from_corners(min, max)))
+}
+
+/// Round each of its clusters, if it has just one copy, and that stands still.
+fn close_volumes_of(mesh: &MeshDraw) -> Option<Vec<Volume>> {
+    (mesh.instances.is_none() && Arc::ptr_eq(&mesh.pose, &mesh.model.rest)).then_some(())?;
+    let (world_from_model, mut volumes) = (mesh.copies().next()?.0, Vec::new());
+    for part in &mesh.model.parts {
+        let primitive = &mesh.model.primitives[part.primitive];
+        (part.instances.is_none() && primitive.is_rigid() && !primitive.clusters.is_empty()).then_some(())?;
+        let placed = world_from_model * mesh.pose.transforms[part.node] * DAffine3::from_translation(primitive.middle);
+        volumes.extend(primitive.clusters.iter().map(|own| Volume::Box(own.bounds.transformed(&placed.into()))));
+    }
+    Some(volumes)
 }
 
 /// Notes what one part's shadows are fitted to, so that all the parts can have the same cascades.
@@ -72,42 +87,39 @@ impl<'a> Casters<'a> {
     pub(super) fn of(list: &'a DrawList) -> Self {
         let (surveyed, receivers) =
             list.survey().map(|all| (&all.casters[..], all.receivers.clone())).unwrap_or_default();
-        let mut all = Self { casters: Vec::new(), surveyed, receivers, globe: &list.globe };
-        let mut add = |volume, caster, casts: bool, receives: bool| {
-            all.casters.extend(casts.then_some((volume, caster)));
-            all.receivers.extend(receives.then_some(volume));
+        let mut all = Self { casters: Vec::new(), casting: Vec::new(), surveyed, receivers, globe: &list.globe };
+        let mut add = |volumes: &[Volume], caster, casts: bool, receives: bool| {
+            all.casters.extend(casts.then_some((volumes.len(), caster)));
+            all.casting.extend(volumes.iter().filter(|_| casts));
+            all.receivers.extend(volumes.iter().filter(|_| receives));
         };
         for tile in &list.globe.tiles {
-            add(Volume::Box(tile.bounds), Caster::Tile(tile), list.globe.casts, list.globe.receives);
+            add(&[Volume::Box(tile.bounds)], Caster::Tile(tile), list.globe.casts, list.globe.receives);
         }
-        for (mesh, volume) in list
-            .meshes
-            .iter()
-            .filter(|mesh| !mesh.model.parts.is_empty())
-            .filter_map(|mesh| Some((mesh, volume_of(mesh)?)))
-        {
-            add(volume, Caster::Mesh(mesh), mesh.look.casts, mesh.look.receives);
+        for mesh in list.meshes.iter().filter(|mesh| !mesh.model.parts.is_empty()) {
+            let volumes = close_volumes_of(mesh).unwrap_or_else(|| Vec::from_iter(volume_of(mesh)));
+            add(&volumes, Caster::Mesh(mesh), mesh.look.casts, mesh.look.receives);
         }
         for shape in &list.shapes.draws {
-            add(Volume::Sphere(shape.bounds), Caster::Shape(shape), shape.casts, shape.finish.receives);
+            add(&[Volume::Sphere(shape.bounds)], Caster::Shape(shape), shape.casts, shape.finish.receives);
         }
         all
     }
 
     pub(super) fn volumes(&self) -> impl Iterator<Item = &Volume> {
-        self.casters.iter().map(|(volume, _)| volume).chain(self.surveyed)
+        self.casting.iter().chain(self.surveyed)
     }
 
-    /// Of the map that `view` would draw.
-    pub(super) fn fingerprint(&self, view: &View, depth: f64) -> Fingerprint {
-        let (mut print, sides) = (Fingerprint::default(), view.side_planes());
-        print.transform(DAffine3::from_mat3_translation(view.orientation, view.eye));
-        print.numbers([view.frustum.max.x, depth]);
+    /// For maps that have these axes, and span these depths.
+    pub(super) fn fingerprints(&self, axes: DMat3, depths: [f64; 2]) -> Fingerprints {
+        let mut print = Fingerprint::default();
+        print.numbers(axes.to_cols_array().into_iter().chain(depths));
         if let Globe { casts: true, exaggeration, underside, clipping, .. } = self.globe {
             print.numbers([exaggeration.scale, exaggeration.relative_height, underside.is_some().into()]);
             print.clipping(clipping.as_ref());
         }
-        for (_, caster) in self.casters.iter().filter(|(volume, _)| sides.may_see(volume)) {
+        let (shared, mut each, mut volumes) = (print.take(), Vec::new(), self.casting.iter());
+        for (count, caster) in &self.casters {
             match caster {
                 Caster::Tile(tile) => {
                     print.hold(Some(&tile.mesh));
@@ -125,12 +137,21 @@ impl<'a> Casters<'a> {
                     print.transform(shape.world_from_figure);
                 }
             }
+            let own = print.take();
+            each.extend(volumes.by_ref().take(*count).map(|volume| (*volume, own)));
         }
-        print
+        Fingerprints { shared, each, held: Arc::new(print.held) }
     }
 }
 
 impl Fingerprint {
+    /// Of the words since the last.
+    fn take(&mut self) -> u64 {
+        let hash = Fingerprints::HASHER.hash_one(&self.words);
+        self.words.clear();
+        hash
+    }
+
     fn numbers(&mut self, numbers: impl IntoIterator<Item = f64>) {
         self.words.extend(numbers.into_iter().map(f64::to_bits));
     }

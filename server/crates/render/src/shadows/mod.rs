@@ -1,21 +1,25 @@
-//! Drawing shadow maps. One is drawn again only when its window or what casts into it has changed.
+//! Drawing shadow maps. A cell of one is drawn again only when it comes into the window, or what casts into it changes.
 
 mod cascades;
 mod casters;
+mod cells;
 
 use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
 use farglobe_draw::DrawList;
+use farglobe_geo::{OrientedBox, Volume};
 use farglobe_protocol::frame::PassName;
-use glam::{DVec3, DVec4, Vec4};
+use glam::{DMat4, DVec3, DVec4, Vec4};
 use wgpu::{TextureUsages, TextureView, TextureViewDimension};
 
-use cascades::{Cascades, MAX_CASCADES};
+use cascades::{CELLS, Cascades, MAX_CASCADES};
+use casters::Casters;
 pub use casters::survey_shadows;
-use casters::{Casters, Fingerprint};
+use cells::Cells;
 
 use crate::Renderer;
+use crate::drawables::clear_depth;
 use crate::gpu::Gpu;
 use crate::picture::Tally;
 use crate::plan::{Output, Plan};
@@ -36,11 +40,25 @@ pub(crate) struct Lookup {
     darkness_and_ground_lift: Vec4,
 }
 
+/// The shadows of one view.
+pub(crate) struct Cast {
+    pub(crate) maps: TextureView,
+    pub(crate) lookup: Lookup,
+    cascades: Cascades,
+}
+
+impl Cast {
+    /// Choosing a cascade for each pixel doubles the cost of shadows on a CPU, so a draw keeps to one if it can.
+    pub(crate) fn single_cascade(&self, bounds: &OrientedBox, depth: f64) -> Option<usize> {
+        self.cascades.single(&Volume::Box(*bounds), depth)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct ShadowMaps {
     maps: Option<(TextureView, Instant)>,
     /// What each layer holds.
-    drawn: [Option<Fingerprint>; MAX_CASCADES],
+    drawn: [Cells; MAX_CASCADES],
 }
 
 pub(crate) fn blank_maps(gpu: &Gpu, side: u32, layers: u32) -> TextureView {
@@ -61,6 +79,15 @@ pub(crate) fn blank_maps(gpu: &Gpu, side: u32, layers: u32) -> TextureView {
     })
 }
 
+fn layer_of(maps: &TextureView, layer: usize) -> TextureView {
+    maps.texture().create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(TextureViewDimension::D2),
+        base_array_layer: layer as u32,
+        array_layer_count: Some(1),
+        ..Default::default()
+    })
+}
+
 impl ShadowMaps {
     pub(crate) fn byte_size(side: u32) -> usize {
         MAX_CASCADES * 4 * (side * side) as usize
@@ -75,11 +102,14 @@ impl ShadowMaps {
         left
     }
 
-    fn of_size(&mut self, gpu: &Gpu, side: u32) -> TextureView {
-        let kept = self.maps.take().map(|(maps, _)| maps).filter(|maps| maps.texture().width() == side);
+    /// With at least so many layers.
+    fn of_size(&mut self, gpu: &Gpu, side: u32, layers: u32) -> TextureView {
+        let will_do =
+            |maps: &TextureView| maps.texture().width() == side && maps.texture().depth_or_array_layers() >= layers;
+        let kept = self.maps.take().map(|(maps, _)| maps).filter(will_do);
         let maps = kept.unwrap_or_else(|| {
             self.drawn = Default::default();
-            blank_maps(gpu, side, MAX_CASCADES as u32)
+            blank_maps(gpu, side, layers)
         });
         self.maps.insert((maps, Instant::now())).0.clone()
     }
@@ -87,46 +117,38 @@ impl ShadowMaps {
 
 impl Renderer {
     /// `None` if no shadow can fall within the view.
-    pub(crate) fn cast_shadows(
-        &mut self,
-        commands: &mut Commands,
-        list: &DrawList,
-        tally: &mut Tally,
-    ) -> Option<(TextureView, Lookup)> {
+    pub(crate) fn cast_shadows(&mut self, commands: &mut Commands, list: &DrawList, tally: &mut Tally) -> Option<Cast> {
         let shadows = list.shadows?;
         let casters = Casters::of(list);
-        let Cascades { axes, depths: [bottom, top], windows } = Cascades::of(list, &shadows, &casters)?;
-        let maps = self.shadow_maps.of_size(&self.gpu, shadows.size);
-        let views = Vec::from_iter(windows.iter().map(|window| window.view(&list.view, axes, top, shadows.size)));
-        let wanted = Vec::from_iter(views.iter().map(|view| casters.fingerprint(view, top - bottom)));
-        let drawn = &self.shadow_maps.drawn;
+        let fitted = Cascades::of(list, &shadows, &casters)?;
+        let Cascades { axes, depths: [bottom, top], ref windows, .. } = fitted;
+        let maps = self.shadow_maps.of_size(&self.gpu, shadows.size, windows.len() as u32);
+        let (prints, drawn) = (casters.fingerprints(axes, fitted.depths), &self.shadow_maps.drawn);
         let kept =
-            Vec::from_iter(wanted.iter().map(|print| drawn.iter().position(|other| other.as_ref() == Some(print))));
+            Vec::from_iter(windows.iter().map(|window| drawn.iter().position(|cells| cells.side == window.side)));
         let mut free = (0..MAX_CASCADES).filter(|layer| !kept.contains(&Some(*layer)));
         let (eye, mut cascades) = (axes.transpose() * list.view.eye, [Vec4::ZERO; MAX_CASCADES]);
-        for (index, print) in wanted.into_iter().enumerate() {
+        for (index, window) in windows.iter().enumerate() {
             let layer = kept[index].or_else(|| free.next()).expect("there is a layer for each");
-            if kept[index].is_none() {
-                let mut plan = Plan::new(list, views[index], Output::Depth);
-                plan.fixed_depths = Some([0.0, top - bottom]);
-                let plan = self.plan(list, plan);
+            let old =
+                std::mem::replace(&mut self.shadow_maps.drawn[layer], Cells::of(window, shadows.size, &axes, &prints));
+            let (cells, map) = (&self.shadow_maps.drawn[layer], layer_of(&maps, layer));
+            let (blocks, is_new) = (cells.changed_since(&old, window), cells.has_none_of(&old));
+            for (count, block) in blocks.into_iter().enumerate() {
+                let (view, texels) =
+                    (block.view(&list.view, axes, window.side, top, shadows.size), block.texels(shadows.size));
+                let plan = self.plan_of_block(list, Plan::new(list, view, Output::Depth), texels, top - bottom, is_new);
                 let (draws, _) = self.write(commands, list, &plan);
                 tally.add(&draws, Some(PassName::Shadows));
-                let (dimension, base_array_layer) = (Some(TextureViewDimension::D2), layer as u32);
-                let map = maps.texture().create_view(&wgpu::TextureViewDescriptor {
-                    dimension,
-                    base_array_layer,
-                    array_layer_count: Some(1),
-                    ..Default::default()
-                });
-                self.recorder(commands, [shadows.size; 2])
-                    .record(Attachments { depth: Some(&map), ..Default::default() }, &draws);
-                self.shadow_maps.drawn[layer] = Some(print);
+                let onto = Attachments { depth: Some(&map), keeps_depth: !is_new || count > 0, ..Default::default() };
+                self.recorder(commands, view.size).record(onto, &draws);
             }
-            let (window, per_metre) = (windows[index], f64::from(shadows.size) / windows[index].side);
+            let per_metre = f64::from(shadows.size) / window.side;
             let [across, down] =
                 [eye.x - window.min.x, window.min.y + window.side - eye.y].map(|metres| metres * per_metre);
-            cascades[index..].fill(DVec4::new(across, down, per_metre, layer as f64).as_vec4());
+            let [column, row] = [window.first_cell().x, -window.first_cell().y].map(|cell| cell.rem_euclid(CELLS));
+            let place = (layer as i64 * CELLS + row) * CELLS + column;
+            cascades[index..].fill(DVec4::new(across, down, per_metre, place as f64).as_vec4());
         }
         let lookup = Lookup {
             axes: [axes.x_axis, -axes.y_axis, axes.z_axis].map(|axis: DVec3| axis.extend(0.0).as_vec4()),
@@ -140,6 +162,18 @@ impl Renderer {
                 0.0,
             ),
         };
-        Some((maps, lookup))
+        Some(Cast { maps, lookup, cascades: fitted })
+    }
+
+    fn plan_of_block(&self, list: &DrawList, mut plan: Plan, texels: [u32; 4], depth: f64, is_clear: bool) -> Plan {
+        let [left, top, right, bottom] = texels;
+        plan.sides = plan.view.cropped([left, top], [right - left, bottom - top]).side_planes();
+        plan.fixed_depths = Some([0.0, depth]);
+        if !is_clear {
+            plan.push(clear_depth(), DMat4::IDENTITY, [DVec4::ZERO; 3]);
+        }
+        let mut plan = self.plan(list, plan);
+        plan.calls.iter_mut().for_each(|call| call.scissor = Some(texels));
+        plan
     }
 }

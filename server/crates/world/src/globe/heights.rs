@@ -35,6 +35,11 @@ impl<'a> Heights<'a> {
         }
     }
 
+    /// With nothing looked up yet.
+    pub(crate) fn fresh(&self) -> Self {
+        Self { steps: FxHashMap::default(), ..*self }
+    }
+
     pub(crate) fn are_all_zero(&self) -> bool {
         self.globe.is_none() && self.exaggeration.of(0.0) == 0.0
     }

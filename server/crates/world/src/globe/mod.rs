@@ -4,6 +4,7 @@ mod ground;
 mod heights;
 mod imagery;
 mod placing;
+mod skyline;
 mod terrain;
 mod walk;
 

@@ -5,13 +5,15 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use farglobe_content::{MeshOf, Same, SkinOf, Slot, TerrainAt, TerrainSource, TileSkin, Urgency, WaterOf};
-use farglobe_draw::{Clipping, Globe, GlobeDraw, Skin, SkinWindow, fog_cover};
-use farglobe_geo::{Horizon, Region, TileId, Volume};
+use farglobe_draw::{CellSet, Clipping, Globe, GlobeDraw, Skin, SkinWindow, fog_cover};
+use farglobe_geo::{Horizon, Rectangle, Region, TileId, Volume};
+use farglobe_protocol::frame::OverrideMaterial;
 use farglobe_protocol::{Mode, Scene};
 use glam::{DMat4, DVec3};
 
 use super::OpenGlobe;
 use super::placing::placing;
+use super::skyline;
 use crate::pass::Pass;
 use crate::select::Vantage;
 
@@ -21,6 +23,8 @@ pub(super) const DEEPEST_LEVEL: u32 = 23;
 const LEVEL_WITHOUT_SAG: u32 = 15;
 /// In 2D the ground is drawn this far down, so that everything else lies on top of it.
 pub(crate) const MAP_GROUND_DEPTH: f64 = 50_000.0;
+
+const FEW_PENDING: usize = 4;
 
 /// A skin and the tile that it was made for.
 type OwnedSkin = (TileId, Arc<Skin>);
@@ -35,6 +39,10 @@ struct Walk<'a, 'b> {
     clipping: Option<&'a Clipping>,
     pass: &'a mut Pass<'b>,
     draws: &'a mut Vec<GlobeDraw>,
+    /// The draws that have yet to be given their skins and water, each with its tile.
+    bare: Vec<(usize, TileId)>,
+    /// Otherwise it may be under the ground, and see through it.
+    is_eye_clear: bool,
 }
 
 pub(super) fn walk(globe: &OpenGlobe, vantage: &Vantage, pass: &mut Pass, out: &mut Globe) {
@@ -46,13 +54,40 @@ pub(super) fn walk(globe: &OpenGlobe, vantage: &Vantage, pass: &mut Pass, out: &
         clipping: out.clipping.as_ref(),
         pass,
         draws: &mut out.tiles,
+        bare: Vec::new(),
+        is_eye_clear: true,
     };
+    let mut is_whole = true;
     for root in TileId::ROOTS {
         walk.terrain = globe.terrain.clone();
-        if !walk.visit(root, [0.0; 2], &Skins::default()) && walk.pass.aim.stand_ins && walk.terrain.take().is_some() {
+        let is_covered = walk.visit(root, [0.0; 2], &Skins::default());
+        if !is_covered && walk.pass.aim.stand_ins && walk.terrain.take().is_some() {
             walk.visit(root, [0.0; 2], &Skins::default());
         }
+        is_whole &= is_covered;
     }
+    walk.terrain = globe.terrain.clone();
+    let may_hide = globe.terrain.is_some() && out.underside.is_none() && is_opaque_from(globe.scene, vantage);
+    if may_hide && is_whole && walk.is_eye_clear {
+        skyline::mark_hidden(&vantage.view, walk.draws);
+    }
+    // Until it is known what is hidden, no imagery is loaded for it.
+    if is_whole || !may_hide {
+        walk.dress();
+    }
+}
+
+/// Whether the ground hides what is behind it, as `skyline` reckons.
+fn is_opaque_from(scene: &Scene, vantage: &Vantage) -> bool {
+    let (view, debug) = (&vantage.view, &scene.debug);
+    let is_plain = !debug.wireframe
+        && debug.freeze.is_none()
+        && !matches!(scene.override_material, Some(OverrideMaterial::Wireframe(_)));
+    is_plain
+        && scene.globe.is_solid()
+        && view.projection.is_globe()
+        && !view.frustum.orthographic
+        && !vantage.exaggeration.is_on()
 }
 
 /// The shape of the ground comes before all else, since it decides what else is needed.
@@ -137,16 +172,19 @@ impl Walk<'_, '_> {
             // Also when out of sight: turning towards a tile should not send its siblings back to their parent.
             self.pass.hint(&MeshOf(self.terrain_at(tile)), urgency);
         }
+        let (eye, first_draw) = (self.vantage.place, self.draws.len());
+        let is_under_eye =
+            region.area.touches(&Rectangle::new([eye.longitude, eye.latitude, eye.longitude, eye.latitude]));
         if !self.is_visible(region, distance) || self.is_cut_away(region) {
+            self.is_eye_clear &= !is_under_eye || eye.height > region.heights[1];
             return true;
         }
 
-        let first_draw = self.draws.len();
         let is_leaf = match self.vantage.ray {
             Some(_) => tile.level == DEEPEST_LEVEL || tile.level >= LEVEL_WITHOUT_SAG && !terrain.is_from_source(),
             None => !is_too_coarse(self.globe.scene, self.vantage, tile, distance),
         };
-        let skins = if is_leaf || stand_ins { self.skins(tile, urgency, is_leaf, spares) } else { Skins::default() };
+        let skins = if stand_ins { self.skins(tile, urgency, is_leaf, spares) } else { Skins::default() };
         if !is_leaf {
             let is_covered = tile.children().map(|child| self.visit(child, region.heights, &skins)) == [true; 4];
             if is_covered || !stand_ins {
@@ -155,27 +193,44 @@ impl Walk<'_, '_> {
             self.draws.truncate(first_draw);
             self.skins(tile, urgency, true, spares);
         }
-        let water = self.water(tile, urgency).map(|mask| window(&mask, tile));
+        let water = stand_ins.then(|| self.water(tile, urgency)).flatten().map(|mask| window(&mask, tile));
         let Some(mesh) = self.pass.need(&self.globe.terrain_member, &MeshOf(self.terrain_at(tile)), urgency).ready()
         else {
+            // When little is lacking, waiting to learn whether it is hidden would cost more than its imagery.
+            if self.terrain.is_none() || self.pass.report.pending <= FEW_PENDING {
+                self.skins(tile, urgency, false, spares);
+            }
             return false;
         };
         let lowered = DVec3::Z * if self.vantage.mode == Mode::Map { -MAP_GROUND_DEPTH } else { 0.0 };
         let moved = DMat4::from_translation(self.vantage.shift + lowered);
         let projection = self.vantage.view.projection;
         let placed = placing(projection, &region.area, mesh.center);
-        self.draws.push(GlobeDraw {
+        self.bare.extend((!stand_ins).then_some((first_draw, tile)));
+        let draw = self.draws.push_mut(GlobeDraw {
             mesh,
             world_from_mesh: moved * placed,
-            skins: skins.map(|side| side.map(|skin| skin.map(|skin| window(&skin, tile)))),
+            skins: windows(skins, tile),
             water,
             may_be_cut: self.clipping.is_some_and(|clipping| clipping.may_cut(&in_ecef(region))),
             bounds: region.bounds(projection).transformed(&moved),
             area: region.area,
             heights: region.heights,
             distance,
+            seen: CellSet::MAX,
         });
+        self.is_eye_clear &= !is_under_eye || skyline::is_clear_of(draw, eye);
         true
+    }
+
+    fn dress(&mut self) {
+        for (index, tile) in std::mem::take(&mut self.bare) {
+            if self.draws[index].seen != 0 {
+                let urgency = urgency(tile, self.draws[index].distance);
+                self.draws[index].skins = windows(self.skins(tile, urgency, true, &Skins::default()), tile);
+                self.draws[index].water = self.water(tile, urgency).map(|mask| window(&mask, tile));
+            }
+        }
     }
 
     /// Asks for the tiles below one that has not arrived, so that levels load together and not in turn. It
@@ -187,9 +242,17 @@ impl Walk<'_, '_> {
         let Vantage { view, place, .. } = self.vantage;
         let farthest = heights[usize::from(place.height < f64::midpoint(heights[0], heights[1]))];
         let distance = Region::new(view.body(), tile.rectangle(), [farthest; 2]).distance(view, *place);
-        if is_too_coarse(self.globe.scene, self.vantage, tile, distance)
-            && self.is_visible(&Region::new(view.body(), tile.rectangle(), heights), distance)
+        let is_leaf = !is_too_coarse(self.globe.scene, self.vantage, tile, distance);
+        if is_leaf && self.terrain.is_some()
+            || !self.is_visible(&Region::new(view.body(), tile.rectangle(), heights), distance)
         {
+            return;
+        }
+        if is_leaf {
+            // With no terrain, that was no guess.
+            self.pass.hint(&MeshOf(self.terrain_at(tile)), urgency(tile, distance));
+            self.skins(tile, urgency(tile, distance), false, &Skins::default());
+        } else {
             for child in tile.children() {
                 let known = self.pass.hint(&self.terrain_at(child), shape_urgency(child)).ready();
                 self.look_ahead(child, known.map_or(heights, |terrain| raised(&terrain.region, self.vantage).heights));
@@ -231,6 +294,10 @@ impl Walk<'_, '_> {
             _ => None,
         }
     }
+}
+
+fn windows(skins: Skins, tile: TileId) -> [[Option<SkinWindow>; 2]; 2] {
+    skins.map(|side| side.map(|skin| skin.map(|skin| window(&skin, tile))))
 }
 
 fn window((owner, skin): &OwnedSkin, tile: TileId) -> SkinWindow {

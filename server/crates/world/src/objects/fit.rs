@@ -46,7 +46,7 @@ fn own_sphere(staging: &mut Staging, item: &Item) -> Option<Sphere> {
         }
         Kind::Voxels(voxels) => return Some(OpenVoxels::new(item, voxels, staging)?.sphere()),
         Kind::Shape(shape) => shape,
-        _ => return None,
+        Kind::Group(_) | Kind::Vector(..) => return None,
     };
     let body = staging.scene.body;
     let sphere = if shape.spot.position.is_some() {

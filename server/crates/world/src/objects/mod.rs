@@ -4,6 +4,7 @@ mod checking;
 pub(crate) mod clipping;
 mod draping;
 mod fit;
+mod in_parallel;
 mod model;
 mod placement;
 mod shapes;
@@ -14,6 +15,8 @@ mod tileset;
 mod vector;
 mod voxels;
 mod warming;
+
+use std::sync::Arc;
 
 use farglobe_draw::DrawList;
 use farglobe_protocol::frame::{Effect, Selected, Silhouette};
@@ -37,7 +40,11 @@ pub(crate) fn select(staging: &mut Staging, vantage: &Vantage, chooser: &Vantage
     let mut gathering = Gathering::new(staging, vantage, list);
     // A still is drawn only once all has loaded, so its shapes need not be listed again and again meanwhile.
     let lists_shapes = staging.pass.aim.stand_ins || staging.pass.report.pending == 0;
+    if !lists_shapes && staging.scene.objects.are_all_shapes() {
+        return;
+    }
     let (scene, mut entries) = (staging.scene, Vec::from_iter(staging.scene.objects.iter()));
+    entries.retain(|entry| lists_shapes || !matches!(entry.object.kind, Kind::Shape(_)));
     if let Some(only) = &scene.debug.objects {
         entries.retain(|entry| lineage(entry, scene).any(|id| only.contains(id)));
     }
@@ -45,14 +52,30 @@ pub(crate) fn select(staging: &mut Staging, vantage: &Vantage, chooser: &Vantage
         entries.retain(|entry| !lineage(entry, scene).any(|id| ray.excluded.iter().any(|other| other == id)));
     }
     gathering.list.shapes.draws.reserve(entries.len());
-    for some in entries.chunks(warming::AT_ONCE) {
-        let made = some.iter().map(|entry| (&entry.object, entry.made.get().and_then(|made| made.downcast_ref())));
-        warming::warm(made, vantage.view.projection);
-        for entry in some.iter().filter(|entry| lists_shapes || !matches!(entry.object.kind, Kind::Shape(_))) {
-            staging.visit(entry, &mut |staging, item| draw(staging, item, &mut gathering, chooser, lists_shapes));
+    let mut asides =
+        if lists_shapes { in_parallel::list(&entries, staging, &gathering) } else { Vec::new() }.into_iter();
+    for some in entries.chunks(in_parallel::AT_ONCE) {
+        if !asides.next().flatten().is_some_and(|aside| aside.join(staging, &mut gathering)) {
+            list_each(some, staging, &mut gathering, chooser, lists_shapes);
         }
     }
     gathering.finish(staging);
+}
+
+fn list_each(
+    entries: &[&Arc<Entry>],
+    staging: &mut Staging,
+    gathering: &mut Gathering,
+    chooser: &Vantage,
+    lists_shapes: bool,
+) {
+    for some in entries.chunks(warming::AT_ONCE) {
+        let made = some.iter().map(|entry| (&entry.object, entry.made.get().and_then(|made| made.downcast_ref())));
+        warming::warm(made, gathering.vantage.view.projection);
+        for entry in some {
+            staging.visit(entry, &mut |staging, item| draw(staging, item, gathering, chooser, lists_shapes));
+        }
+    }
 }
 
 /// Its own id, and those of the groups that it is in.
@@ -104,6 +127,6 @@ fn draw(staging: &mut Staging, item: &Item, gathering: &mut Gathering, chooser: 
                 voxels.select(chooser, staging.pass, gathering.list);
             }
         }
-        _ => {}
+        Kind::Shape(_) | Kind::Group(_) | Kind::Vector(..) => {}
     }
 }

@@ -154,7 +154,7 @@ impl<'a, 'b> Staging<'a, 'b> {
         report.is_timed = true;
         // A span with an open end says nothing of where a timeline should lie.
         if stop - start < 1e10 {
-            report.span = Some(report.span.map_or([start, stop], |[first, last]| [first.min(start), last.max(stop)]));
+            report.cover([start, stop]);
         }
     }
 

@@ -105,6 +105,10 @@ pub(in crate::gltf) enum AlphaMode {
 }
 
 impl Texture {
+    pub(in crate::gltf) fn is_compressed(&self) -> bool {
+        self.extensions.basis.is_some()
+    }
+
     pub(in crate::gltf) fn image(&self) -> Option<usize> {
         let TextureExtensions { webp, basis } = &self.extensions;
         webp.as_ref().or(basis.as_ref()).map(|other| other.source).or(self.source)

@@ -8,7 +8,7 @@ use farglobe_protocol::Bounds;
 use farglobe_protocol::surface::Measure;
 use glam::{DVec2, DVec3, DVec4};
 
-use super::window;
+use super::skins::window;
 use crate::drawables::fractions;
 use crate::plan::Plan;
 use crate::shaders::Features as F;

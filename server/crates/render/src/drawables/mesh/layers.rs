@@ -172,6 +172,7 @@ fn lighting(primitive: &Primitive, material: &Material) -> F {
     let maps = MAP_FEATURES.into_iter().zip(&material.maps[1..]).filter(|(_, map)| map.is_some());
     maps.fold(F::LIT | F::NORMALS, |all, (feature, _)| all | feature | F::UV)
         | F::TANGENTS.when(primitive.layout.has(Attribute::Tangent))
+        | F::EMISSIVE.when(material.emissive != [0.0; 3])
         | F::GLOSSY.when(material.glossy.is_some())
         | F::SPECULAR.when(material.specular.is_some())
         | F::COAT.when(material.clearcoat.is_some())

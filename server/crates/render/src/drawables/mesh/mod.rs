@@ -1,21 +1,25 @@
 //! The parts of models. Copies of a part are culled one by one, and those that are left are drawn as instances,
 //! whether they come from one tile or from many objects.
 
+mod early_light;
 mod layers;
 mod overlay;
 mod posed;
 mod upload;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use farglobe_draw::{DrawList, MeshDraw, Surface};
-use farglobe_formats::{Attribute, Instance, Part};
-use glam::{DAffine3, DMat4, DVec4};
+use farglobe_formats::{Attribute, Cluster, Part};
+use farglobe_geo::{OrientedBox, Volume};
+use glam::{DMat4, DVec3, DVec4};
 use rustc_hash::FxHashMap;
 use wgpu::VertexFormat::{Float32x2, Float32x3, Snorm8x4, Snorm16x4, Uint16x4, Uint32, Unorm8x4, Unorm16x4};
 
 use layers::{Layer, Layers};
-use posed::Posed;
+pub(crate) use posed::posed_sphere;
+use posed::{ALONE, Posed};
 
 use super::clipping::Clippings;
 use super::{Drawable, Resources, hue_number};
@@ -32,11 +36,16 @@ static PROGRAM: Program = Program {
     },
 };
 
-pub(super) struct Meshes;
+/// In pixels across. What is smaller is drawn whole, and its copies as instances.
+const LEAST_CLUSTERED: f64 = 300.0;
+
+#[derive(Default)]
+pub(super) struct Meshes(upload::PlainMaterials);
 
 impl Drawable for Meshes {
     fn plan(&self, resources: &Resources, list: &DrawList, plan: &mut Plan) {
-        let mut planner = Planner { resources, list, plan, calls: FxHashMap::default(), silhouettes: 0 };
+        let mut planner =
+            Planner { plain: &self.0, resources, list, plan, calls: FxHashMap::default(), silhouettes: 0 };
         let mut clippings = Clippings::default();
         for (index, draw) in list.meshes.iter().enumerate() {
             if planner.plan.output == Output::Depth && !draw.look.casts || planner.plan.hidden.has(&draw.look.owner) {
@@ -54,10 +63,22 @@ impl Drawable for Meshes {
     }
 }
 
-/// The addresses of a primitive, its paint and its imagery; its pass and features, and its object's number if it has a silhouette.
-type CallKey = ([usize; 3], Pass, Features, u32);
+/// The addresses of a primitive, its paint and its imagery; its indices, pass and features; and its object's number if it
+/// has a silhouette.
+type CallKey = ([usize; 3], Range<u32>, Pass, Features, u32);
+
+/// One copy of a part.
+struct Placed<'a> {
+    draw: usize,
+    part: &'a Part,
+    shape: Shape,
+    matrix: DMat4,
+    /// The first three of its placement's `c`.
+    numbers: DVec3,
+}
 
 struct Planner<'a> {
+    plain: &'a upload::PlainMaterials,
     resources: &'a Resources<'a>,
     list: &'a DrawList,
     plan: &'a mut Plan,
@@ -68,7 +89,6 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn part(&mut self, index: usize, part: &Part, (clipping, clipped): (f64, Features), overlay: f64) {
-        const ALONE: &[Instance] = &[Instance { transform: DAffine3::IDENTITY, slot: 0 }];
         let draw = &self.list.meshes[index];
         let posed = Posed::new(draw, part);
         let mut layers = Layers::new(draw, part, posed.features | clipped, self.plan);
@@ -79,7 +99,13 @@ impl Planner<'_> {
             layer.extra[1].w = self.plan.add_numbers(skipped.iter().copied().chain([DVec4::NEG_ONE]));
             layer.features = layer.features | Features::SKIPPING;
         }
-        let run = draw.model.primitives[part.primitive].run.filter(|_| !part.has_instance_features);
+        let primitive = &draw.model.primitives[part.primitive];
+        let run = primitive.run.filter(|_| !part.has_instance_features);
+        let facets = primitive.clusters.iter().map(|cluster| cluster.facet);
+        let facet = facets.reduce(f64::max).filter(|_| primitive.is_rigid()).unwrap_or(f64::INFINITY);
+        let whole = [Cluster { indices: primitive.indices.clone(), bounds: posed.bounds, facet }];
+        // A GPU would spend more on the draws than it saved.
+        let may_split = self.resources.gpu.is_cpu() && primitive.is_rigid() && primitive.clusters.len() > 1;
         let mut pose = None;
         for (world_from_model, outer_slot) in draw.copies() {
             let world_from_node = world_from_model * posed.model_from_node;
@@ -97,49 +123,68 @@ impl Planner<'_> {
                     own = own | self.plan.fog(self.list, bounds.center.distance(self.plan.view.eye));
                 }
                 let depth = self.plan.view.depth_of(bounds.center);
-                let shade =
-                    self.plan.shade(self.list, depth - bounds.reach(self.plan.view.forward())).when(draw.look.receives);
+                let is_split = may_split
+                    && 2.0 * Volume::Box(bounds).sphere().radius > LEAST_CLUSTERED * self.plan.view.pixel_size(depth);
                 for layer in &layers.list {
-                    let is_shaded = !matches!(layer.pass, Pass::Fronts | Pass::Silhouettes)
-                        && !layer.features.has(Features::OUTLINE);
-                    let call = self.call(
-                        draw,
-                        part,
-                        layers.shape,
-                        Layer { features: layer.features | own | shade.when(is_shaded), ..*layer },
-                    );
-                    let order = match layer.pass {
-                        // Outlines go over the faces that they belong to.
-                        Pass::Translucent if layer.features.has(Features::OUTLINE) => f64::MAX,
-                        Pass::Translucent => -depth,
-                        // Each object marks the stencil, and then draws its rim round the marks.
-                        Pass::Silhouettes => {
-                            f64::from(2 * self.silhouettes + u32::from(layer.features.has(Features::INFLATED)))
-                        }
-                        _ => depth,
-                    };
-                    let [a, b] = layer.extra;
                     let record = if layer.features.has(Features::OVERLAID) { overlay } else { clipping };
-                    self.plan.add_copy(
-                        call,
-                        order,
+                    let copy = Placed {
+                        draw: index,
+                        part,
+                        shape: layers.shape,
                         matrix,
-                        [a, b, DVec4::new(slot.into(), pose, record, hue_number(draw.content))],
-                    );
-                    if self.plan.output == Output::Ids {
-                        self.plan.surfaces.push(Surface::Mesh {
-                            draw: index,
-                            primitive: part.primitive,
-                            slot: 0,
-                            uvs: [[0.0; 2]; 2],
-                        });
+                        numbers: DVec3::new(slot.into(), pose, record),
+                    };
+                    let layer = Layer { features: layer.features | own, ..*layer };
+                    if !is_split || layer.pass == Pass::Silhouettes {
+                        self.add(&copy, layer, &whole[0], &bounds);
+                        continue;
+                    }
+                    for cluster in &primitive.clusters {
+                        let bounds = cluster.bounds.transformed(&matrix);
+                        if self.plan.sides.may_see(&Volume::Box(bounds)) {
+                            self.add(&copy, layer, cluster, &bounds);
+                        }
                     }
                 }
             }
         }
     }
 
-    fn call(&mut self, draw: &MeshDraw, part: &Part, shape: Shape, Layer { pass, features, .. }: Layer) -> u32 {
+    /// `bounds` are the cluster's, in the world.
+    fn add(&mut self, copy: &Placed, mut layer: Layer, cluster: &Cluster, bounds: &OrientedBox) {
+        let (draw, primitive) = (&self.list.meshes[copy.draw], copy.part.primitive);
+        let is_shaded = draw.look.receives
+            && !matches!(layer.pass, Pass::Fronts | Pass::Silhouettes)
+            && !layer.features.has(Features::OUTLINE);
+        let (shade, cascade) =
+            if is_shaded { self.plan.shade_within(self.list, bounds) } else { (Features::NONE, None) };
+        layer.features = layer.features | shade;
+        if self.resources.gpu.is_cpu() && cluster.facet.is_finite() && early_light::is_possible(layer.features) {
+            let material = &draw.model.materials[draw.model.primitives[primitive].material];
+            let scale = (0..3).map(|axis| copy.matrix.col(axis).length()).fold(0.0, f64::max);
+            if early_light::looks_the_same(material, cluster.facet * scale, bounds, self.plan) {
+                layer.features = layer.features.without(Features::LIT) | Features::LIT_EARLY | Features::TINTED;
+            }
+        }
+        let (call, depth) =
+            (self.call(draw, copy, cluster.indices.clone(), layer), self.plan.view.depth_of(bounds.center));
+        let order = match layer.pass {
+            // Outlines go over the faces that they belong to.
+            Pass::Translucent if layer.features.has(Features::OUTLINE) => f64::MAX,
+            Pass::Translucent => -depth,
+            // Each object marks the stencil, and then draws its rim round the marks.
+            Pass::Silhouettes => f64::from(2 * self.silhouettes + u32::from(layer.features.has(Features::INFLATED))),
+            _ => depth,
+        };
+        let ([a, b], last) = (layer.extra, cascade.unwrap_or(hue_number(draw.content)));
+        self.plan.add_copy(call, order, copy.matrix, [a, b, copy.numbers.extend(last)]);
+        if self.plan.output == Output::Ids {
+            self.plan.surfaces.push(Surface::Mesh { draw: copy.draw, primitive, slot: 0, uvs: [[0.0; 2]; 2] });
+        }
+    }
+
+    fn call(&mut self, draw: &MeshDraw, copy: &Placed, indices: Range<u32>, layer: Layer) -> u32 {
+        let (&Placed { part, shape, .. }, Layer { pass, features, .. }) = (copy, layer);
         let primitive = &draw.model.primitives[part.primitive];
         let paint = draw.paint.as_ref().filter(|_| features.has(Features::PAINTED | Features::PAINTED_LATE));
         let silhouette = if pass == Pass::Silhouettes { self.silhouettes } else { 0 };
@@ -149,12 +194,12 @@ impl Planner<'_> {
             paint.map_or(0, |paint| Arc::as_ptr(paint).addr()),
             picture.map_or(0, |picture| Arc::as_ptr(picture).addr()),
         ];
-        *self.calls.entry((addresses, pass, features, silhouette)).or_insert_with(|| {
-            let model = upload::model(self.resources, &draw.model);
+        *self.calls.entry((addresses, indices.clone(), pass, features, silhouette)).or_insert_with(|| {
+            let model = upload::model(self.resources, self.plain, &draw.model);
             let material = &model.materials[primitive.material];
             let features = features | Features::GREY.when(material.is_grey && features.has(Features::TEXTURED));
             let is_indexed = matches!(shape, Shape::Triangles | Shape::Lines);
-            let range = if is_indexed { primitive.indices.clone() } else { 0..primitive.vertex_count };
+            let range = if is_indexed { indices } else { 0..primitive.vertex_count };
             let mut call = Call {
                 vertices: Some((model.geometry.0.clone(), 4 * u64::from(primitive.first_word))),
                 indices: is_indexed.then(|| model.geometry.1.clone()),

@@ -1,11 +1,14 @@
 //! A part in its pose.
 
 use farglobe_draw::MeshDraw;
-use farglobe_formats::{Attribute, Part};
-use farglobe_geo::OrientedBox;
+use farglobe_formats::{Attribute, Instance, Part};
+use farglobe_geo::{OrientedBox, Sphere};
 use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
 
 use crate::shaders::Features;
+
+/// The copies of a part that has no instances.
+pub(super) const ALONE: &[Instance] = &[Instance { transform: DAffine3::IDENTITY, slot: 0 }];
 
 pub(super) struct Posed {
     /// An instance's transform goes between these two.
@@ -60,4 +63,19 @@ impl Posed {
         }
         posed
     }
+}
+
+/// Round all of a model's parts, in its own axes. The model's own sphere is for framing it, and may be too small.
+pub(crate) fn posed_sphere(draw: &MeshDraw) -> Option<Sphere> {
+    let (mut min, mut max) = (DVec3::MAX, DVec3::MIN);
+    for part in &draw.model.parts {
+        let posed = Posed::new(draw, part);
+        for copy in part.instances.as_deref().unwrap_or(ALONE) {
+            let bounds =
+                posed.bounds.transformed(&(posed.model_from_node * copy.transform * posed.node_from_vertices).into());
+            let reach = DVec3::from(DVec3::AXES.map(|axis| bounds.reach(axis)));
+            (min, max) = (min.min(bounds.center - reach), max.max(bounds.center + reach));
+        }
+    }
+    min.cmple(max).all().then(|| Sphere { center: min.midpoint(max), radius: min.distance(max) / 2.0 })
 }

@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use farglobe_draw::{Paint, Skin};
 use farglobe_formats::{AlphaMode, Channels, Material, Model, ModelData, Role, Sampler};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use wgpu::{BindingResource, BufferUsages};
 
 use crate::drawables::{Geometry, Resources};
@@ -19,6 +21,22 @@ pub(super) struct UploadedMaterial {
     pub(super) group: wgpu::BindGroup,
     /// Its base colour map has one channel.
     pub(super) is_grey: bool,
+}
+
+/// Those with no maps, by their numbers. The tiles of a set mostly have the same, and can then be drawn together.
+#[derive(Default)]
+pub(super) struct PlainMaterials(Mutex<FxHashMap<Vec<u8>, wgpu::BindGroup>>);
+
+impl PlainMaterials {
+    const MOST: usize = 256;
+
+    fn shared(&self, numbers: &[u8], make: impl FnOnce() -> wgpu::BindGroup) -> wgpu::BindGroup {
+        let mut known = self.0.lock();
+        if known.len() == Self::MOST {
+            known.clear();
+        }
+        known.entry(numbers.into()).or_insert_with(make).clone()
+    }
 }
 
 /// `Material` in `shaders/mesh/material.wgsl`.
@@ -38,24 +56,33 @@ struct MaterialNumbers {
     mappings: [[[f32; 4]; 3]; Role::COUNT],
 }
 
-pub(super) fn model<'a>(resources: &Resources, model: &'a Model) -> &'a UploadedModel {
+pub(super) fn model<'a>(resources: &Resources, plain: &PlainMaterials, model: &'a Model) -> &'a UploadedModel {
     let gpu = resources.gpu;
     model.data.uploaded(|ModelData { vertices, indices, morphs, images }| {
         let views: Vec<_> = images.iter().map(|mipmaps| upload(gpu, mipmaps)).collect();
         let morphs = (!morphs.is_empty()).then(|| gpu.buffer(BufferUsages::STORAGE, &morphs));
         let bind = |material: &Material| {
-            let numbers = gpu.buffer(BufferUsages::UNIFORM, &[numbers(material)]);
+            let numbers = [numbers(material)];
             let maps = Vec::from_iter(
                 material.maps.iter().flatten().map(|map| (&views[map.image], resources.samplers.get(gpu, map.sampler))),
             );
-            let pairs = maps
-                .iter()
-                .flat_map(|(view, sampler)| [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]);
-            let buffers = [&numbers].into_iter().chain(&morphs).map(wgpu::Buffer::as_entire_binding);
             let roles = material.maps.iter().rev().fold(0, |roles, map| roles << 1 | u16::from(map.is_some()));
             let bindings = Bindings::Material { roles, has_morphs: morphs.is_some() };
             let is_grey = material.maps[0].is_some_and(|map| images[map.image][0].channels == Channels::Grey);
-            UploadedMaterial { bindings, group: resources.bind(bindings, buffers.chain(pairs).collect()), is_grey }
+            let make = || {
+                let uniform = gpu.buffer(BufferUsages::UNIFORM, &numbers);
+                let buffers = [&uniform].into_iter().chain(&morphs).map(wgpu::Buffer::as_entire_binding);
+                let pairs = maps.iter().flat_map(|(view, sampler)| {
+                    [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]
+                });
+                resources.bind(bindings, buffers.chain(pairs).collect())
+            };
+            let group = if roles == 0 && morphs.is_none() {
+                plain.shared(bytemuck::cast_slice(&numbers), make)
+            } else {
+                make()
+            };
+            UploadedMaterial { bindings, group, is_grey }
         };
         UploadedModel {
             materials: model.materials.iter().map(bind).collect(),

@@ -43,10 +43,11 @@ fn pattern_features(pattern: Pattern) -> F {
         }
 }
 
-/// They lack their geometry and their order.
+/// They lack their geometry and their order. With `faces_eye`, the nearest face of a closed shape is a front.
 pub(super) fn calls_of(
     finish: &Finish,
     is_line: bool,
+    faces_eye: bool,
     resources: &Resources,
     list: &DrawList,
     plan: &Plan,
@@ -83,12 +84,18 @@ pub(super) fn calls_of(
             None => call,
         }
     };
+    let shows_its_front = finish.is_closed && faces_eye && masked == F::NONE;
     match if is_casting { Role::Plain } else { finish.role } {
         Role::Plain if finish.is_translucent && is_color && finish.is_on_surface => {
             vec![call(&SHAPE, Pass::Surface, shaded | F::BLEND, (State::BLENDED, 0))]
         }
         Role::Plain if finish.is_translucent && is_color => vec![
-            call(&SHAPE, Pass::Fronts, form | masked | F::UNSEEN.when(masked == F::NONE), (State::OPAQUE, 0)),
+            call(
+                &SHAPE,
+                Pass::Fronts,
+                form | masked | F::UNSEEN.when(masked == F::NONE),
+                (State::OPAQUE.culling(shows_its_front), 0),
+            ),
             call(&SHAPE, Pass::Layers, shaded | F::LAYERED, (State::SUMMED, 0)),
         ],
         Role::Plain => vec![call(

@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use calls::{calls_of, pull};
-use ribbons::{Ribbons, strands_of};
+use ribbons::{NEAREST, Ribbons, strands_of};
 pub(super) use sprites::Sprites;
 use stream::{Stream, Vertex};
 
@@ -88,6 +88,7 @@ impl Drawable for Shapes {
             resources,
             list,
             ribbons: Ribbons::new(plan.whole),
+            is_eye_outside: true,
             plan,
             stream,
             open,
@@ -131,6 +132,8 @@ struct Planner<'a> {
     plan: &'a mut Plan,
     stream: Stream,
     ribbons: Ribbons,
+    /// Of all the translucent shapes.
+    is_eye_outside: bool,
     /// The number is that of a run of draws whose order matters, or 0.
     open: FxHashMap<(&'a Finish, Source, usize), Open>,
     run: usize,
@@ -182,6 +185,7 @@ impl<'a> Planner<'a> {
             if !self.plan.sees(&OrientedBox { center, half_axes: DMat3::IDENTITY * radius }, margin) {
                 continue;
             }
+            self.is_eye_outside &= !draw.finish.is_translucent || view.depth_of(center) > radius + NEAREST;
             let depth = (view.depth_of(center).max(0.0) as f32).to_bits();
             let key = match draw.finish.role {
                 // What lies in one plane shows in the scene's order, which on a map is most things.
@@ -279,7 +283,9 @@ impl<'a> Planner<'a> {
 
     fn begin(&mut self, draw: &ShapeDraw, source: Source, order: f64) -> Open {
         let (resources, finish) = (self.resources, &draw.finish);
-        let mut calls = calls_of(finish, source == Source::Ribbon, resources, self.list, self.plan);
+        // A caller's own mesh may be inside out.
+        let faces_eye = self.is_eye_outside && matches!(draw.figure, FigureRef::Shared(_));
+        let mut calls = calls_of(finish, source == Source::Ribbon, faces_eye, resources, self.list, self.plan);
         calls.iter_mut().for_each(|call| call.order = order);
         let pattern = if finish.pattern == Pattern::Plain { 0.0 } else { self.add_pattern(draw) };
         let settings = DVec4::new(pattern, pull(finish), 0.0, 0.0);

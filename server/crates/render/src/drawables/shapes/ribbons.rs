@@ -10,7 +10,7 @@ use glam::{DAffine3, DVec2, DVec3, DVec4, Vec3, Vec4};
 use super::stream::{Stream, Vertex};
 
 /// Just beyond the near plane.
-const NEAREST: f64 = 0.11;
+pub(super) const NEAREST: f64 = 0.11;
 /// In pixels.
 const SHORTEST_STEP: f64 = 0.5;
 /// In half widths. A sharper corner is bevelled.

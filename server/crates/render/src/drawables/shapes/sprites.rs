@@ -83,12 +83,13 @@ impl Drawable for Sprites {
             let number = if is_pick { plan.surfaces.len() as u32 } else { (16.0 * within * radius) as u32 };
             let (turn, depth, first) =
                 (DVec2::from_angle(-sprite.rotation), depth_of(sprite, list), stream.vertices.len() as u32);
+            let pivot = plan.view.pixel_of(view.ray(sprite.pivot).at(depth));
             stream.vertices.extend(CORNERS.map(|corner| {
                 let pixel = sprite.corner + corner * sprite.size;
                 let uv = spot.map_or(pixel.as_vec2().extend(radius), |spot| {
                     (spot.corners[0] * (Vec2::ONE - corner.as_vec2()) + spot.corners[1] * corner.as_vec2()).extend(-1.0)
                 });
-                let position = (view.ray(sprite.pivot + turn.rotate(pixel)).at(depth) - view.eye).as_vec3();
+                let position = (pivot + turn.rotate(pixel)).extend(depth).as_vec3();
                 Vertex {
                     position,
                     uv,

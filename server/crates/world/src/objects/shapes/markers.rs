@@ -169,7 +169,7 @@ impl Gathering<'_> {
         // Of markers at one place, the later is on top.
         let under = self.last_marker.filter(|(other, _)| *other == anchor).map_or(depth, |(_, depth)| depth);
         let depth = (depth - (2.0 * overlap).clamp(0.0, depth / 2.0)).min(under);
-        self.last_marker = Some((anchor, depth));
+        (self.first_anchor, self.last_marker) = (self.first_anchor.or(Some(anchor)), Some((anchor, depth)));
         let owner = self.own(|| item.owner());
         let sprite = look.at(anchor + vantage.shift, pivot, if is_in_front { 0.0 } else { depth }, owner);
         staging.pass.may_draw(|| item.member("type", "the markers"), [1, 0]).then_some(())?;

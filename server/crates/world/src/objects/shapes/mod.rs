@@ -1,6 +1,7 @@
 //! Shapes and markers, gathered for one vantage.
 
 mod crowd;
+mod draws;
 mod figures;
 mod finish;
 mod markers;
@@ -38,7 +39,7 @@ pub(super) struct Gathering<'a> {
     /// Of tiles of tilesets.
     pub(super) grounds: Vec<Ground>,
     first_draw: usize,
-    lists_owners: bool,
+    pub(super) lists_owners: bool,
     /// How far the eye is from a horizon that is lower than any, unless nothing is hidden behind it.
     horizon: Option<f64>,
     candidates: Vec<Candidate>,
@@ -47,8 +48,17 @@ pub(super) struct Gathering<'a> {
     sign_bytes: usize,
     /// Its anchor and its depth.
     last_marker: Option<(DVec3, f64)>,
+    first_anchor: Option<DVec3>,
     /// Many objects name the same few pictures.
     loaded: FxHashMap<(std::any::TypeId, ContentAt), Option<Arc<dyn std::any::Any + Send + Sync>>>,
+}
+
+/// What was gathered on another thread.
+pub(super) struct Gathered {
+    shapes: farglobe_draw::Shapes,
+    candidates: Vec<Candidate>,
+    first_anchor: Option<DVec3>,
+    last_marker: Option<(DVec3, f64)>,
 }
 
 impl<'a> Gathering<'a> {
@@ -61,7 +71,7 @@ impl<'a> Gathering<'a> {
         let horizon = (has_horizon && vantage.place.height > -vantage.tallest_ground)
             .then(|| to_horizon(view.eye.length(), vantage));
         list.shapes.unclassified = scene.invert_classification.map(|color| color.0);
-        let (grounds, candidates, signs, sign_bytes, last_marker, loaded) = Default::default();
+        let (grounds, candidates, signs, sign_bytes, last_marker, first_anchor, loaded) = Default::default();
         Self {
             vantage,
             lists_owners,
@@ -73,8 +83,26 @@ impl<'a> Gathering<'a> {
             signs,
             sign_bytes,
             last_marker,
+            first_anchor,
             loaded,
         }
+    }
+
+    pub(super) fn into_gathered(self) -> Gathered {
+        let Self { list, candidates, first_anchor, last_marker, .. } = self;
+        Gathered { shapes: std::mem::take(&mut list.shapes), candidates, first_anchor, last_marker }
+    }
+
+    /// Not if its first marker has to go on top of our last.
+    pub(super) fn may_take_in(&self, other: &Gathered) -> bool {
+        self.last_marker.is_none_or(|(anchor, _)| other.first_anchor != Some(anchor))
+    }
+
+    pub(super) fn take_in(&mut self, other: Gathered) {
+        self.list.shapes.draws.extend(other.shapes.draws);
+        self.list.shapes.sprites.extend(other.shapes.sprites);
+        self.candidates.extend(other.candidates);
+        self.last_marker = other.last_marker.or(self.last_marker);
     }
 
     pub(super) fn shape(&mut self, staging: &mut Staging, item: &Item, shape: &Shape) {
