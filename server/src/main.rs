@@ -2,6 +2,7 @@
 
 mod aside;
 mod batch;
+mod bench;
 mod cli;
 mod doctor;
 mod http;
@@ -73,6 +74,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Batch(options) => runtime.block_on(batch::run(options)),
         Command::Inspect(options) => runtime.block_on(inspect::inspect(options)),
         Command::Doctor(options) => runtime.block_on(doctor::examine(options)),
+        Command::Bench(options) => runtime.block_on(bench::run(options)),
         Command::Health(address) => runtime.block_on(doctor::ask_health(address.listen)),
     }
 }

@@ -1,6 +1,7 @@
 //! The commands, and where their settings come from: flags, then `FARGLOBE_*`, then a TOML file.
 
 mod batch;
+mod bench;
 mod engine;
 mod serve;
 mod urls;
@@ -13,12 +14,14 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 pub use batch::{BatchOptions, Shard};
+pub use bench::BenchOptions;
 pub use engine::EngineOptions;
 pub use serve::{Address, ServeOptions};
 pub use urls::{SignOptions, TilesOptions};
 
 /// These belong to one run, so they are no settings.
-const NOT_SETTINGS: [&str; 7] = ["views", "request", "output", "url", "json", "role", "with"];
+const NOT_SETTINGS: [&str; 10] =
+    ["streams", "seconds", "codec", "views", "request", "output", "url", "json", "role", "with"];
 
 /// CesiumJS on the server: renders globes, terrain, imagery and 3D Tiles. With no arguments, it serves.
 #[derive(Parser)]
@@ -58,6 +61,8 @@ pub enum Command {
     Inspect(InspectOptions),
     /// Report the adapters and encoders, and draw a test frame
     Doctor(EngineOptions),
+    /// Measure how many frames the service at --listen gives to several streams at once
+    Bench(BenchOptions),
     /// Succeed if the service at --listen is healthy
     Health(Address),
 }
