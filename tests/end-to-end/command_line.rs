@@ -187,3 +187,33 @@ fn doctor_and_health_say_what_works() {
     drop(service);
     assert_fails(&run(Path::new("."), &health), "cannot reach");
 }
+
+#[test]
+fn an_adapter_is_chosen_by_its_number() {
+    let report = String::from_utf8(run(Path::new("."), "doctor --adapter 0").stdout).unwrap();
+    let used = report.lines().find_map(|line| line.strip_prefix("adapter in use: ")).unwrap();
+    assert!(report.contains(&format!("adapter found: {used}, number 0")), "{report}");
+    assert_fails(&run(Path::new("."), "doctor --adapter 99"), "--adapter: there is no number 99");
+}
+
+#[tokio::test]
+async fn bench_streams_several_sessions_and_leaves_none_behind() {
+    let service = Service::start_with(&["--assets", "assets", "--token", "a-secret-of-some-length"]);
+    let (folder, address) = (service.folder.path(), service.url["http://".len()..].trim_end_matches('/'));
+    write(folder, "plain.json", request(plain(json!({}))).to_string());
+    write(folder, "faulty.json", request(json!({"objects": tileset_at("absent.json")})).to_string());
+    let bench = |rest: &str| run(folder, &format!("bench --listen {address} --streams 3 --seconds 1 {rest}"));
+    assert_fails(&bench("plain.json"), "401");
+    assert_fails(&bench("faulty.json --token a-secret-of-some-length"), "absent.json");
+
+    let output = bench("plain.json --token a-secret-of-some-length");
+    let report = String::from_utf8_lossy(&output.stdout);
+    let figure =
+        |name: &str| report.split(name).nth(1).unwrap().split([' ', '%']).next().unwrap().parse::<f64>().unwrap();
+    assert!(output.status.success() && report.starts_with("streams: 3"), "{output:?}");
+    assert!(
+        figure("frames a second: ") > 0.0 && figure("fully loaded: ") == 100.0 && figure("record: ") > 0.0,
+        "{report}"
+    );
+    assert_eq!(service.metric("sessions").await, 0.0);
+}

@@ -222,3 +222,35 @@ async fn broken_grids_are_errors() {
             .assert_problem(422, &["globe.terrain", words]);
     }
 }
+
+#[tokio::test]
+async fn what_a_ridge_hides_is_left_out_and_the_picture_is_the_same() {
+    let service = Service::start();
+    let alps = |[x, y]: [f64; 2]| {
+        2000.0 + 1500.0 * (x * 70.0).sin() * (y * 110.0).sin() + 200.0 * (x * 310.0 + y * 400.0).sin()
+    };
+    for (column, row) in (0..9).map(|i| (269 + i % 3, 172 + i / 3)) {
+        service.write(&format!("t/9/{column}/{row}.png"), picture_of("terrarium", [256, 0], [9, column, row], alps));
+    }
+    let terrain = json!({"type": "terrarium", "url": "t/{z}/{x}/{y}.png", "minimumLevel": 9, "maximumLevel": 9});
+    let (mut random, mut triangles) = (fastrand::Rng::with_seed(10), [0; 2]);
+    // Some of these cameras are under the ground, and see through it.
+    for above in [-600.0, -30.0, 3.0, 150.0, 400.0, 900.0, 2500.0].repeat(3) {
+        let place = [10.1 + 0.2 * random.f64(), 49.9 + 0.2 * random.f64()];
+        let camera = json!({
+            "position": [place[0], place[1], alps(place) + above],
+            "heading": random.u32(..360), "pitch": random.i32(-40..15), "roll": random.i32(-30..30),
+        });
+        let scene = json!({"globe": {"terrain": terrain}, "camera": camera, "overrideMaterial": {"type": "normals"}});
+        let mut pictures = Vec::new();
+        // Tiles that are chosen for a frozen camera are all drawn.
+        for (debug, count) in [json!({}), json!({"freeze": camera})].into_iter().zip(&mut triangles) {
+            let session = service.session(merged(plain(scene.clone()), json!({"debug": debug}))).await;
+            *count +=
+                service.get(&format!("{session}/frame?outputs=report")).await.json()["triangles"].as_u64().unwrap();
+            pictures.push(service.still(&session).await);
+        }
+        assert!(pictures[0] == pictures[1], "{camera}");
+    }
+    assert!(triangles[0] < triangles[1], "{triangles:?}");
+}

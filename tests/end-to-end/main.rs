@@ -61,6 +61,7 @@ mod safety;
 mod sessions;
 mod shadows;
 mod shapes;
+mod shortcuts;
 mod sources;
 mod splats;
 mod stills;

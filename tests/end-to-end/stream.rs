@@ -47,7 +47,7 @@ async fn an_idle_stream_takes_no_processor_time_and_is_pinged() {
     client.drain().await;
     let before = service.ticks();
     assert!(client.receive().await.is_ping());
-    assert!(service.ticks() - before <= 2, "{} ticks", service.ticks() - before);
+    assert!(service.ticks() <= before + 2, "from {before} ticks to {}", service.ticks());
 }
 
 #[tokio::test]

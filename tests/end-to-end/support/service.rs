@@ -90,10 +90,17 @@ impl Service {
         status.split(&format!("{name}:")).nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
     }
 
-    /// Processor time so far, in hundredths of a second.
+    /// Processor time so far, in hundredths of a second. NVIDIA's driver polls on threads with names in brackets.
     pub fn ticks(&self) -> u64 {
-        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.process.id())).unwrap();
-        stat.split(' ').skip(13).take(2).map(|field| field.parse::<u64>().unwrap()).sum()
+        let of = |path: &Path| std::fs::read_to_string(path.join("stat")).unwrap_or_default();
+        let ticks = |stat: String| -> u64 {
+            let fields = stat.rsplit(") ").next().unwrap().split(' ');
+            fields.skip(11).take(2).map(|field| field.parse::<u64>().unwrap()).sum()
+        };
+        let process = Path::new("/proc").join(self.process.id().to_string());
+        let threads = std::fs::read_dir(process.join("task")).unwrap().map(|thread| of(&thread.unwrap().path()));
+        let drivers: u64 = threads.filter(|stat| stat.contains("([")).map(ticks).sum();
+        ticks(of(&process)) - drivers
     }
 
     /// `name` includes any labels.
