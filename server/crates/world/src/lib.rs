@@ -5,6 +5,7 @@ mod controls;
 mod debug;
 mod frame;
 mod globe;
+mod helpers;
 mod lighting;
 mod morph;
 mod objects;

@@ -2,7 +2,7 @@
 //! listed in its turn, so the list is the same either way.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use farglobe_draw::DrawList;
 use farglobe_protocol::Entry;
@@ -10,13 +10,12 @@ use farglobe_protocol::object::{Form, Kind};
 
 use super::shapes::{Gathered, Gathering};
 use super::{Staging, list_each, warming};
+use crate::helpers::with_helpers;
 use crate::pass::Aside;
 
 pub(super) const AT_ONCE: usize = 20 * warming::AT_ONCE;
 /// Fewer are listed before another thread has started.
 const LEAST_RUNS: usize = 3;
-
-static THREADS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(8));
 
 pub(super) struct Listed(Gathered, Aside);
 
@@ -44,7 +43,7 @@ pub(super) fn list(entries: &[&Arc<Entry>], staging: &Staging, gathering: &Gathe
         }
         Some(Listed(gathering.into_gathered(), pass.into_aside()?))
     };
-    // Not a shared pool, where one view could wait behind another that is tessellating.
+
     let (next, listed) = (AtomicUsize::new(0), Vec::from_iter(entries.chunks(AT_ONCE).map(|_| OnceLock::new())));
     let work = || {
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
@@ -52,10 +51,7 @@ pub(super) fn list(entries: &[&Arc<Entry>], staging: &Staging, gathering: &Gathe
             listed[index].get_or_init(|| run(own));
         }
     };
-    std::thread::scope(|scope| {
-        (1..(listed.len() * 2 / LEAST_RUNS).min(*THREADS)).for_each(|_| _ = scope.spawn(work));
-        work();
-    });
+    with_helpers(listed.len() * 2 / LEAST_RUNS, work);
     listed.into_iter().map(|own| own.into_inner().flatten()).collect()
 }
 
