@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
+use serde_json::value::to_raw_value;
 use serde_json::{Map, Value};
 
 use crate::merge::merge_settings;
-use crate::{Objects, Problem, Scene, Time};
+use crate::{Objects, Problem, Scene, Sent, Time};
 
 /// JSON that is known to be a valid scene. It is immutable: a patch makes a new one, or an error. The two share the
 /// objects that the patch leaves alone, so neither making nor comparing them looks at those.
@@ -19,18 +20,19 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(json: Value) -> Result<Self, Problem> {
-        Self::read(json, &Objects::default())
+    pub fn new(scene: impl Into<Sent>) -> Result<Self, Problem> {
+        Self::read(scene.into(), &Objects::default())
     }
 
     /// As `new`, and objects that are the same as this one's keep their entries.
-    pub fn replaced(&self, json: Value) -> Result<Self, Problem> {
-        Self::read(json, &self.scene.objects)
+    pub fn replaced(&self, scene: impl Into<Sent>) -> Result<Self, Problem> {
+        Self::read(scene.into(), &self.scene.objects)
     }
 
-    fn read(mut json: Value, known: &Objects) -> Result<Self, Problem> {
-        let objects = known.replaced(take_objects(&mut json))?;
-        Self::of(json, objects)
+    fn read(Sent { mut json, objects }: Sent, known: &Objects) -> Result<Self, Problem> {
+        let written = |(id, object)| (id, to_raw_value(&object).expect("plain data serialises"));
+        let texts = objects.unwrap_or_else(|| take_objects(&mut json).into_iter().map(written).collect());
+        Self::of(json, known.replaced(texts)?)
     }
 
     fn of(settings: Value, objects: Objects) -> Result<Self, Problem> {

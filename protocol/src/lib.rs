@@ -22,6 +22,7 @@ mod problem;
 mod reply;
 mod request;
 mod scene;
+mod sent;
 pub mod stream;
 mod upload;
 mod values;
@@ -50,5 +51,6 @@ pub use request::{
 };
 pub use request::{ImageUrl, Layout, MapGrid, PosterFormat, PosterRequest, Tile, TileSet};
 pub use scene::{Antialias, Environment, Fog, Scene};
+pub use sent::Sent;
 pub use upload::{UploadedFile, UploadedFiles, check_upload_path};
 pub use values::{Bounds, Color, Place, Time, Within};

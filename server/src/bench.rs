@@ -36,7 +36,7 @@ struct Service {
 }
 
 pub async fn run(options: BenchOptions) -> anyhow::Result<()> {
-    let mut request = crate::render::read_json(&options.request)?;
+    let mut request: Value = crate::render::read_json(&options.request)?;
     let mut settings = farglobe_protocol::SessionRequest::from_json(request.clone())?.stream;
     (settings.render, settings.adaptive) = (farglobe_protocol::stream::Rendering::Continuous, false);
     request["stream"] = json!(settings);

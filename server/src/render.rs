@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, bail, ensure};
 use farglobe_engine::Engine;
 use farglobe_memory::Claim;
-use farglobe_protocol::{DataFormat, Format, Output, RenderRequest};
+use farglobe_protocol::{DataFormat, Format, Output, RenderRequest, Sent};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::cli::{EngineOptions, RenderOptions, SourceOptions};
@@ -38,14 +39,14 @@ pub async fn render(options: RenderOptions) -> anyhow::Result<()> {
 }
 
 /// The request in a file, or one that shows a source.
-async fn open(path: &Path, source: &SourceOptions, settings: &mut EngineOptions) -> anyhow::Result<(Engine, Value)> {
+async fn open(path: &Path, source: &SourceOptions, settings: &mut EngineOptions) -> anyhow::Result<(Engine, Sent)> {
     if inspect::is_source(path, settings.assets.as_deref()) {
         let question = inspect::request_for(&path.to_string_lossy(), source, &mut settings.assets)?;
         let engine = settings.start_engine(None)?;
         let scene = inspect::scene_for(&engine, question).await?;
-        return Ok((engine, serde_json::json!({"scene": scene, "width": 1280, "height": 720})));
+        return Ok((engine, serde_json::json!({"scene": scene, "width": 1280, "height": 720}).into()));
     }
-    let request = read_json(path)?;
+    let request = read_json(path).or_else(|_| read_json::<Value>(path).map(Sent::from))?;
     if source.role.is_some() || !source.with.is_empty() {
         bail!("--role and --with are for a source, and {} is a request", path.display());
     }
@@ -53,7 +54,7 @@ async fn open(path: &Path, source: &SourceOptions, settings: &mut EngineOptions)
     Ok((settings.start_engine(None)?, request))
 }
 
-pub fn read_json(path: &Path) -> anyhow::Result<Value> {
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
     let read = || anyhow::Ok(farglobe_formats::json(&std::fs::read(path)?)?);
     read().with_context(|| path.display().to_string())
 }

@@ -74,7 +74,7 @@ impl Scenes {
         if let Some(known) = self.parsed.lock().get(&name).filter(|known| known.digest == digest) {
             return Ok(known.clone());
         }
-        let json = farglobe_formats::json(&bytes).map_err(|error| faulty(&error))?;
+        let json: serde_json::Value = farglobe_formats::json(&bytes).map_err(|error| faulty(&error))?;
         let named = Named { document: Document::new(json).map_err(|problem| faulty(&problem))?, digest };
         self.parsed.lock().insert(name, named.clone());
         Ok(named)

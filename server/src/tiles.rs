@@ -23,7 +23,7 @@ pub async fn write_tiles(options: TilesOptions) -> anyhow::Result<()> {
         count <= MAX_TILES,
         "that is {count} tiles, and the most is {MAX_TILES}: lower --max-zoom, or give --bounds"
     );
-    let document = Document::new(read_json(path)?).with_context(|| path.display().to_string())?;
+    let document = Document::new(read_json::<serde_json::Value>(path)?).with_context(|| path.display().to_string())?;
     let mut settings = options.engine;
     settings.assets.get_or_insert_with(|| folder_of(path).into());
     let (engine, progress) = (settings.start_engine(None)?, Progress::new("tiles"));

@@ -9,15 +9,14 @@ use std::sync::Arc;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value};
 
 pub use geotiff::GeoTiff;
 pub use services::{ArcGis, SCENE_TIME, Wms, WmsVersion, Wmts};
 pub use template::{Placeholder, Template, TileScheme, Xyz};
 
 use super::terrain::Nothing;
-use crate::object::members::{Members, Part, schema_of};
-use crate::parse::{error_at, object};
+use crate::object::members::{Members, Part, schema_of, text_of};
+use crate::parse::error_at;
 use crate::values::{ranged, whole};
 use crate::{Bounds, Color, Headers, Within};
 
@@ -181,10 +180,9 @@ impl Imagery {
 
 impl<'de> Deserialize<'de> for Imagery {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let all: Map<String, Value> = object(deserializer)?;
-        let name = all.get("type").ok_or_else(|| error_at("type", "is required"))?;
-        let name = name.as_str().ok_or_else(|| error_at("type", "must be a string"))?;
-        let mut members = Members::new(&all);
+        let text = text_of(deserializer)?;
+        let mut members = Members::of(&text)?;
+        let name = &*members.type_name()?;
         let kind = Kind::read(name, &mut members)?.ok_or_else(|| {
             let known = Vec::from_iter(TYPES.iter().map(|entry| entry.0)).join(", ");
             error_at("type", format!("{name:?} is not supported; this version has {known}"))

@@ -1,24 +1,49 @@
 //! Objects are made of parts that several types share, whose members lie side by side. Serde's own flattening would
 //! lose the path to an error, and could not refuse an unknown member.
 
+use std::borrow::Cow;
+use std::fmt;
+
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::de::value::{Error as Probed, MapDeserializer};
-use serde::de::{DeserializeOwned, Error, Visitor};
-use serde::{Deserializer, forward_to_deserialize_any};
+use serde::de::{DeserializeOwned, Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::parse::{error_at, nested, with_type};
+use crate::parse::{error_at, nested, object, with_type};
 
 pub(crate) type Part = fn(&mut SchemaGenerator) -> Schema;
 
 pub(crate) struct Members<'a> {
-    all: &'a Map<String, Value>,
+    all: Vec<(Name<'a>, &'a RawValue)>,
     known: Vec<&'static [&'static str]>,
 }
 
+#[derive(Deserialize)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
 impl<'a> Members<'a> {
-    pub(crate) fn new(all: &'a Map<String, Value>) -> Self {
-        Self { all, known: vec![&["type"]] }
+    /// `text` is a JSON object.
+    pub(crate) fn of<E: Error>(text: &'a str) -> Result<Self, E> {
+        let all = serde_json::Deserializer::from_str(text).deserialize_map(Listing).map_err(E::custom)?;
+        Ok(Self { all, known: Vec::with_capacity(8) })
+    }
+
+    pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, &'a str)> {
+        self.all.iter().map(|(name, value)| (&*name.0, value.get()))
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.texts().any(|(own, _)| own == name)
+    }
+
+    pub(crate) fn type_name<E: Error>(&mut self) -> Result<Cow<'a, str>, E> {
+        self.known.push(&["type"]);
+        let mut texts = self.texts().filter(|(name, _)| *name == "type").map(|(_, text)| text);
+        let text = texts.next().ok_or_else(|| error_at("type", "is required"))?;
+        let name = serde_json::from_str::<Name>(text).ok().filter(|_| texts.next().is_none());
+        Ok(name.ok_or_else(|| error_at("type", "must be a string"))?.0)
     }
 
     /// Reads the members that the struct `T` has.
@@ -26,21 +51,46 @@ impl<'a> Members<'a> {
         let mut names: &[&str] = &[];
         let _ = T::deserialize(Probe(&mut names));
         self.known.push(names);
-        let own = || self.all.iter().filter(|(name, _)| names.contains(&name.as_str()));
+        let own = || self.all.iter().map(|(name, value)| (&*name.0, *value)).filter(|(name, _)| names.contains(name));
         // Tracking the path is slow, so it is done only once there is an error to explain.
-        T::deserialize(MapDeserializer::<_, serde_json::Error>::new(own().map(|(name, value)| (name.as_str(), value))))
-            .or_else(|_| nested(&own().map(|(name, value)| (name.clone(), value.clone())).collect()))
+        T::deserialize(MapDeserializer::<_, serde_json::Error>::new(own())).or_else(|_| {
+            let tree = Value::deserialize(MapDeserializer::<_, serde_json::Error>::new(own())).map_err(E::custom)?;
+            nested(&tree)
+        })
     }
 
     pub(crate) fn finish<E: Error>(self) -> Result<(), E> {
         let known = || self.known.iter().copied().flatten();
-        match self.all.keys().find(|name| !known().any(|other| other == name)) {
+        match self.texts().find(|(name, _)| !known().any(|other| other == name)) {
             None => Ok(()),
-            Some(name) => Err(error_at(
+            Some((name, _)) => Err(error_at(
                 name,
                 format!("unknown member, expected one of {}", Vec::from_iter(known().copied()).join(", ")),
             )),
         }
+    }
+}
+
+/// The JSON of an object that is not to be had as text.
+pub(crate) fn text_of<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(Value::Object(object(deserializer)?).to_string())
+}
+
+struct Listing;
+
+impl<'de> Visitor<'de> for Listing {
+    type Value = Vec<(Name<'de>, &'de RawValue)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut all = Vec::with_capacity(8);
+        while let Some(member) = map.next_entry()? {
+            all.push(member);
+        }
+        Ok(all)
     }
 }
 

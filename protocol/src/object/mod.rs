@@ -36,7 +36,6 @@ mod voxels;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value};
 
 pub use clipping::*;
 pub use collection::*;
@@ -45,14 +44,14 @@ pub use content::*;
 pub use form::*;
 pub use marker::*;
 pub use material::*;
-use members::Members;
+use members::{Members, text_of};
 pub use render_state::*;
 pub use shape::*;
 pub use styling::*;
 pub use voxels::*;
 
 use crate::frame::ShadowMode;
-use crate::parse::{error_at, object};
+use crate::parse::error_at;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Object {
@@ -79,10 +78,8 @@ impl Object {
         self.common.show
     }
 
-    pub(crate) fn read<E: Error>(all: &Map<String, Value>) -> Result<Self, E> {
-        let name = all.get("type").ok_or_else(|| error_at("type", "is required"))?;
-        let name = name.as_str().ok_or_else(|| error_at("type", "must be a string"))?;
-        let mut members = Members::new(all);
+    pub(crate) fn read<E: Error>(mut members: Members) -> Result<Self, E> {
+        let name = &*members.type_name()?;
         let kind = match name {
             "tileset" => Kind::Tileset(Content::read(&mut members, false)?, members.part()?),
             "model" => Kind::Model(Content::read(&mut members, true)?, members.part()?),
@@ -135,6 +132,6 @@ impl Group {
 
 impl<'de> Deserialize<'de> for Object {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::read(&object(deserializer)?)
+        Self::read(Members::of(&text_of(deserializer)?)?)
     }
 }

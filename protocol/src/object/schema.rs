@@ -49,6 +49,8 @@ impl JsonSchema for Object {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::Value;
+
     use serde_json::json;
 
     use super::*;

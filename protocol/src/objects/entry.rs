@@ -3,15 +3,18 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
+use serde::de::IgnoredAny;
 use serde::ser::Error;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::moving::moved;
-use crate::merge::{CALLERS_OWN, merge_object};
+use super::text::{DEEPEST, TREE_VALUE_BYTES, is_too_deep, read_size};
+use crate::merge::merge_object;
+use crate::object::members::Members;
 use crate::object::{Kind, Shape};
-use crate::parse::explain;
+use crate::parse::{explain, object};
 use crate::{Object, Problem};
 
 /// Stands in the text for a vector object's `data`, which is too large to keep twice or to read again for a patch.
@@ -23,14 +26,27 @@ pub struct Entry {
     pub object: Object,
     /// What the engine has made of it, which lasts as long as it is unchanged.
     pub made: OnceLock<Box<dyn Any + Send + Sync>>,
-    /// Compact JSON, which is far smaller than a tree of values. It is copied to size: shrinking would riddle the heap.
+    /// Compact JSON, which is far smaller than a tree of values.
     text: Box<str>,
     /// About what it takes in memory, apart from its `data`; and what that takes.
     bytes: [usize; 2],
 }
 
 impl Entry {
-    pub(super) fn new(id: Arc<str>, mut json: Value) -> Result<Self, Problem> {
+    /// `text` is compact.
+    pub(super) fn new(id: Arc<str>, text: Box<str>) -> Result<Self, Problem> {
+        let malformed = |cause| Problem::new(400, format!("objects.{id}: bad JSON: {cause}"));
+        if is_too_deep(&text) {
+            return Err(malformed(format!("it has over {DEEPEST} levels")));
+        }
+        if let Ok(members) = Members::of::<serde_json::Error>(&text)
+            && !members.has("data")
+            && let Ok((object, bytes)) = read_members(members)
+        {
+            return Ok(Self::of(id, object, text, [bytes, 0]));
+        }
+        // Of a member that is given twice, only the last is in a tree of values.
+        let mut json = serde_json::from_str(&text).map_err(|error| malformed(error.to_string()))?;
         let data = take_data(&mut json);
         Self::read(id, &json, data)
     }
@@ -49,7 +65,9 @@ impl Entry {
     }
 
     fn read(id: Arc<str>, json: &Value, data: Option<(Arc<Value>, usize)>) -> Result<Self, Problem> {
-        let mut object = json.as_object().map_or_else(|| Object::deserialize(json), Object::read).map_err(|error| {
+        let text = serde_json::to_string(json).expect("plain data serialises");
+        let members = object::<IgnoredAny, _>(json).and_then(|_| Members::of(&text));
+        let (mut object, bytes) = members.and_then(read_members).map_err(|error| {
             let (path, cause) = explain(&format!("objects.{id}"), &error.to_string());
             Problem::invalid(&path, cause)
         })?;
@@ -59,10 +77,13 @@ impl Entry {
         {
             (*mark, data_bytes) = data;
         }
-        let text = serde_json::to_string(json).expect("plain data serialises");
-        let members: usize = json.as_object().into_iter().flatten().map(|(name, value)| read_size(name, value)).sum();
+        // It is copied to size: shrinking would riddle the heap.
+        Ok(Self::of(id, object, text.as_str().into(), [bytes, data_bytes]))
+    }
+
+    fn of(id: Arc<str>, object: Object, text: Box<str>, [members, data]: [usize; 2]) -> Self {
         let bytes = size_of::<Self>() + size_of::<Shape>() + 128 + id.len() + text.len() + members;
-        Ok(Self { id, object, made: OnceLock::new(), text: text.as_str().into(), bytes: [bytes, data_bytes] })
+        Self { id, object, made: OnceLock::new(), text, bytes: [bytes, data] }
     }
 
     pub(crate) fn type_name(&self) -> String {
@@ -85,16 +106,13 @@ impl Entry {
         self.text == other.text && have_one_data
     }
 
-    pub(super) fn is_just(&self, json: &Value) -> bool {
-        self.data().is_none() && serde_json::to_string(json).is_ok_and(|text| text == *self.text)
+    pub(super) fn is_just(&self, text: &str) -> bool {
+        self.data().is_none() && *self.text == *text
     }
 
-    /// Whatever the order of their members.
+    /// Whatever the order of their members, and however their numbers and strings are spelt.
     pub(super) fn says_the_same_as(&self, other: &Self) -> bool {
-        self.is_written_as(other)
-            || self.text.len() == other.text.len()
-                && self.data() == other.data()
-                && self.marked_json() == other.marked_json()
+        self.is_written_as(other) || self.object == other.object && self.marked_json() == other.marked_json()
     }
 
     fn data(&self) -> Option<&Arc<Value>> {
@@ -102,7 +120,7 @@ impl Entry {
     }
 
     fn marked_json(&self) -> Value {
-        serde_json::from_str(&self.text).expect("it was written from a value")
+        serde_json::from_str(&self.text).expect("all of it has been read")
     }
 }
 
@@ -116,22 +134,27 @@ impl Serialize for Entry {
     }
 }
 
+/// Also gives about what the members take.
+fn read_members(members: Members) -> Result<(Object, usize), serde_json::Error> {
+    let bytes = members.texts().map(|(name, text)| read_size(name, text)).sum();
+    Ok((Object::read(members)?, bytes))
+}
+
 /// Leaves a mark in its place, and gives it with its size.
 fn take_data(json: &mut Value) -> Option<(Arc<Value>, usize)> {
     let data = std::mem::replace(json.get_mut("data").filter(|data| !data.is_null())?, DATA_MARK);
-    let bytes = read_size("data", &data);
+    let bytes = tree_size(&data);
     Some((Arc::new(data), bytes))
 }
 
-/// About what a member takes once it is read: some stay trees of values, and the rest become plain numbers.
-fn read_size(name: &str, value: &Value) -> usize {
-    fn size(value: &Value, each: usize) -> usize {
-        each + match value {
+fn tree_size(value: &Value) -> usize {
+    TREE_VALUE_BYTES
+        + match value {
             Value::String(text) => text.len(),
-            Value::Array(items) => items.iter().map(|item| size(item, each)).sum(),
-            Value::Object(members) => members.iter().map(|(name, item)| each + name.len() + size(item, each)).sum(),
+            Value::Array(items) => items.iter().map(tree_size).sum(),
+            Value::Object(members) => {
+                members.iter().map(|(name, item)| TREE_VALUE_BYTES + name.len() + tree_size(item)).sum()
+            }
             _ => 0,
         }
-    }
-    size(value, if CALLERS_OWN.contains(&name) || name == "instances" { 128 } else { 16 })
 }

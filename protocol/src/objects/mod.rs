@@ -6,6 +6,7 @@ mod moving;
 mod recent;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 pub use entry::Entry;
@@ -20,6 +22,7 @@ use families::Families;
 
 use crate::Problem;
 use crate::object::Kind;
+use crate::sent::Texts;
 
 /// Fewer than twice this many objects are read on the thread that has them.
 const READ_TOGETHER: usize = 256;
@@ -98,16 +101,17 @@ impl Objects {
     }
 
     /// Just those of `all`.
-    pub(crate) fn replaced(&self, all: Map<String, Value>) -> Result<Self, Problem> {
+    pub(crate) fn replaced(&self, all: Texts) -> Result<Self, Problem> {
         let mut edit = Edit::of(self);
         self.iter().filter(|old| !all.contains_key(&*old.id)).for_each(|old| edit.set(Some(old), None));
         let is_many = self.is_empty() && all.len() >= READ_TOGETHER;
         let others = all.keys().next().filter(|_| is_many).and_then(|id| recent::with(id));
-        let read = |(id, json): (String, Value)| {
+        let read = |(id, text): (String, Box<RawValue>)| {
+            let text = text::compact(text.into());
             let (old, other) = (self.get(&id), others.as_ref().and_then(|others| others.get(&*id)));
-            let new = match other.filter(|other| other.0.is_just(&json)) {
+            let new = match other.filter(|other| other.0.is_just(&text)) {
                 Some(same) => same.0.clone(),
-                None => Arc::new(Entry::new(shared_id(old, &id), json)?),
+                None => Arc::new(Entry::new(shared_id(old, &id), text)?),
             };
             Ok((!old.is_some_and(|old| old.says_the_same_as(&new))).then_some((old, Some(new))))
         };
@@ -125,7 +129,7 @@ impl Objects {
                 return Ok(Some((old, None)));
             }
             let new = Entry::patched(shared_id(old, id), old.map(|old| &**old), patch)?;
-            Ok((!old.is_some_and(|old| old.is_written_as(&new))).then(|| (old, Some(Arc::new(new)))))
+            Ok((!old.is_some_and(|old| old.says_the_same_as(&new))).then(|| (old, Some(Arc::new(new)))))
         };
         edit.set_each(&mut patches, read)?;
         edit.finish()

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::Document;
+use crate::{Document, Sent};
 
 fn scene(objects: Value) -> Document {
     Document::new(json!({"objects": objects})).unwrap()
@@ -159,4 +159,42 @@ fn of_many_faults_the_first_is_given() {
     let objects = (0..5000).map(|i| (format!("n{i}"), if i > 2400 { point("east") } else { point(0) }));
     let problem = Document::new(json!({"objects": objects.collect::<Value>()})).unwrap_err();
     assert!(problem.to_string().contains("objects.n2401."), "{problem}");
+}
+
+fn sent(objects: &str) -> Result<Document, Problem> {
+    Document::new(serde_json::from_str::<Sent>(&format!(r#"{{"objects": {objects}}}"#)).unwrap())
+}
+
+#[test]
+fn an_object_reads_the_same_however_it_is_spelt() {
+    let label = json!({"type": "label", "position": [1.5, 0], "text": "a \"b\\ [c", "properties": {" ": [1, {}]}});
+    let (plain, inline) = (scene(json!({"a": label})), json!({"type": "geojson", "data": {"type": "Point"}}));
+    for text in [
+        serde_json::to_string_pretty(&json!({"a": label})).unwrap().replace('\n', "\r\n\t"),
+        json!({"a": label})
+            .to_string()
+            .replace("1.5", "15.0e-1")
+            .replace("text", "t\\u0065xt")
+            .replace("lab", "l\\u0061b"),
+        format!(r#"{{"a": 1, "a": {{"type": "box", "text": 7, {}}}"#, &label.to_string()[1..]),
+    ] {
+        let spelt = sent(&text).unwrap();
+        assert_eq!(json!(spelt), json!(plain), "{text}");
+        assert_eq!(spelt.scene().objects.get("a").unwrap().object, plain.scene().objects.get("a").unwrap().object);
+        assert!(patch(&spelt, json!({"a": label})).unwrap() == spelt && spelt.replaced(json!(plain)).unwrap() == spelt);
+    }
+    assert_eq!(json!(sent(&json!({"a": inline}).to_string()).unwrap())["objects"]["a"], inline);
+}
+
+#[test]
+fn text_that_a_tree_of_values_could_not_hold_is_refused() {
+    let with = |value: &str| sent(&format!(r#"{{"a": {{"type": "group", "properties": {{"b": {value}}}}}}}"#));
+    let nested = |depth: usize| "[".repeat(depth) + &"]".repeat(depth);
+    let deepest = serde_json::to_string(&with(&nested(text::DEEPEST - 2)).unwrap()).unwrap();
+    assert!(serde_json::from_str::<Value>(&deepest).is_ok() && with(&format!("{:?}", nested(500))).is_ok());
+    for value in [&nested(text::DEEPEST - 1), &nested(100_000), "1e999", r#""\ud800""#] {
+        let problem = with(value).unwrap_err();
+        assert!(problem.status == 400 && problem.detail().starts_with("objects.a: bad JSON"), "{problem}");
+    }
+    assert_eq!(sent(r#"{"a": [1]}"#).unwrap_err().detail(), "objects.a: invalid type: sequence, expected an object");
 }

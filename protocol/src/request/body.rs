@@ -4,7 +4,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::{Size, Subject};
-use crate::{Document, Problem, parse};
+use crate::sent::Texts;
+use crate::{Document, Problem, Sent, parse};
 
 /// A group of members that several calls share. Serde's `flatten` would lose both paths and typos.
 pub(super) trait Group: DeserializeOwned {
@@ -14,15 +15,18 @@ pub(super) trait Group: DeserializeOwned {
 /// A request body, from which groups are taken until nothing is left.
 pub(super) struct Body {
     members: Map<String, Value>,
+    objects: Option<Texts>,
     known: Vec<&'static str>,
     fault: Option<Problem>,
 }
 
 impl Body {
     /// Runs `read`, and reports a typo before the missing member that it causes.
-    pub(super) fn read<T>(value: Value, read: impl FnOnce(&mut Self) -> Option<T>) -> Result<T, Problem> {
-        let Value::Object(members) = value else { return Err(Problem::invalid("body", "must be a JSON object")) };
-        let mut body = Self { members, known: Vec::new(), fault: None };
+    pub(super) fn read<T>(sent: impl Into<Sent>, read: impl FnOnce(&mut Self) -> Option<T>) -> Result<T, Problem> {
+        let Sent { json: Value::Object(members), objects } = sent.into() else {
+            return Err(Problem::invalid("body", "must be a JSON object"));
+        };
+        let mut body = Self { members, objects, known: Vec::new(), fault: None };
         let result = read(&mut body);
         if let Some(name) = body.members.keys().next() {
             return Err(Problem::invalid(name, format!("unknown member, expected one of {}", body.known.join(", "))));
@@ -46,7 +50,8 @@ impl Body {
 
     pub(super) fn document(&mut self) -> Option<Document> {
         self.known.push("scene");
-        let document = Document::new(self.members.remove("scene").unwrap_or(json!({})));
+        let json = self.members.remove("scene").unwrap_or(json!({}));
+        let document = Document::new(Sent { json, objects: self.objects.take() });
         self.keep(document)
     }
 

@@ -183,7 +183,7 @@ impl ImageUrl {
         patch.extend([("camera".into(), camera.into()), ("objects".into(), objects.into())]);
         USUAL_SIZE.into_iter().for_each(|(side, pixels)| _ = still.entry(side).or_insert(pixels.into()));
         let document = scene.patched(patch.into())?;
-        let request = Body::read(still.into(), |body| {
+        let request = Body::read(Value::from(still), |body| {
             RenderRequest::read(body.size().map(|size| Subject { document, size, uploads: None }), body)
         })?;
         Ok(Self { request, bounds: bounds.transpose()? })

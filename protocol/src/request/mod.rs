@@ -30,7 +30,7 @@ pub use session::{SessionRequest, StreamRequest};
 pub use tiles::{Tile, TileSet};
 
 use crate::values::{ranged, whole};
-use crate::{Document, Problem};
+use crate::{Document, Problem, Sent};
 
 const MAX_SIDE: u32 = 8192;
 
@@ -167,8 +167,8 @@ pub struct RenderRequest {
 }
 
 impl RenderRequest {
-    pub fn from_json(value: Value) -> Result<Self, Problem> {
-        Body::read(value, |body| Self::read(body.subject(), body))
+    pub fn from_json(sent: impl Into<Sent>) -> Result<Self, Problem> {
+        Body::read(sent, |body| Self::read(body.subject(), body))
     }
 
     /// A request for a frame of a session, whose query holds the remaining members.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Body, Group, Patience, Size, Subject};
-use crate::Problem;
+use crate::{Problem, Sent};
 
 const MAX_PICKS: usize = 65_536;
 /// Each pixel is drawn again for each of its hits.
@@ -52,8 +52,8 @@ impl Pixels {
 }
 
 impl PickRequest {
-    pub fn from_json(value: Value) -> Result<Self, Problem> {
-        Body::read(value, |body| Self::read(body.subject(), body))
+    pub fn from_json(sent: impl Into<Sent>) -> Result<Self, Problem> {
+        Body::read(sent, |body| Self::read(body.subject(), body))
     }
 
     /// A pick in a session.

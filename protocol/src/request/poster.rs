@@ -11,7 +11,7 @@ use crate::frame::Effect;
 use crate::object::names;
 use crate::parse::optional_object;
 use crate::values::{ranged, whole};
-use crate::{Bounds, Limits, Mode, Problem, Scene};
+use crate::{Bounds, Limits, Mode, Problem, Scene, Sent};
 
 const LONGEST_SIDE: u32 = 32_768;
 /// More would be refused as a still by the default limits.
@@ -188,7 +188,7 @@ impl PosterRequest {
                 && request.get("outputs").is_none()
     }
 
-    pub fn read(request: Value, extension: Option<&str>, limits: Limits) -> Result<Self, Problem> {
+    pub fn read(request: Sent, extension: Option<&str>, limits: Limits) -> Result<Self, Problem> {
         let (document, sheet, patience) = Body::read(request, |body| {
             let (document, sheet, patience) = (body.document(), body.group::<Sheet>(), body.group());
             Some((document?, sheet?, patience?))

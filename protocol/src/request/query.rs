@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Body, Group, Patience, Subject};
 use crate::object::{Degrees, Length, Metres, forms};
 use crate::values::ranged;
-use crate::{Camera, Place, Problem, Within};
+use crate::{Camera, Place, Problem, Sent, Within};
 
 const MAX_PLACES: usize = 100_000;
 /// Each is drawn.
@@ -110,14 +110,15 @@ impl Queries {
 }
 
 impl QueryRequest {
-    pub fn from_json(mut value: Value) -> Result<Self, Problem> {
+    pub fn from_json(sent: impl Into<Sent>) -> Result<Self, Problem> {
+        let mut sent = sent.into();
         // Only these two have a use for a picture's size.
         if let Some(members) =
-            value.as_object_mut().filter(|all| !all.contains_key("places") && !all.contains_key("preload"))
+            sent.json.as_object_mut().filter(|all| !all.contains_key("places") && !all.contains_key("preload"))
         {
             ["width", "height"].into_iter().for_each(|side| _ = members.entry(side).or_insert(1.into()));
         }
-        Body::read(value, |body| Self::read(body.subject(), body))
+        Body::read(sent, |body| Self::read(body.subject(), body))
     }
 
     /// A query in a session.

@@ -5,9 +5,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Body, Group, Size, Subject};
-use crate::Problem;
 use crate::parse::object;
 use crate::stream::{Offer, StreamSettings};
+use crate::{Problem, Sent};
 
 pub struct SessionRequest {
     pub subject: Subject,
@@ -25,8 +25,8 @@ impl Group for Streaming {
 }
 
 impl SessionRequest {
-    pub fn from_json(value: Value) -> Result<Self, Problem> {
-        Body::read(value, |body| {
+    pub fn from_json(sent: impl Into<Sent>) -> Result<Self, Problem> {
+        Body::read(sent, |body| {
             let (subject, streaming) = (body.subject(), body.group::<Streaming>());
             Some(Self { subject: subject?, stream: streaming?.stream })
         })

@@ -10,7 +10,7 @@ use axum::http::request::Parts;
 use axum::middleware::Next;
 use farglobe_engine::shortage;
 use farglobe_memory::parsed_size;
-use farglobe_protocol::Problem;
+use farglobe_protocol::{Problem, Sent};
 use futures_util::TryStreamExt;
 use hyper::body::Body as _;
 use serde_json::{Map, Value};
@@ -28,6 +28,10 @@ const UPLOAD_PATIENCE: Duration = Duration::from_secs(600);
 
 pub fn json(name: &str, bytes: &[u8]) -> Result<Value, Problem> {
     farglobe_formats::json(bytes).map_err(|error| Problem::new(400, format!("{name}: {error}")))
+}
+
+pub fn sent(name: &str, bytes: &[u8]) -> Result<Sent, Problem> {
+    farglobe_formats::json(bytes).or_else(|_| json(name, bytes).map(Sent::from))
 }
 
 /// A request's whole body.
@@ -100,6 +104,14 @@ impl Body {
         read: impl FnOnce(Value) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
         aside_if_large(self.0.len(), move || read(json("body", &self.0)?)).await
+    }
+
+    /// As `read`, for one that may hold a whole scene.
+    pub async fn read_scene<T: Send + 'static>(
+        self,
+        read: impl FnOnce(Sent) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        aside_if_large(self.0.len(), move || read(sent("body", &self.0)?)).await
     }
 }
 

@@ -41,7 +41,7 @@ pub async fn to_owner(State(app): State<App>, mut request: Request, next: Next) 
 
 pub async fn create(State(app): State<App>, caller: Extension<Caller>, text: Extension<Received>, body: Body) -> Reply {
     let (limits, request) = (app.engine.limits(), app.engine.claim());
-    let work = body.read(move |json| Asked::read(json, None, limits)).await?.into_work();
+    let work = body.read_scene(move |sent| Asked::read(sent, None, limits)).await?.into_work();
     request.grow(parsed_size(&text.bytes())).map_err(|full| shortage("body", full))?;
     let job = app.jobs.start(work, caller.tenant(), request)?.describe();
     // Relative, so that it also holds under a proxy's sub-path.

@@ -11,7 +11,6 @@ use farglobe_protocol::{
     Answers, Document, Outline, OutlineRequest, PickRequest, Picks, Problem, QueryRequest, RenderRequest,
     SessionDescription, SessionRequest, parse,
 };
-use serde_json::Value;
 
 use super::access::Caller;
 use super::extract::{Body, Owned, Watched, query};
@@ -31,7 +30,7 @@ fn description(session: &Session, view_only: bool) -> Json<SessionDescription> {
 }
 
 pub async fn create(State(app): State<App>, Extension(caller): Extension<Caller>, body: Body) -> Reply {
-    let session = app.sessions.create(body.read(SessionRequest::from_json).await?, caller.tenant()).await?;
+    let session = app.sessions.create(body.read_scene(SessionRequest::from_json).await?, caller.tenant()).await?;
     // Relative, so that it also holds under a proxy's sub-path.
     let headers = [(LOCATION, format!("sessions/{}", session.identity.id)), (ETAG, etag(&session.snapshot()))];
     Ok((StatusCode::CREATED, headers, description(&session, false)).into_response())
@@ -68,20 +67,20 @@ pub async fn outline(Owned(session): Owned, uri: Uri) -> Reply {
 }
 
 pub async fn replace(Owned(session): Owned, headers: HeaderMap, body: Body) -> Reply {
-    change(&session, headers, body, Document::replaced).await
+    let scene = body.read_scene(Ok).await?;
+    change(&session, headers, |document| document.replaced(scene)).await
 }
 
 pub async fn patch(Owned(session): Owned, headers: HeaderMap, body: Body) -> Reply {
-    change(&session, headers, body, Document::patched).await
+    let patch = body.read(Ok).await?;
+    change(&session, headers, |document| document.patched(patch)).await
 }
 
 async fn change(
     session: &Arc<Session>,
     headers: HeaderMap,
-    body: Body,
-    change: fn(&Document, Value) -> Result<Document, Problem>,
+    change: impl FnOnce(&Document) -> Result<Document, Problem> + Send + 'static,
 ) -> Reply {
-    let json = body.read(Ok).await?;
     let changed = session.edit(move |now| {
         let mut wanted = headers.get_all(IF_MATCH).iter().flat_map(|tags| tags.to_str().unwrap_or("").split(','));
         if headers.contains_key(IF_MATCH) && !wanted.any(|tag| tag.trim() == "*" || tag.trim() == etag(now)) {
@@ -90,7 +89,7 @@ async fn change(
                 format!("If-Match: the scene has changed, and its ETag is now {}", etag(now)),
             ));
         }
-        change(&now.subject.document, json)
+        change(&now.subject.document)
     });
     Ok((StatusCode::NO_CONTENT, [(ETAG, etag(&changed.await?))]).into_response())
 }

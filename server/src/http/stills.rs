@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::access::Caller;
 use super::caching::Conditional;
-use super::extract::{Body, json, query};
+use super::extract::{Body, query, sent};
 use super::problem::Reply;
 use super::{App, jobs};
 use crate::aside::drop_aside;
@@ -25,7 +25,7 @@ const MAX_MISSING_HEADER_BYTES: usize = 3000;
 
 pub async fn render(State(app): State<App>, caller: Extension<Caller>, body: Body) -> Reply {
     let limits = app.engine.limits();
-    match body.read(move |json| Asked::read(json, None, limits)).await? {
+    match body.read_scene(move |sent| Asked::read(sent, None, limits)).await? {
         Asked::Still(request) => {
             let reply = picture(&app, &request).await;
             drop_aside(request.subject);
@@ -44,18 +44,18 @@ pub async fn render_from_query(State(app): State<App>, call: Conditional, uri: U
     let Some(Value::String(text)) = request else {
         return Err(Problem::invalid("request", "is required, and holds the request's JSON").into());
     };
-    match Asked::read(json("request", text.as_bytes())?, None, app.engine.limits())? {
+    match Asked::read(sent("request", text.as_bytes())?, None, app.engine.limits())? {
         Asked::Still(request) => call.answer(None, request.encoding.format, app.engine.render(&request, |_| {})).await,
         Asked::Long(work) => jobs::wait_for(&app, &call.caller, work).await,
     }
 }
 
 pub async fn pick(State(app): State<App>, body: Body) -> Reply<Json<Picks>> {
-    Ok(Json(app.engine.pick(&body.read(PickRequest::from_json).await?).await?))
+    Ok(Json(app.engine.pick(&body.read_scene(PickRequest::from_json).await?).await?))
 }
 
 pub async fn ask(State(app): State<App>, body: Body) -> Reply<Json<Answers>> {
-    Ok(Json(app.engine.query(&body.read(QueryRequest::from_json).await?).await?))
+    Ok(Json(app.engine.query(&body.read_scene(QueryRequest::from_json).await?).await?))
 }
 
 pub async fn picture(app: &App, request: &RenderRequest) -> Reply {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use farglobe_encode::{Film, HAS_H264, can_encode};
 use farglobe_engine::{Engine, Series};
 use farglobe_protocol::stream::Codec;
-use farglobe_protocol::{Document, Flight, Limits, Output, Problem, RenderRequest, Size};
+use farglobe_protocol::{Document, Flight, Limits, Output, Problem, RenderRequest, Sent, Size};
 use farglobe_world::Route;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::{Map, Value};
@@ -18,7 +18,8 @@ pub fn is_asked(request: &Value, extension: Option<&str>) -> bool {
     request.get("flight").is_some() || extension.map_or(request["format"] == "mp4", |given| given == "mp4")
 }
 
-pub fn read(mut json: Value, extension: Option<&str>, limits: Limits) -> Result<Work, Problem> {
+pub fn read(mut sent: Sent, extension: Option<&str>, limits: Limits) -> Result<Work, Problem> {
+    let json = &mut sent.json;
     let is_video = match extension {
         Some(given @ ("mp4" | "zip")) => given == "mp4",
         Some(_) => {
@@ -29,8 +30,8 @@ pub fn read(mut json: Value, extension: Option<&str>, limits: Limits) -> Result<
         }
         None => json.get("format").map_or(json.get("outputs").is_none(), |format| format == "mp4"),
     };
-    let flight = take_flight(&mut json)?.ok_or_else(|| Problem::invalid("format", "mp4 needs a flight"))?;
-    let request = RenderRequest::from_json(json)?;
+    let flight = take_flight(json)?.ok_or_else(|| Problem::invalid("format", "mp4 needs a flight"))?;
+    let request = RenderRequest::from_json(sent)?;
     limits.check(&request.subject)?;
     let plan = Plan::new(flight, &request)?;
     if !is_video {

@@ -11,7 +11,7 @@ mod still;
 pub mod terminal;
 
 use farglobe_engine::Engine;
-use farglobe_protocol::{Limits, PosterRequest, Problem, RenderRequest};
+use farglobe_protocol::{Limits, PosterRequest, Problem, RenderRequest, Sent};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
@@ -22,7 +22,7 @@ pub use progress::Progress;
 
 /// Reads a request, and refuses at once what is past a limit. On the command line it is also given the output's
 /// extension, in lower case.
-type Reader = fn(Value, Option<&str>, Limits) -> Result<Work, Problem>;
+type Reader = fn(Sent, Option<&str>, Limits) -> Result<Work, Problem>;
 type Recogniser = fn(&Value, Option<&str>) -> bool;
 
 /// Each kind of long work: whether a request asks for it, and how to read that request.
@@ -35,8 +35,8 @@ pub enum Asked {
 }
 
 impl Asked {
-    pub fn read(request: Value, extension: Option<&str>, limits: Limits) -> Result<Self, Problem> {
-        match KINDS.iter().find(|(is_asked, _)| is_asked(&request, extension)) {
+    pub fn read(request: Sent, extension: Option<&str>, limits: Limits) -> Result<Self, Problem> {
+        match KINDS.iter().find(|(is_asked, _)| is_asked(&request.json, extension)) {
             Some((_, read)) => read(request, extension, limits).map(Self::Long),
             None => {
                 let still = RenderRequest::from_json(request)?;

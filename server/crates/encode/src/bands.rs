@@ -4,7 +4,6 @@ use std::io::{BufWriter, Seek, Write};
 
 use farglobe_protocol::{MapGrid, PosterFormat};
 
-use crate::still::start_png;
 use crate::{EncodeError, Pixels, failed, geotiff};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +63,7 @@ impl Sheet {
         };
         match self.format {
             PosterFormat::Png => {
-                let mut writer = start_png(&mut file, self.size, self.has_alpha()).map_err(failed)?;
+                let mut writer = crate::png::start(&mut file, self.size, self.has_alpha()).map_err(failed)?;
                 let mut stream = writer.stream_writer_with_size(1 << 18).map_err(failed)?;
                 each_row(&mut |row| stream.write_all(&self.packed(row)))?;
                 stream.finish().and_then(|()| writer.finish()).map_err(failed)?;

@@ -7,6 +7,7 @@ mod geotiff;
 #[cfg(feature = "h264")]
 mod h264;
 mod jpeg;
+mod png;
 mod still;
 mod stream;
 
@@ -51,14 +52,24 @@ impl Pixels<'_> {
         })
     }
 
-    /// RGB, or RGBA with straight alpha.
-    fn packed(&self) -> Vec<u8> {
-        fn convert<const N: usize>(pixels: &Pixels, each: impl Fn([u8; 4]) -> [u8; N]) -> Vec<u8> {
-            let mut packed = Vec::with_capacity((pixels.size[0] * pixels.size[1]) as usize);
-            pixels.rows().for_each(|row| packed.extend(row.as_chunks().0.iter().copied().map(&each)));
-            packed.into_flattened()
+    fn channels(&self) -> usize {
+        3 + usize::from(self.has_alpha)
+    }
+
+    /// As RGB, or RGBA with straight alpha.
+    fn pack_row(&self, y: u32, packed: &mut [u8]) {
+        fn convert<const N: usize>(row: &[u8], packed: &mut [u8], each: impl Fn([u8; 4]) -> [u8; N]) {
+            packed.as_chunks_mut().0.iter_mut().zip(row.as_chunks().0).for_each(|(out, pixel)| *out = each(*pixel));
         }
-        if self.has_alpha { convert(self, straighten) } else { convert(self, |[r, g, b, _]| [r, g, b]) }
+        let row = &self.bytes[y as usize * self.stride..];
+        if self.has_alpha { convert(row, packed, straighten) } else { convert(row, packed, |[r, g, b, _]| [r, g, b]) }
+    }
+
+    fn packed(&self) -> Vec<u8> {
+        let row_bytes = self.size[0] as usize * self.channels();
+        let mut packed = vec![0; row_bytes * self.size[1] as usize];
+        packed.chunks_mut(row_bytes).zip(0..).for_each(|(row, y)| self.pack_row(y, row));
+        packed
     }
 }
 

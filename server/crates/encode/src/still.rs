@@ -1,37 +1,15 @@
 //! A picture as a file.
 
-use std::io::Write;
-
 use farglobe_protocol::{Encoding, Format};
 
 use crate::{EncodeError, Pixels, failed};
 
 pub fn encode(pixels: &Pixels, encoding: Encoding) -> Result<Vec<u8>, EncodeError> {
     match encoding.format {
-        Format::Png => png(pixels).map_err(failed),
+        Format::Png => crate::png::encode(pixels).map_err(failed),
         Format::Jpeg => crate::jpeg::encode(pixels, encoding.quality).map_err(failed),
         Format::Webp => webp(pixels, encoding.quality),
     }
-}
-
-/// The next setting up makes files a tenth smaller and takes thirty times as long.
-pub(crate) fn start_png<W: Write>(
-    file: W,
-    size: [u32; 2],
-    has_alpha: bool,
-) -> Result<png::Writer<W>, png::EncodingError> {
-    let mut encoder = png::Encoder::new(file, size[0], size[1]);
-    encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
-    encoder.set_compression(png::Compression::Fast);
-    encoder.write_header()
-}
-
-fn png(pixels: &Pixels) -> Result<Vec<u8>, png::EncodingError> {
-    let mut file = Vec::new();
-    let mut writer = start_png(&mut file, pixels.size, pixels.has_alpha)?;
-    writer.write_image_data(&pixels.packed())?;
-    writer.finish()?;
-    Ok(file)
 }
 
 /// Quality 100 is lossless, as in browsers.

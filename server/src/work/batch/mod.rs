@@ -9,7 +9,7 @@ use std::sync::Arc;
 use farglobe_encode::Archive;
 use farglobe_engine::{Engine, File, Series, Shot, shortage};
 use farglobe_memory::Claim;
-use farglobe_protocol::{Limits, Problem, RenderRequest};
+use farglobe_protocol::{Limits, Problem, RenderRequest, Sent};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -36,12 +36,12 @@ pub fn is_asked(request: &Value, _: Option<&str>) -> bool {
     request.get("views").is_some()
 }
 
-pub fn read(mut json: Value, extension: Option<&str>, limits: Limits) -> Result<Work, Problem> {
+pub fn read(mut sent: Sent, extension: Option<&str>, limits: Limits) -> Result<Work, Problem> {
     if extension.is_some_and(|given| given != "zip") {
         return Err(Problem::invalid("views", "makes a .zip; farglobe batch makes a folder"));
     }
-    let rows = take_views(&mut json)?.unwrap_or_default();
-    let request = RenderRequest::from_json(json)?;
+    let rows = take_views(&mut sent.json)?.unwrap_or_default();
+    let request = RenderRequest::from_json(sent)?;
     limits.check(&request.subject)?;
     Ok(archive(request, Views::Rows(rows)))
 }
