@@ -11,7 +11,7 @@ import package::common::touch::{Touch, touch};
 import package::common::air::{fog, haze};
 import package::common::bend::bent;
 import package::common::clipping::{clip, edged_at};
-import package::common::depth::earlier_depth;
+import package::common::depth::earlier;
 import package::common::layers::{Layers, layers_of};
 import package::globe::surface::{by_distance, ramped, contoured, glinting, seen_from_below};
 
@@ -128,7 +128,7 @@ fn windowed(uvh: vec3f, window: vec4f) -> vec2f {
 
 fn leave_out_cuts(in: Between) {
     @if(CLIPPED) if clip(in.at.y, in.ecef) < 0.0 { discard; }
-    @if(VEIL) if earlier_depth(in.clip.xy) > in.clip.z { discard; }
+    @if(VEIL) if textureLoad(earlier, vec2i(in.clip.xy), 0) > in.clip.z { discard; }
     @if(FRAMED) {
         let is_within = all(abs(in.framing.xy - vec2f(round(in.framing.x), 0.0)) <= in.framing.zw);
         @if(AROUND) if is_within { discard; }

@@ -87,8 +87,10 @@ async fn they_agree_with_picks_pixel_for_pixel() {
                 "{pixel:?}"
             );
             if hit.is_object() {
-                assert_eq!(place.at(pixel), position(hit), "{pixel:?}");
-                assert!(earth::ecef(position(hit)).distance(glam::DVec3::from_slice(ecef.at(pixel))) < 1e-6);
+                // A pick draws less, and Vulkan lets that change a depth by its last bits.
+                let (own, rounding) = (earth::ecef(place.at(pixel).try_into().unwrap()), 5e-7 * depth.at(pixel)[0]);
+                assert!(own.distance(earth::ecef(position(hit))) < rounding, "{pixel:?}");
+                assert!(own.distance(glam::DVec3::from_slice(ecef.at(pixel))) < 1e-6);
             }
             if hit.is_object() && hit["object"] != "dot" && (pixel[0] >= 112 || pixel[1] >= 100) {
                 let seen = matrix("cameraFromWorld").transform_point3(earth::ecef(position(hit)));

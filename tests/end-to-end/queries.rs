@@ -123,6 +123,31 @@ async fn surfaces_rays_and_sight_lines_meet_the_finest_tiles_off_screen() {
 }
 
 #[tokio::test]
+async fn rays_that_are_cast_together_each_meet_their_own_surface() {
+    let (service, mut random) = (Service::start(), fastrand::Rng::with_seed(4));
+    // Enough cards to be sorted into clusters, each at a height of its own, and beside them a block and some voxels.
+    let (mut cards, mut corners) = (crate::support::asset::Asset::default(), Vec::new());
+    let rise = |[x, y]: [i32; 2]| f64::from((7 * x + 13 * y).rem_euclid(23));
+    for [x, y] in (0..1600).map(|index| [index % 40 * 4 - 80, index / 40 * 4 - 80]) {
+        let around = [[-1, -1], [2, -1], [-1, 2]];
+        corners.extend(around.map(|[east, north]| [(x + east) as f32, (y + north) as f32, rise([x, y]) as f32]));
+    }
+    let attributes = json!({"POSITION": cards.vectors(&corners)});
+    cards.show(json!({"attributes": attributes}), json!({}));
+    let cells = json!({"type": "voxels", "values": [[[1]]], "position": at([0, 100]), "dimensions": [1, 1, 10]});
+    let objects =
+        json!({"cards": service.model(&cards), "block": block([100, 0], [1.0, 1.0, 30.0], "red"), "cells": cells});
+    let mut expected = vec![([100, 0], "block", 30.0 - STAGE[2]), ([0, 100], "cells", 5.0)];
+    expected.extend((0..300).map(|_| [0; 2].map(|_| 4 * random.i32(-20..20))).map(|spot| (spot, "cards", rise(spot))));
+    let places = Value::from_iter(expected.iter().map(|(spot, ..)| json!(place_near(STAGE, *spot))));
+    let found = ask(&service, &from_above(objects), json!({"surfaces": places})).await;
+    for ((spot, object, height), hit) in expected.into_iter().zip(found["surfaces"].as_array().unwrap()) {
+        assert_eq!(hit["object"], object, "{spot:?}");
+        assert_close(&hit["position"][2], STAGE[2] + height, 0.01);
+    }
+}
+
+#[tokio::test]
 async fn places_have_pixels_and_a_camera_is_loaded_ahead() {
     let (service, mock) = (Service::start(), Mock::start(&site(RED)).await);
     let session = service.session(staged(&Value::Null)).await;

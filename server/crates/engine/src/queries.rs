@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use farglobe_draw::{Hidden, Surface};
+use farglobe_draw::Surface;
 use farglobe_geo::{Body, Place, Ray, rotation_of};
 use farglobe_protocol::{
     self as protocol, Answers, Hit, Problem, Queries, QueryRequest, RayHit, RayQuery, ScreenPlace, SightLine,
@@ -176,19 +176,19 @@ impl Job<'_> {
                 .iter()
                 .map(|&index| if casting.meets_globe { casts[index].stopped(&scene) } else { casts[index] })
                 .collect();
-            let pixels = Vec::from_iter((0..batch.len() as u32).map(|x| [x, 0]));
+
             let (selection, touches) = loop {
                 let (some, casting) = (some.clone(), casting.clone());
                 let selection = Arc::new(
                     self.load(move |scene, sky, demand| select_rays(scene, &some, &casting, sky, demand), |_| {})
                         .await?,
                 );
-                match self.in_time(self.viewing.touch(&selection, &pixels, &Hidden::default())).await? {
+                match self.in_time(self.viewing.touch_rays(&selection)).await? {
                     Ok(touches) => break (selection, touches),
                     Err(failure) => self.retries.allow(failure)?,
                 }
             };
-            for ((&index, cast), (pixel, touch)) in batch.iter().zip(&*some).zip(pixels.into_iter().zip(touches)) {
+            for ((&index, cast), (x, touch)) in batch.iter().zip(&*some).zip((0..).zip(touches)) {
                 let touch = touch.filter(|touch| touch.depth <= cast.length);
                 let is_met = casting.meets_globe || touch.is_some_and(|touch| touch.surface != Surface::Globe);
                 let measured = |hit: Hit| {
@@ -202,7 +202,7 @@ impl Job<'_> {
                     }
                 };
                 hits[index] = selection
-                    .hit(pixel, touch)
+                    .hit([x, 0], touch)
                     .filter(|_| is_met)
                     .map(measured)
                     .filter(|hit| hit.distance <= cast.length);

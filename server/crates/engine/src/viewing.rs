@@ -17,8 +17,6 @@ use crate::almanac::Almanac;
 use crate::render_thread::{Failure, Generation, Lane};
 use crate::{Engine, shortage};
 
-/// Of the id pass: as much as this is drawn in one turn on the render thread.
-const TOUCHED_AT_ONCE: u32 = Patch::BLOCK * Patch::BLOCK;
 /// Bytes a pixel that encoding may take, and that a picture keeps until it is dropped.
 const TO_ENCODE: usize = 6;
 const KEPT: usize = 4 + TO_ENCODE;
@@ -188,47 +186,41 @@ impl Viewing {
         for (index, (pane, pixel)) in
             pixels.iter().enumerate().filter_map(|(index, &pixel)| Some((index, selection.frame.locate(pixel)?)))
         {
-            if needs_id_pass(&selection.scenes[pane], &selection.frame.panes[pane].list) {
-                blocks.entry((pane, pixel.map(|along| along / Patch::BLOCK))).or_default().push((index, pixel));
-            }
+            blocks.entry((pane, pixel.map(|along| along / Patch::BLOCK))).or_default().push((index, pixel));
         }
-        let patch_of = |((pane, _), own): &((usize, _), Vec<(usize, [u32; 2])>)| {
+        for ((pane, _), own) in blocks {
             let [corner, size] = Aim::rectangle_of(own.iter().map(|(_, pixel)| *pixel));
-            Patch { pane: *pane, corner, size }
-        };
-        let largest = selection
-            .frame
-            .panes
-            .iter()
-            .map(|pane| pane.list.view.size.map(|side| side.min(Patch::BLOCK)).iter().product())
-            .max();
-        for some in Vec::from_iter(blocks).chunks((TOUCHED_AT_ONCE / largest.unwrap_or(1)) as usize) {
-            let touched = self.touch_patches(selection, some.iter().map(patch_of).collect(), hidden).await?;
-            for (patch, &(index, pixel)) in
-                some.iter().enumerate().flat_map(|(patch, (_, own))| own.iter().map(move |one| (patch, one)))
-            {
-                touches[index] = touched.as_ref().and_then(|touched| touched.at(patch, pixel));
+            if let Some(touched) = self.touch_patch(selection, Patch { pane, corner, size }, hidden).await? {
+                own.into_iter().for_each(|(index, pixel)| touches[index] = touched.at(pixel));
             }
         }
         Ok(touches)
     }
 
-    /// `None` if geometry alone can answer for them.
-    pub(crate) async fn touch_patches(
+    /// `None` if geometry alone can answer for it.
+    pub(crate) async fn touch_patch(
         &self,
         selection: &Arc<Selection>,
-        patches: Vec<Patch>,
+        patch: Patch,
         hidden: &Hidden,
     ) -> Result<Option<Touched>, Failure> {
-        if !patches
-            .iter()
-            .any(|patch| needs_id_pass(&selection.scenes[patch.pane], &selection.frame.panes[patch.pane].list))
-        {
+        if !needs_id_pass(&selection.scenes[patch.pane], &selection.frame.panes[patch.pane].list) {
             return Ok(None);
         }
         let (selection, hidden) = (selection.clone(), hidden.clone());
-        let work = move |renderer: &mut Renderer| renderer.touch(&selection.frame, &patches, &hidden);
+        let work = move |renderer: &mut Renderer| renderer.touch(&selection.frame, patch, &hidden);
         self.engine.0.render_thread.run(self.lane, self.generation, work).await.map(Some)
+    }
+
+    /// What the id pass finds along each ray of a selection of rays.
+    pub(crate) async fn touch_rays(&self, selection: &Arc<Selection>) -> Result<Vec<Option<Touch>>, Failure> {
+        let (count, selection) = (selection.frame.panes.len(), selection.clone());
+        if !selection.frame.lists().any(|list| needs_id_pass(&selection.scenes[0], list)) {
+            return Ok(vec![None; count]);
+        }
+        let work = move |renderer: &mut Renderer| renderer.touch_rays(&selection.frame);
+        let touched = self.engine.0.render_thread.run(self.lane, self.generation, work).await?;
+        Ok((0..count).map(|index| touched.of_ray(index)).collect())
     }
 }
 

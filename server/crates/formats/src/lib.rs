@@ -31,7 +31,7 @@ pub use layer_json::{Availability, TerrainLayer};
 pub use metadata::{Cell, Entity, Schema};
 pub use model::{
     AlphaMode, Animation, Attribute, Cluster, Feature, Features, Instance, Instances, Layout, MAX_VERTICES, Map,
-    Mapping, Material, Model, ModelData, Part, Pose, Primitive, Rig, Role, Sampler, Splat, Splats, Topology, Wrap,
+    Mapping, Material, Model, ModelData, Part, Pose, Primitive, Rig, Role, Run, Sampler, Splat, Splats, Topology, Wrap,
 };
 pub use pmtiles::{Lead, PmTiles, TileDirectory};
 pub use quantized_mesh::{Post, TerrainMesh, water_mask};

@@ -1,6 +1,7 @@
 //! The data that `shaders/common/frame.wgsl` reads.
 
 use std::f64::consts::FRAC_PI_2;
+use std::num::NonZeroU64;
 
 use bytemuck::{Pod, Zeroable};
 use farglobe_draw::{Bare, DrawList};
@@ -28,6 +29,32 @@ struct Frame {
     light_color_and_oblateness: Vec4,
     bare_color_and_all_round: Vec4,
     shadows: Lookup,
+}
+
+impl Frame {
+    fn of(list: &DrawList, plan: &Plan) -> Self {
+        let (view, [near, far]) = (&plan.view, plan.depths());
+        let bare_color = if let Some(Bare::Clay(color) | Bare::Flat(color)) = list.bare { color } else { [0; 4] };
+        let night_clarity = ((5.0 - farness(&plan.whole)) / 4.0).clamp(0.05, 1.0);
+        let pack = |vector: DVec3, scalar: f64| vector.extend(scalar).as_vec4();
+        let (corner, span) = (view.frustum.min.with_y(view.frustum.max.y), view.frustum.max - view.frustum.min);
+        Self {
+            clip_from_offset: view.clip_from_offset([near, far]).as_mat4(),
+            eye_and_fog_density: pack(view.eye, list.fog_density),
+            ecef_sun_and_remoteness: pack(list.light.ecef, remoteness(&plan.whole)),
+            sun_and_night_clarity: pack(list.light.world, night_clarity),
+            up_and_pixel_ratio: pack(plan.up, view.pixel_ratio),
+            forward_and_perspective: pack(view.forward(), f64::from(!view.frustum.orthographic)),
+            globe_color: pack(DVec3::from(list.globe.color.map(f64::from)) / 255.0, 0.0),
+            size_and_depths: Vec4::new(view.size[0] as f32, view.size[1] as f32, near as f32, far as f32),
+            light_color_and_oblateness: pack(list.light.color, view.body().axis_ratio().powi(-2)),
+            bare_color_and_all_round: (Vec4::from(bare_color.map(f32::from)) / 255.0).with_w(list.is_all_round.into()),
+            shadows: plan.shadows.as_ref().map_or(Lookup::zeroed(), |cast| cast.lookup),
+            right_and_pixel_size: pack(view.orientation.x_axis, view.pixel_size(1.0)),
+            lens: DVec4::new(corner.x, corner.y, span.x / f64::from(view.size[0]), -span.y / f64::from(view.size[1]))
+                .as_vec4(),
+        }
+    }
 }
 
 #[repr(C)]
@@ -84,16 +111,12 @@ pub(crate) struct FrameBuffers {
 fn bind(
     gpu: &Gpu,
     pipelines: &Pipelines,
-    buffers: [&wgpu::Buffer; 2],
+    buffers: [wgpu::BindingResource; 2],
     maps: &wgpu::TextureView,
     sampler: &wgpu::Sampler,
 ) -> wgpu::BindGroup {
     let others = [wgpu::BindingResource::TextureView(maps), wgpu::BindingResource::Sampler(sampler)];
-    pipelines.bind(
-        gpu,
-        Bindings::Frame,
-        buffers.map(wgpu::Buffer::as_entire_binding).into_iter().chain(others).collect(),
-    )
+    pipelines.bind(gpu, Bindings::Frame, buffers.into_iter().chain(others).collect())
 }
 
 impl FrameBuffers {
@@ -112,7 +135,8 @@ impl FrameBuffers {
         let [address_mode_u, address_mode_v] = [wgpu::AddressMode::Repeat; 2];
         let wraps = wgpu::SamplerDescriptor { address_mode_u, address_mode_v, ..Default::default() };
         let (no_maps, map_sampler) = (blank_maps(gpu, 1, 1), gpu.device.create_sampler(&wraps));
-        let bind_group = bind(gpu, pipelines, [&frame, &numbers], &no_maps, &map_sampler);
+        let bind_group =
+            bind(gpu, pipelines, [&frame, &numbers].map(wgpu::Buffer::as_entire_binding), &no_maps, &map_sampler);
         Self { frame, numbers, placements, bind_group, bound_maps: no_maps.clone(), no_maps, map_sampler }
     }
 
@@ -128,38 +152,41 @@ impl FrameBuffers {
         if bytes[0] as u64 > self.placements.size() || bytes[1] as u64 > self.numbers.size() {
             *self = Self::new(gpu, pipelines, bytes);
         }
-        let (view, [near, far]) = (&plan.view, plan.depths());
-
-        let (ecef_sun, sun) = (list.light.ecef, list.light.world);
-        let (maps, shadows) =
-            plan.shadows.as_ref().map_or((&self.no_maps, Lookup::zeroed()), |cast| (&cast.maps, cast.lookup));
+        let maps = plan.shadows.as_ref().map_or(&self.no_maps, |cast| &cast.maps);
         if *maps != self.bound_maps {
-            self.bind_group = bind(gpu, pipelines, [&self.frame, &self.numbers], maps, &self.map_sampler);
+            let buffers = [&self.frame, &self.numbers].map(wgpu::Buffer::as_entire_binding);
+            self.bind_group = bind(gpu, pipelines, buffers, maps, &self.map_sampler);
             self.bound_maps = maps.clone();
         }
-        let bare_color = if let Some(Bare::Clay(color) | Bare::Flat(color)) = list.bare { color } else { [0; 4] };
-        let night_clarity = ((5.0 - farness(&plan.whole)) / 4.0).clamp(0.05, 1.0);
-        let pack = |vector: DVec3, scalar: f64| vector.extend(scalar).as_vec4();
-        let (corner, span) = (view.frustum.min.with_y(view.frustum.max.y), view.frustum.max - view.frustum.min);
-        let frame = Frame {
-            clip_from_offset: view.clip_from_offset([near, far]).as_mat4(),
-            eye_and_fog_density: pack(view.eye, list.fog_density),
-            ecef_sun_and_remoteness: pack(ecef_sun, remoteness(&plan.whole)),
-            sun_and_night_clarity: pack(sun, night_clarity),
-            up_and_pixel_ratio: pack(plan.up, view.pixel_ratio),
-            forward_and_perspective: pack(view.forward(), f64::from(!view.frustum.orthographic)),
-            globe_color: pack(DVec3::from(list.globe.color.map(f64::from)) / 255.0, 0.0),
-            size_and_depths: Vec4::new(view.size[0] as f32, view.size[1] as f32, near as f32, far as f32),
-            light_color_and_oblateness: pack(list.light.color, view.body().axis_ratio().powi(-2)),
-            bare_color_and_all_round: (Vec4::from(bare_color.map(f32::from)) / 255.0).with_w(list.is_all_round.into()),
-            shadows,
-            right_and_pixel_size: pack(view.orientation.x_axis, view.pixel_size(1.0)),
-            lens: DVec4::new(corner.x, corner.y, span.x / f64::from(view.size[0]), -span.y / f64::from(view.size[1]))
-                .as_vec4(),
-        };
-        gpu.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(&frame));
+        gpu.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(&Frame::of(list, plan)));
         gpu.queue.write_buffer(&self.numbers, 0, bytemuck::cast_slice(&plan.numbers));
         gpu.queue.write_buffer(&self.placements, 0, bytemuck::cast_slice(placements));
+    }
+
+    /// What stands in for `bind_group` in each of some plans of one pixel, which are drawn side by side.
+    pub(crate) fn for_row(
+        &self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        plans: &[(&DrawList, Plan)],
+    ) -> Vec<wgpu::BindGroup> {
+        // No adapter asks for more.
+        const ALIGNMENT: usize = 256;
+        let mut bytes = Vec::new();
+        let mut add = |own: &[u8]| {
+            let start = bytes.len().next_multiple_of(ALIGNMENT);
+            bytes.resize(start, 0);
+            bytes.extend_from_slice(own);
+            (start as u64, NonZeroU64::new(own.len() as u64))
+        };
+        let spans = Vec::from_iter(plans.iter().zip(0u16..).map(|((list, plan), x)| {
+            let mut frame = Frame::of(list, plan);
+            frame.lens.x -= f32::from(x) * frame.lens.z;
+            [add(bytemuck::bytes_of(&frame)), add(bytemuck::cast_slice(&plan.numbers))]
+        }));
+        let buffer = &gpu.buffer(wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::STORAGE, &bytes);
+        let part = |(offset, size)| wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
+        spans.into_iter().map(|own| bind(gpu, pipelines, own.map(part), &self.no_maps, &self.map_sampler)).collect()
     }
 }
 

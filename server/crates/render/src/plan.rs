@@ -41,13 +41,15 @@ pub(crate) struct Call {
     pub(crate) stencil_reference: u8,
     /// Left, top, right and bottom.
     pub(crate) scissor: Option<[u32; 4]>,
+    /// In a row of rays: the pixel that its whole view is drawn to, and that view's own frame.
+    pub(crate) seat: Option<(u32, wgpu::BindGroup)>,
 }
 
 impl Call {
     pub(crate) fn new(program: &'static Program, pass: Pass, features: Features, range: Range<u32>) -> Self {
-        let (order, bind_group, paint, vertices, indices, stencil_reference, scissor) = Default::default();
+        let (order, bind_group, paint, vertices, indices, stencil_reference, scissor, seat) = Default::default();
         let variant = Variant { pass, features, ..Variant::default() };
-        Self { program, variant, order, bind_group, paint, vertices, indices, range, stencil_reference, scissor }
+        Self { program, variant, order, bind_group, paint, vertices, indices, range, stencil_reference, scissor, seat }
     }
 
     pub(crate) fn binding(self, bindings: Bindings, group: &wgpu::BindGroup) -> Self {
@@ -267,6 +269,13 @@ impl Plan {
         let order = call.order;
         let call = self.add_call(call);
         self.add_copy(call, order, world_from_local, extra);
+    }
+
+    /// Takes over another plan's calls and their copies.
+    pub(crate) fn absorb(&mut self, other: &mut Self) {
+        let first = self.calls.len() as u32;
+        self.copies.extend(other.copies.drain(..).map(|copy| Copy { call: first + copy.call, ..copy }));
+        self.calls.append(&mut other.calls);
     }
 
     pub(crate) fn has(&self, pass: Pass) -> bool {

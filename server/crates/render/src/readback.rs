@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, mpsc};
 
-use farglobe_draw::{Patch, Surface, Touch};
+use farglobe_draw::{Surface, Touch};
 use farglobe_protocol::frame::PassName;
 use glam::{DVec2, DVec3};
 use parking_lot::Mutex;
@@ -60,6 +60,7 @@ pub(crate) struct Mapped {
 }
 
 impl Mapped {
+    #[inline]
     fn bytes(&self) -> &[u8] {
         self.view.as_deref().expect("mapped until dropped")
     }
@@ -140,16 +141,19 @@ impl Picture {
     }
 }
 
-/// The id pass over some patches.
+/// The id pass over a patch, or over a row of rays.
 pub struct Touched {
     pub(crate) mapped: Mapped,
-    pub(crate) patches: Vec<TouchedPatch>,
+    pub(crate) stride: u32,
+    /// The byte at which as many texels of texture coordinates begin.
+    pub(crate) coordinates_at: Option<usize>,
+    /// The patch, or each ray. Each begins one texel after the last.
+    pub(crate) parts: Vec<Part>,
 }
 
-pub(crate) struct TouchedPatch {
-    pub(crate) patch: Patch,
-    /// Where its texels begin, and perhaps where as many texture coordinates do.
-    pub(crate) starts: Vec<u64>,
+pub(crate) struct Part {
+    /// In its pane.
+    pub(crate) corner: [u32; 2],
     pub(crate) surfaces: Vec<Surface>,
 }
 
@@ -161,20 +165,39 @@ pub(crate) fn stride_of(width: u32, texel_bytes: u32) -> u32 {
 }
 
 impl Touched {
-    /// Decodes what `shaders/common/touch.wgsl` wrote, at a pixel of the patch's pane.
-    pub fn at(&self, patch: usize, pixel: [u32; 2]) -> Option<Touch> {
+    /// At a pixel of the patch's pane.
+    #[inline]
+    pub fn at(&self, pixel: [u32; 2]) -> Option<Touch> {
+        self.decode(0, pixel)
+    }
+
+    /// Equal at two pixels only if one feature shows at both.
+    #[inline]
+    pub fn mark(&self, pixel: [u32; 2]) -> u64 {
+        let [id, slot, ..] = self.texel(0, 0, pixel);
+        u64::from(id) << 32 | u64::from(slot)
+    }
+
+    pub fn of_ray(&self, index: usize) -> Option<Touch> {
+        self.decode(index, [0; 2])
+    }
+
+    #[inline]
+    fn texel(&self, start: usize, part: usize, [x, y]: [u32; 2]) -> [u32; 4] {
+        let [left, top] = self.parts[part].corner;
+        let within = (y - top) * self.stride + (part as u32 + x - left) * TEXEL_BYTES;
+        bytemuck::pod_read_unaligned(&self.mapped.bytes()[start + within as usize..][..TEXEL_BYTES as usize])
+    }
+
+    /// Reads what `shaders/common/touch.wgsl` wrote.
+    #[inline]
+    fn decode(&self, part: usize, pixel: [u32; 2]) -> Option<Touch> {
         const NO_NORMAL: u32 = 0x8000_8000;
-        let TouchedPatch { patch: Patch { corner, size, .. }, starts, surfaces } = &self.patches[patch];
-        let within = (pixel[1] - corner[1]) * stride_of(size[0], TEXEL_BYTES) + (pixel[0] - corner[0]) * TEXEL_BYTES;
-        let texel = |&start: &u64| -> [u32; 4] {
-            bytemuck::pod_read_unaligned(
-                &self.mapped.bytes()[start as usize + within as usize..][..TEXEL_BYTES as usize],
-            )
-        };
-        let [id, slot, depth, normal] = texel(&starts[0]);
+        let (surfaces, texel) = (&self.parts[part].surfaces, |start| self.texel(start, part, pixel));
+        let [id, slot, depth, normal] = texel(0);
         let surface = match *surfaces.get(id.checked_sub(1)? as usize)? {
             Surface::Mesh { draw, primitive, .. } => {
-                Surface::Mesh { draw, primitive, slot, uvs: bytemuck::cast(starts.get(1).map_or([0; 4], texel)) }
+                Surface::Mesh { draw, primitive, slot, uvs: bytemuck::cast(self.coordinates_at.map_or([0; 4], texel)) }
             }
             Surface::Voxel { draw, .. } => Surface::Voxel { draw, slot },
             whole => whole,
@@ -187,6 +210,7 @@ impl Touched {
     }
 }
 
+#[inline]
 fn unfolded(octahedral: u32) -> DVec3 {
     let folded = DVec2::from(bytemuck::cast::<_, [i16; 2]>(octahedral).map(f64::from)) / f64::from(i16::MAX);
     let z = 1.0 - folded.abs().element_sum();

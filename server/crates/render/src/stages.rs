@@ -148,7 +148,10 @@ impl Recorder<'_> {
         let union = |a: [u32; 4], b: [u32; 4]| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])];
         let whole = [0, 0, self.size[0], self.size[1]];
         let scissor = layers.iter().map(|(call, _)| call.scissor.unwrap_or(whole)).reduce(union);
-        self.record(onto, &[(&Call { scissor, ..lay_over(&self.resources(), &sums) }, 0..1)]);
+        self.record(
+            Attachments { depth: Some(&nearest), keeps_depth: true, ..onto },
+            &[(&Call { scissor, ..lay_over(&self.resources(), &sums) }, 0..1)],
+        );
         self.record_any(parted, before);
     }
 
@@ -211,6 +214,10 @@ impl Recorder<'_> {
             let earlier = earlier.as_ref().filter(|_| call.variant.reads_depth());
             for (index, group) in (1..).zip([call.bind_group.as_ref(), call.paint.as_ref(), earlier]) {
                 group.inspect(|group| pass.set_bind_group(index, *group, &[]));
+            }
+            if let Some((x, frame)) = &call.seat {
+                pass.set_viewport(*x as f32, 0.0, 1.0, 1.0, 0.0, 1.0);
+                pass.set_bind_group(0, frame, &[]);
             }
             if std::mem::replace(&mut reference, call.stencil_reference) != reference {
                 pass.set_stencil_reference(reference.into());

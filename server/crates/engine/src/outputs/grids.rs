@@ -9,6 +9,7 @@ use farglobe_protocol::{NormalAxes, Output, Problem};
 use farglobe_render::Touched;
 use farglobe_world::{Selection, describe, normal_touched, place_of, point_touched};
 use glam::DVec3;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
@@ -66,6 +67,28 @@ impl Legend {
     }
 }
 
+/// The pixels of a patch at which something shows, each with its point.
+struct Points {
+    rows: Vec<Vec<([u32; 2], DVec3)>>,
+    patch: Patch,
+    /// Of its pane in the frame, and that frame's width.
+    corner: [u32; 2],
+    width: usize,
+}
+
+impl Points {
+    fn index_of(&self, [x, y]: [u32; 2]) -> usize {
+        (self.corner[1] + y) as usize * self.width + (self.corner[0] + x) as usize
+    }
+
+    fn write<T: Send>(&self, grid: &mut [T], value: impl Fn([u32; 2], DVec3) -> T + Sync) {
+        let top = (self.corner[1] + self.patch.corner[1]) as usize;
+        grid[top * self.width..].par_chunks_mut(self.width).zip(&self.rows).for_each(|(line, row)| {
+            row.iter().for_each(|&(pixel, point)| line[(self.corner[0] + pixel[0]) as usize] = value(pixel, point));
+        });
+    }
+}
+
 impl Grids {
     pub(super) fn new(wanted: &[Output], axes: NormalAxes, selection: &Selection) -> Self {
         let count = (selection.frame.size[0] * selection.frame.size[1]) as usize;
@@ -94,41 +117,50 @@ impl Grids {
     ) -> Result<(), Problem> {
         let (frame, scene) = (&selection.frame, &selection.scenes[patch.pane]);
         let farglobe_draw::Pane { corner, list } = &frame.panes[patch.pane];
-        let along = |axis: usize| patch.corner[axis]..patch.corner[axis] + patch.size[axis];
-        for pixel in along(1).flat_map(|y| along(0).map(move |x| [x, y])) {
-            let ([x, y], touch) =
-                ([0, 1].map(|axis| corner[axis] + pixel[axis]), touched.and_then(|touched| touched.at(0, pixel)));
-            let is_on_top = frame.locate([x, y]).is_some_and(|(pane, _)| pane == patch.pane);
-            let Some(point) = point_touched(scene, list, pixel, touch).filter(|_| is_on_top) else { continue };
-            let surface = touch.map_or(Surface::Globe, |touch| touch.surface);
-            let ids = self.legend.as_mut().map_or(Ok([0; 2]), |legend| legend.ids(patch.pane, list, surface))?;
-            let (index, place) =
-                ((y * frame.size[0] + x) as usize, std::cell::LazyCell::new(|| place_of(&list.view, point)));
-            let turned = |normal: DVec3| {
-                let local = || list.view.projection.axes_at(point).transpose() * normal;
-                match self.axes {
-                    NormalAxes::Local => local(),
-                    NormalAxes::Ecef => place.ecef_from_local() * local(),
-                    NormalAxes::Camera => list.view.orientation.transpose() * normal,
-                }
-            };
-            for (output, grid) in &mut self.grids {
-                match grid {
-                    Grid::Floats(depths) => depths[index] = list.view.depth_of(point) as f32,
-                    Grid::Vectors(normals) => {
-                        normals[index] =
-                            normal_touched(scene, list, point, touch).map_or(DVec3::NAN, turned).as_vec3().into()
-                    }
-                    Grid::Places(places) => {
-                        places[index] = if *output == Output::Ecef {
-                            scene.body.point_at(*place).into()
-                        } else {
-                            place.to_degrees()
-                        }
-                    }
-                    Grid::Ids(numbers) => numbers[index] = ids[usize::from(*output == Output::FeatureIds)],
-                }
+        let touch_at = |pixel| touched.and_then(|touched| touched.at(pixel));
+        let [columns, rows] = [0, 1].map(|axis| patch.corner[axis]..patch.corner[axis] + patch.size[axis]);
+        let point_at = |pixel: [u32; 2]| {
+            let on_top = frame.locate([0, 1].map(|axis| corner[axis] + pixel[axis]));
+            on_top.filter(|(pane, _)| *pane == patch.pane)?;
+            Some((pixel, point_touched(scene, list, pixel, touch_at(pixel))?))
+        };
+        let rows = rows.into_par_iter().map(|y| {
+            let mut row = Vec::with_capacity(columns.len());
+            row.extend(columns.clone().filter_map(|x| point_at([x, y])));
+            row
+        });
+        let points = Points { rows: rows.collect(), patch, corner: *corner, width: frame.size[0] as usize };
+
+        let (axes, place) = (self.axes, |point| place_of(&list.view, point));
+        let normal = |pixel, point| {
+            let Some(normal) = normal_touched(scene, list, point, touch_at(pixel)) else { return DVec3::NAN };
+            let local = || list.view.projection.axes_at(point).transpose() * normal;
+            match axes {
+                NormalAxes::Local => local(),
+                NormalAxes::Ecef => place(point).ecef_from_local() * local(),
+                NormalAxes::Camera => list.view.orientation.transpose() * normal,
             }
+        };
+        let mut id_grids = Vec::new();
+        for (output, grid) in &mut self.grids {
+            match grid {
+                Grid::Floats(depths) => points.write(depths, |_, point| list.view.depth_of(point) as f32),
+                Grid::Vectors(normals) => points.write(normals, |pixel, point| normal(pixel, point).as_vec3().into()),
+                Grid::Places(places) if *output == Output::Ecef => {
+                    points.write(places, |_, point| scene.body.point_at(place(point)).into())
+                }
+                Grid::Places(places) => points.write(places, |_, point| place(point).to_degrees()),
+                Grid::Ids(numbers) => id_grids.push((usize::from(*output == Output::FeatureIds), numbers)),
+            }
+        }
+        // Features are numbered as they are met, so this goes in order.
+        let Some(legend) = &mut self.legend else { return Ok(()) };
+        let (mut last, mut ids) = (None, [0; 2]);
+        for &(pixel, _) in points.rows.iter().flatten() {
+            if last.replace(touched.map_or(0, |touched| touched.mark(pixel))) != last {
+                ids = legend.ids(patch.pane, list, touch_at(pixel).map_or(Surface::Globe, |touch| touch.surface))?;
+            }
+            id_grids.iter_mut().for_each(|(which, numbers)| numbers[points.index_of(pixel)] = ids[*which]);
         }
         Ok(())
     }

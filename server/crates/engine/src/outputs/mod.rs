@@ -78,16 +78,12 @@ impl Engine {
             let fill = async {
                 let mut grids = Grids::new(&wanted, outputs.normal_axes, &selection);
                 for patch in blocks_of(&selection).into_iter().filter(|_| needs_ids) {
-                    let (touched, selection) = (
-                        job.viewing.touch_patches(&selection, vec![patch], &Hidden::default()).await?,
-                        selection.clone(),
-                    );
-                    let filled = self
-                        .0
-                        .encoders
-                        .run(move || grids.fill(&selection, patch, touched.as_ref()).map(|()| grids))
-                        .await;
-                    grids = filled.map_err(|error| Problem::new(500, error)).flatten().map_err(Failure::Refused)?;
+                    let touched = job.viewing.touch_patch(&selection, patch, &Hidden::default()).await?;
+                    let selection = selection.clone();
+                    let filled =
+                        self.0.encoders.run(move || grids.fill(&selection, patch, touched.as_ref()).map(|()| grids));
+                    grids =
+                        filled.await.map_err(|error| Problem::new(500, error)).flatten().map_err(Failure::Refused)?;
                 }
                 Ok(grids)
             };

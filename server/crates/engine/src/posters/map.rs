@@ -176,12 +176,12 @@ async fn tops_of(studio: &Studio<'_>, selection: Arc<Selection>) -> Result<Vec<O
     let size = selection.frame.size;
     let mut tops = vec![None; (size[0] * size[1]) as usize];
     for block in crate::outputs::blocks_of(&selection) {
-        let touched = studio.job.viewing.touch_patches(&selection, vec![block], &Hidden::default()).await?;
+        let touched = studio.job.viewing.touch_patch(&selection, block, &Hidden::default()).await?;
         let selection = selection.clone();
         let fill = move || {
             let (scene, list) = (&selection.scenes[0], &selection.frame.panes[0].list);
             for pixel in pixels_of([block.corner, block.size]) {
-                let touch = touched.as_ref().and_then(|touched| touched.at(0, pixel.into()));
+                let touch = touched.as_ref().and_then(|touched| touched.at(pixel.into()));
                 tops[(pixel.y * size[0] + pixel.x) as usize] =
                     point_touched(scene, list, pixel.into(), touch).map(|point| Top {
                         height: list.view.projection.unproject(point).height as f32,

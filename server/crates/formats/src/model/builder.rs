@@ -10,7 +10,7 @@ use glam::{Affine2, DVec2, DVec3};
 
 use super::features::Run;
 use super::{
-    Attribute, FeaturesBuilder, Layout, Material, Model, ModelData, Part, Primitive, PropertyMap, Rig, Splats,
+    Attribute, Cluster, FeaturesBuilder, Layout, Material, Model, ModelData, Part, Primitive, PropertyMap, Rig, Splats,
     Topology, clusters,
 };
 use crate::elements::Elements;
@@ -327,7 +327,10 @@ impl<'a> ModelBuilder<'a> {
             + size_of_val(&data.morphs[..])
             + data.images.iter().flatten().map(|level| level.pixels.len()).sum::<usize>()
             + copy_count * size_of::<super::Instance>()
-            + primitives.iter().map(|own| size_of_val(own) + size_of_val(&own.clusters[..])).sum::<usize>()
+            + primitives
+                .iter()
+                .map(|own| size_of_val(own) + own.clusters.iter().map(Cluster::byte_size).sum::<usize>())
+                .sum::<usize>()
             + size_of_val(&materials[..])
             + splats.iter().map(|(splats, _)| splats.byte_size()).sum::<usize>()
             + rig.byte_size()

@@ -1,4 +1,4 @@
-//! Sorting a primitive's triangles into runs that lie close together and are of a size. Each can then be culled, put in
+//! Sorting a primitive's triangles into clusters that lie close together and are of a size. Each can then be culled, put in
 //! order and shaded by itself.
 
 use std::ops::Range;
@@ -8,7 +8,7 @@ use glam::{DMat3, DMat4, DVec3, Mat3A, Vec3, Vec3A, Vec4};
 
 use super::{Attribute, Layout};
 
-/// With fewer triangles, a run would cost more to draw than it saves.
+/// With fewer triangles, a cluster would cost more to draw than it saves.
 const LEAST_TO_SPLIT: usize = 900;
 /// Unless they are large, and so cover as much as that many.
 const LEAST_LARGE_TO_SPLIT: usize = 120;
@@ -16,6 +16,7 @@ const LEAST_LARGE_TO_SPLIT: usize = 120;
 const MOST_SPLITS: u32 = 8;
 /// The triangles of a large primitive are moved in bundles, which bounds the work.
 const MOST_BUNDLES: usize = 1 << 16;
+const BUNDLES_IN_A_RUN: usize = 48;
 /// How much a difference in size counts beside one of place.
 const WEIGHT_OF_SIZE: f32 = 4.0;
 
@@ -25,6 +26,33 @@ pub struct Cluster {
     pub bounds: OrientedBox,
     /// Its longest edge if every triangle has one normal, and otherwise infinite.
     pub facet: f64,
+    /// In order. Those at either end that are out of sight need not be drawn.
+    pub runs: Box<[Run]>,
+}
+
+/// A few triangles that follow each other.
+#[derive(Debug, Clone, Copy)]
+pub struct Run {
+    pub end: u32,
+    /// Its least and its greatest corner, in 255ths of its cluster's box.
+    corners: [[u8; 3]; 2],
+}
+
+impl Cluster {
+    pub(super) fn byte_size(&self) -> usize {
+        size_of::<Self>() + size_of_val(&*self.runs)
+    }
+}
+
+impl Run {
+    /// `cluster` is the box of its cluster, wherever that has been put.
+    pub fn bounds(&self, cluster: &OrientedBox) -> OrientedBox {
+        let [min, max] = self.corners.map(|corner| DVec3::from(corner.map(f64::from)) / 255.0);
+        OrientedBox {
+            center: cluster.center + cluster.half_axes * (min + max - 1.0),
+            half_axes: cluster.half_axes * DMat3::from_diagonal(max - min),
+        }
+    }
 }
 
 /// Triangles that follow each other in the file.
@@ -54,19 +82,32 @@ pub(super) fn sort(
     split(&mut bundles, if keeps_order { 0 } else { MOST_SPLITS }, most_area, &mut |bundles| {
         // Of faces in one plane the later shows, so within a cluster the file's order stays.
         bundles.sort_unstable_by_key(|bundle| bundle.number);
-        let (start, mut min, mut max, mut facet) = (first + sorted.len() as u32, Vec3::MAX, Vec3::MIN, 0f32);
-        for bundle in bundles {
-            sorted.extend(indices[3 * triangles * bundle.number as usize..].iter().take(3 * triangles));
-            (min, max, facet) = (min.min(bundle.min), max.max(bundle.max), facet.max(bundle.facet));
-        }
+        let (start, (min, max)) = (first + sorted.len() as u32, corners_of(bundles));
         // With room for the rounding in turning them.
         let slack = 1e-6 * min.abs().max(max.abs()).max_element();
-        let bounds = OrientedBox::from_corners((min - slack).as_dvec3(), (max + slack).as_dvec3());
+        let (min, max) = (min - slack, max + slack);
+        let run = |bundles: &[Bundle]| {
+            for bundle in bundles {
+                sorted.extend(indices[3 * triangles * bundle.number as usize..].iter().take(3 * triangles));
+            }
+            let (least, greatest) = corners_of(bundles);
+            let [least, greatest] =
+                [least - slack, greatest + slack].map(|corner| (corner - min) / (max - min) * 255.0);
+            let corners = [least.floor(), greatest.ceil()].map(|corner| corner.as_u8vec3().into());
+            Run { end: first + sorted.len() as u32, corners }
+        };
+        let runs = bundles.chunks(BUNDLES_IN_A_RUN).map(run).collect();
+        let bounds = OrientedBox::from_corners(min.as_dvec3(), max.as_dvec3());
         let bounds = bounds.transformed(&DMat4::from_mat3(axes.as_dmat3()));
-        clusters.push(Cluster { indices: start..first + sorted.len() as u32, bounds, facet: facet.into() });
+        let facet = bundles.iter().map(|bundle| bundle.facet).fold(0.0, f32::max).into();
+        clusters.push(Cluster { indices: start..first + sorted.len() as u32, bounds, facet, runs });
     });
     *indices = sorted;
     clusters
+}
+
+fn corners_of(bundles: &[Bundle]) -> (Vec3, Vec3) {
+    bundles.iter().fold((Vec3::MAX, Vec3::MIN), |(min, max), bundle| (min.min(bundle.min), max.max(bundle.max)))
 }
 
 fn position_of(vertex: &[u32]) -> Vec3A {
@@ -147,8 +188,12 @@ mod tests {
             let clusters = sort(&mut indices, 7, bytemuck::cast_slice(&corners), Layout::default(), false);
             assert_eq!(clusters.len() > 1, count >= LEAST_TO_SPLIT);
             assert!(clusters.iter().flat_map(|cluster| cluster.indices.clone()).eq(7..7 + corners.len() as u32));
-            for Cluster { indices: own, bounds, .. } in clusters {
-                let is_within = |at| bounds.distance(corners[indices[at as usize - 7] as usize].as_dvec3()) < 1e-3;
+            for Cluster { indices: own, bounds, runs, .. } in clusters {
+                let is_within = |at: u32| {
+                    let corner = corners[indices[at as usize - 7] as usize].as_dvec3();
+                    let run = runs.iter().find(|run| at < run.end).unwrap();
+                    bounds.distance(corner) < 1e-3 && run.bounds(&bounds).distance(corner) < 1e-3
+                };
                 assert!(own.into_iter().all(is_within));
             }
             let mut triangles = indices.as_chunks::<3>().0.to_vec();

@@ -18,7 +18,7 @@ pub use animation::Animation;
 pub(crate) use animation::{Channel, Interpolation, Path};
 pub use builder::MAX_VERTICES;
 pub(crate) use builder::{Geometry, Ids, MAX_INDICES, ModelBuilder};
-pub use clusters::Cluster;
+pub use clusters::{Cluster, Run};
 pub use features::{Feature, Features};
 pub(crate) use features::{FeaturesBuilder, PropertyMap};
 pub use material::{AlphaMode, Map, Mapping, Material, Role, Sampler, Wrap};

@@ -47,10 +47,10 @@ pub(crate) fn clear_depth() -> Call {
     Call { order: f64::MIN, ..screen(Pass::Tiles, Features::UNSEEN, (state, 0)) }
 }
 
-/// `sums` are what `Pass::Layers` drew.
+/// `sums` are what `Pass::Layers` drew. It keeps to where the depth of `Pass::Fronts` has a face.
 pub(crate) fn lay_over(resources: &Resources, sums: &[wgpu::TextureView; 2]) -> Call {
     let group = resources.bind(Bindings::TwoColors, sums.iter().map(BindingResource::TextureView).collect());
-    screen(Pass::PostProcessing, Features::LAYERED, (State::BLENDED, 0)).binding(Bindings::TwoColors, &group)
+    screen(Pass::PostProcessing, Features::LAYERED, (State::HIDDEN, 0)).binding(Bindings::TwoColors, &group)
 }
 
 /// Multiplies the 3D Tiles that nothing has classified.

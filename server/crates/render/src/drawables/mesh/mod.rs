@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use farglobe_draw::{DrawList, MeshDraw, Surface};
-use farglobe_formats::{Attribute, Cluster, Part};
+use farglobe_formats::{Attribute, Cluster, Part, Run};
 use farglobe_geo::{OrientedBox, Volume};
 use glam::{DMat4, DVec3, DVec4};
 use rustc_hash::FxHashMap;
@@ -103,9 +103,11 @@ impl Planner<'_> {
         let run = primitive.run.filter(|_| !part.has_instance_features);
         let facets = primitive.clusters.iter().map(|cluster| cluster.facet);
         let facet = facets.reduce(f64::max).filter(|_| primitive.is_rigid()).unwrap_or(f64::INFINITY);
-        let whole = [Cluster { indices: primitive.indices.clone(), bounds: posed.bounds, facet }];
+
         // A GPU would spend more on the draws than it saved.
-        let may_split = self.resources.gpu.is_cpu() && primitive.is_rigid() && primitive.clusters.len() > 1;
+        let may_split = self.resources.gpu.is_cpu()
+            && primitive.is_rigid()
+            && primitive.clusters.len() > usize::from(self.plan.output != Output::Ids);
         let mut pose = None;
         for (world_from_model, outer_slot) in draw.copies() {
             let world_from_node = world_from_model * posed.model_from_node;
@@ -136,13 +138,13 @@ impl Planner<'_> {
                     };
                     let layer = Layer { features: layer.features | own, ..*layer };
                     if !is_split || layer.pass == Pass::Silhouettes {
-                        self.add(&copy, layer, &whole[0], &bounds);
+                        self.add(&copy, layer, primitive.indices.clone(), facet, &bounds);
                         continue;
                     }
                     for cluster in &primitive.clusters {
                         let bounds = cluster.bounds.transformed(&matrix);
-                        if self.plan.sides.may_see(&Volume::Box(bounds)) {
-                            self.add(&copy, layer, cluster, &bounds);
+                        if let Some(indices) = self.seen_of(cluster, &bounds) {
+                            self.add(&copy, layer, indices, cluster.facet, &bounds);
                         }
                     }
                 }
@@ -151,7 +153,18 @@ impl Planner<'_> {
     }
 
     /// `bounds` are the cluster's, in the world.
-    fn add(&mut self, copy: &Placed, mut layer: Layer, cluster: &Cluster, bounds: &OrientedBox) {
+    fn seen_of(&self, cluster: &Cluster, bounds: &OrientedBox) -> Option<Range<u32>> {
+        let may_see = |bounds| self.plan.sides.may_see(&Volume::Box(bounds));
+        if !may_see(*bounds) {
+            return None;
+        }
+        let is_seen = |run: &Run| may_see(run.bounds(bounds));
+        let (first, last) = (cluster.runs.iter().position(is_seen)?, cluster.runs.iter().rfind(|run| is_seen(run))?);
+        Some(cluster.runs[..first].last().map_or(cluster.indices.start, |before| before.end)..last.end)
+    }
+
+    /// `facet` is as a cluster's, and `bounds` are in the world.
+    fn add(&mut self, copy: &Placed, mut layer: Layer, indices: Range<u32>, facet: f64, bounds: &OrientedBox) {
         let (draw, primitive) = (&self.list.meshes[copy.draw], copy.part.primitive);
         let is_shaded = draw.look.receives
             && !matches!(layer.pass, Pass::Fronts | Pass::Silhouettes)
@@ -159,15 +172,14 @@ impl Planner<'_> {
         let (shade, cascade) =
             if is_shaded { self.plan.shade_within(self.list, bounds) } else { (Features::NONE, None) };
         layer.features = layer.features | shade;
-        if self.resources.gpu.is_cpu() && cluster.facet.is_finite() && early_light::is_possible(layer.features) {
+        if self.resources.gpu.is_cpu() && facet.is_finite() && early_light::is_possible(layer.features) {
             let material = &draw.model.materials[draw.model.primitives[primitive].material];
             let scale = (0..3).map(|axis| copy.matrix.col(axis).length()).fold(0.0, f64::max);
-            if early_light::looks_the_same(material, cluster.facet * scale, bounds, self.plan) {
+            if early_light::looks_the_same(material, facet * scale, bounds, self.plan) {
                 layer.features = layer.features.without(Features::LIT) | Features::LIT_EARLY | Features::TINTED;
             }
         }
-        let (call, depth) =
-            (self.call(draw, copy, cluster.indices.clone(), layer), self.plan.view.depth_of(bounds.center));
+        let (call, depth) = (self.call(draw, copy, indices, layer), self.plan.view.depth_of(bounds.center));
         let order = match layer.pass {
             // Outlines go over the faces that they belong to.
             Pass::Translucent if layer.features.has(Features::OUTLINE) => f64::MAX,

@@ -96,6 +96,8 @@ impl Drawable for Shapes {
             strata,
         };
         let draws = planner.in_order();
+        let streamed = draws.iter().filter(|draw| is_streamed(draw)).map(|draw| draw.figure.vertices.len() + 8);
+        planner.stream.vertices.reserve(streamed.sum());
         for (rank, pair) in (0..draws.len()).map(|i| (i, &draws[i.saturating_sub(1)..=i])) {
             planner.add(pair[pair.len() - 1], pair[0], rank as f64);
         }
