@@ -1,12 +1,10 @@
 //! How high the ground is under a camera.
 
-use std::f64::consts::{PI, TAU};
-
 use farglobe_content::{Demand, OpenTerrain, Same, Slot, TerrainAt};
-use farglobe_geo::{Place, Rectangle, Tiling};
+use farglobe_geo::Place;
 use farglobe_protocol::Scene;
 
-use super::walk::DEEPEST_LEVEL;
+use super::column::column_at;
 
 /// Finer tiles are taken to lie within this many geometric errors of a coarse one.
 const MARGIN_IN_ERRORS: f64 = 8.0;
@@ -38,10 +36,8 @@ fn descend(scene: &Scene, place: Place, demand: &mut Demand) -> Ground {
         Slot::Pending => return Ground { is_loaded: false, ..ellipsoid },
         Slot::Failed(_) => return ellipsoid,
     };
-    let place = Place { longitude: (place.longitude + PI).rem_euclid(TAU) - PI, ..place };
-    let spot = Rectangle::new([place.longitude, place.latitude, place.longitude, place.latitude]);
-    let (mut finest, mut is_loaded) = (None, true);
-    for tile in (0..=DEEPEST_LEVEL).flat_map(|level| Tiling::Geographic.covering(&spot, level).next()) {
+    let ((place, tiles), mut finest, mut is_loaded) = (column_at(place), None, true);
+    for tile in tiles {
         let slot = demand.get(&TerrainAt { source: source.clone(), tile, body }, tile.level.into());
         is_loaded = !matches!(slot, Slot::Pending);
         let Some(terrain) = slot.ready() else { break };

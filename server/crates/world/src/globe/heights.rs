@@ -1,15 +1,15 @@
 //! The ground under objects, from the same tiles that a view draws, so that they follow as finer terrain arrives.
 
-use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
 use farglobe_content::{Relief, ReliefOf, TerrainAt};
-use farglobe_geo::{Place, Rectangle, TileId, Tiling};
+use farglobe_geo::{Place, TileId};
 use farglobe_protocol::Exaggeration;
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
 use super::OpenGlobe;
+use super::column::column_at;
 use super::walk::{DEEPEST_LEVEL, is_too_coarse, raised, shape_urgency};
 use crate::pass::Pass;
 use crate::select::Vantage;
@@ -46,10 +46,8 @@ impl<'a> Heights<'a> {
 
     pub(crate) fn under(&mut self, place: Place, pass: &mut Pass) -> f64 {
         let Some(globe) = self.globe else { return self.exaggeration.of(0.0) };
-        let (longitude, latitude) = ((place.longitude + PI).rem_euclid(TAU) - PI, place.latitude);
-        let spot = Rectangle::new([longitude, latitude, longitude, latitude]);
-        let mut finest = None;
-        for tile in (0..=DEEPEST_LEVEL).flat_map(|level| Tiling::Geographic.covering(&spot, level).next()) {
+        let ((Place { longitude, latitude, .. }, tiles), mut finest) = (column_at(place), None);
+        for tile in tiles {
             let (relief, descends) = self.steps.entry(tile).or_insert_with(|| step(globe, tile, self.vantage, pass));
             finest = relief.as_ref().map(|_| tile).or(finest);
             if !*descends {

@@ -1,5 +1,6 @@
 //! The globe's sources, opened for one pass.
 
+mod column;
 mod ground;
 mod heights;
 mod imagery;
