@@ -143,3 +143,26 @@ async fn imagery_far_past_its_resolution_blends_evenly_between_texels() {
     }
     assert!((20..235).contains(&levels[0]) && levels.iter().all(|level| level.abs_diff(levels[0]) <= 2), "{levels:?}");
 }
+
+#[tokio::test]
+async fn drawing_as_suits_a_gpu_gives_the_same_town_and_finer_slanted_textures() {
+    let services = ["cpu", "gpu"].map(|kind| Service::start_with(&["--assets", "assets", "--tune-for", kind]));
+    let (mut towns, mut contrasts) = (Vec::new(), Vec::new());
+    for service in &services {
+        let material = json!({"pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.5}});
+        let mut objects = blocks(50, &mut fastrand::Rng::with_seed(5));
+        objects["roofs"] = service.model(&roofs(&material));
+        let view = json!({"camera": {"position": null, "target": STAGE, "range": 90, "pitch": -50}, "shadows": true});
+        towns.push(service.picture(merged(from_above(objects), view)).await);
+
+        // Stripes two pixels wide run away from the camera, over ground that is foreshortened tenfold.
+        let stripes = service.keep(png(256, |x, _| if x / 2 % 2 == 0 { BLACK } else { WHITE }));
+        let ground = json!({"type": "plane", "position": STAGE, "dimensions": [256, 256], "flat": true, "material": {"type": "image", "url": stripes}});
+        let view = json!({"camera": {"position": null, "target": STAGE, "range": 140, "pitch": -6}});
+        let picture = service.picture(merged(staged(&ground), view)).await;
+        let row = (70..90).map(|x| picture[(x, MIDDLE[1])].0[0]);
+        contrasts.push(row.clone().max().unwrap() - row.min().unwrap());
+    }
+    assert!(most_apart(&towns[0], &towns[1]) <= 4 && count(&towns[0], WHITE) < 16_000);
+    assert!(contrasts[0] < 20 && contrasts[1] > 100, "{contrasts:?}");
+}

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, value_parser};
+use clap::{Args, ValueEnum, value_parser};
 use farglobe_engine::{AdapterChoice, AllowedHost, DiskCache, Engine, Ion, NamedSource, Policy, Settings, USER_AGENT};
 use farglobe_formats::MAX_VERTICES;
 use farglobe_protocol::Limits;
@@ -14,6 +14,12 @@ use super::Secret;
 const OWN_MB: u32 = 256;
 /// Of the rest, this much can be claimed. The remainder is the allocators' waste, and what is freed late.
 const CLAIMABLE: f64 = 0.7;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum AdapterKind {
+    Cpu,
+    Gpu,
+}
 
 #[derive(Args)]
 pub struct EngineOptions {
@@ -44,6 +50,9 @@ pub struct EngineOptions {
     /// Which adapter to use, as doctor numbers them [default: the first that works]
     #[arg(long, value_name = "N")]
     adapter: Option<usize>,
+    /// Draw as suits this kind of adapter [default: the adapter's own kind]
+    #[arg(long, value_name = "KIND")]
+    tune_for: Option<AdapterKind>,
 
     /// MiB for the whole process [default: the container's limit, or half of the machine's memory]
     #[arg(long, value_name = "MIB", help_heading = "Limits", value_parser = value_parser!(u32).range(i64::from(OWN_MB) + 1..))]
@@ -135,7 +144,11 @@ impl EngineOptions {
         let settings = Settings {
             policy,
             limits: self.limits(),
-            adapter: AdapterChoice { requires_gpu: self.require_gpu, number: self.adapter },
+            adapter: AdapterChoice {
+                requires_gpu: self.require_gpu,
+                number: self.adapter,
+                tunes_for_cpu: self.tune_for.map(|kind| kind == AdapterKind::Cpu),
+            },
             memory_bytes: self.claimable_bytes(),
             cache_bytes: bytes(self.cache_mb),
             max_vertices: self.max_vertices as usize,

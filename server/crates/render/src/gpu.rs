@@ -14,6 +14,7 @@ pub(crate) struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     pub(crate) info: wgpu::AdapterInfo,
+    is_cpu: bool,
     /// The first error outside a `Guard`, or the loss of the device.
     fault: Arc<OnceLock<String>>,
     /// Bytes in staging buffers that have not been submitted.
@@ -26,6 +27,8 @@ pub struct AdapterChoice {
     pub requires_gpu: bool,
     /// Its place in [`list_adapters`].
     pub number: Option<usize>,
+    /// Whether to draw as suits a CPU, whatever the adapter's own kind.
+    pub tunes_for_cpu: Option<bool>,
 }
 
 /// Best first.
@@ -55,19 +58,21 @@ pub fn list_adapters() -> Vec<String> {
 
 impl Gpu {
     /// The best adapter that gives a device.
-    pub(crate) fn open(AdapterChoice { requires_gpu, number }: AdapterChoice) -> Result<Self, RenderError> {
+    pub(crate) fn open(
+        AdapterChoice { requires_gpu, number, tunes_for_cpu }: AdapterChoice,
+    ) -> Result<Self, RenderError> {
         let mut found = adapters();
         if let Some(number) = number {
             found = vec![found.get(number).cloned().ok_or(RenderError::NoSuchAdapter { number, count: found.len() })?];
         }
         let usable =
             found.into_iter().filter(|adapter| !requires_gpu || adapter.get_info().device_type != DeviceType::Cpu);
-        let mut attempts = usable.map(|adapter| Self::on(&adapter));
+        let mut attempts = usable.map(|adapter| Self::on(&adapter, tunes_for_cpu));
         let first = attempts.next().ok_or(if requires_gpu { RenderError::NoGpu } else { RenderError::NoAdapter })?;
         first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))
     }
 
-    fn on(adapter: &wgpu::Adapter) -> Result<Self, RenderError> {
+    fn on(adapter: &wgpu::Adapter, tunes_for_cpu: Option<bool>) -> Result<Self, RenderError> {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features()
                 & (crate::pacing::FEATURES
@@ -84,12 +89,14 @@ impl Gpu {
         let (on_error, on_loss) = (fault.clone(), fault.clone());
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         device.set_device_lost_callback(move |_, message| _ = on_loss.set(format!("device lost: {message}")));
-        Ok(Self { device, queue, info: adapter.get_info(), fault, staged: AtomicUsize::new(0) })
+        let info = adapter.get_info();
+        let is_cpu = tunes_for_cpu.unwrap_or(info.device_type == DeviceType::Cpu);
+        Ok(Self { device, queue, info, is_cpu, fault, staged: AtomicUsize::new(0) })
     }
 
     /// Where the "GPU" is the CPU, some cheap things are dear.
     pub(crate) fn is_cpu(&self) -> bool {
-        self.info.device_type == DeviceType::Cpu
+        self.is_cpu
     }
 
     /// Call before each upload. A view's content would otherwise all be in staging buffers at once, and the
