@@ -73,7 +73,7 @@ bench: peer
 	$(SIDE_BY_SIDE) bench $(ARGS)
 
 peer: build tests/peer/node_modules
-	@tests/install-packages $(PEER_PACKAGES) chromium
+	@tests/install-packages $(PEER_PACKAGES) chromium python3
 
 %/node_modules: %/package-lock.json
 	npm ci --prefix $*

@@ -11,7 +11,7 @@ import { hills } from "./large-data.mjs";
  * @typedef {object} Feature
  * @property {number} count The small input's size.
  * @property {string} unit What `count` counts.
- * @property {(count: number, write: Write) => Request} request
+ * @property {(count: number, write: Write, services: string) => Request} request `services` is the URL of the map services.
  * @property {import("./features-actions.mjs").Action} action
  * @property {boolean} [peerLacks]
  * @property {boolean} [isSource] Once loaded it costs what any other source does, so its first picture is what counts.
@@ -68,6 +68,17 @@ const pictured = (scene, { members, ...more } = {}) => ({
 const source = (/** @type {object} */ scene, peerLacks = false) => pictured(scene, { isSource: true, peerLacks });
 const imagery = (/** @type {object} */ scene, /** @type {string} */ type, /** @type {string} */ path, more = {}) =>
   source({ ...scene, globe: { imagery: [{ type, url: `imagery/${path}`, ...more }] } }, !/xyz|tms|single/.test(type));
+/**
+ * @param {string} type
+ * @param {string} path
+ * @param {object} members
+ * @returns {Feature}
+ */
+function served(type, path, members = {}) {
+  const at = (/** @type {string} */ services) =>
+    source({ ...VALLEY, globe: { imagery: [{ type, url: services + path, ...members }] } }, type === "tilejson");
+  return { ...at(""), request: (pixels, _, services) => at(services).request(pixels) };
+}
 const terrain = (/** @type {string} */ type, /** @type {string} */ path, more = {}) =>
   source({ ...FUJI, globe: { terrain: { type, url: `terrain/${path}`, ...more } } }, true);
 const effect = (/** @type {object} */ stage) => pictured({ ...CITY, postProcessing: [stage] });
@@ -197,6 +208,10 @@ export const FEATURES = {
   "imagery-xyz": imagery(VALLEY, "xyz", "everest-xyz/{z}/{x}/{y}.jpg", { maximumLevel: 13 }),
   "imagery-tms": imagery(CONTINENT, "tms", "natural-earth-ii/tilemapresource.xml"),
   "imagery-single": imagery(CONTINENT, "single", "single/city-lights.jpg"),
+  "imagery-wms": served("wms", "/wms", { layers: "map", version: "1.1.1", crs: "EPSG:3857", maximumLevel: 13 }),
+  "imagery-wmts": served("wmts", "/wmts", { layer: "map", style: "plain", tileMatrixSet: "web", maximumLevel: 13 }),
+  "imagery-arcgis": served("arcgis", "/arcgis/MapServer"),
+  "imagery-tilejson": served("tilejson", "/tilejson"),
   "imagery-pmtiles": imagery(CONTINENT, "pmtiles", "pmtiles/stamen-toner.pmtiles"),
   "imagery-mbtiles": imagery(CONTINENT, "mbtiles", "mbtiles/plain_1.mbtiles"),
   "imagery-geotiff": imagery(VALLEY, "geotiff", "cog/everest-utm.tif"),
@@ -204,6 +219,8 @@ export const FEATURES = {
   "terrain-heightmap": terrain("heightmap", "fuji-heightmap/layer.json"),
   "terrain-terrarium": terrain("terrarium", "fuji-terrarium/{z}/{x}/{y}.png", { maximumLevel: 10 }),
   "terrain-geotiff": terrain("geotiff", "fuji-cog/fuji.tif"),
+
+  "tiles-package": source({ ...CITY, objects: { city: { type: "tileset", url: "tiles3d/tokyo-minato.zip" } } }, true),
 
   "tiles-buildings": pictured(CITY),
   "tiles-textured": pictured({ ...view([-116.85, 36.25, 25], 220), objects: { site: tilesetAt("landform") } }),
@@ -264,6 +281,13 @@ export const FEATURES = {
   "export-webp": exported("webp", { format: "webp" }),
   "export-data": exported("zip", { outputs: ["depth", "normals", "featureIds"] }, { peerLacks: true }),
   "export-poster": exported("png", { poster: true }, { peerLacks: true, count: HD.width * HD.height }),
+  "export-panorama": {
+    ...exported("png", { panorama: true }, { peerLacks: true }),
+    request(pixels) {
+      const height = Math.round(Math.sqrt(pixels / 2));
+      return { width: 2 * height, height, scene: completed(CITY), panorama: true };
+    },
+  },
   "export-orthophoto": exported("tif", { map: { bounds: SHIMBASHI } }, { peerLacks: true }),
   "export-map-tiles": {
     count: 4,

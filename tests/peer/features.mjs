@@ -1,11 +1,13 @@
 // Times every feature on a small input and on one ten times larger, and ranks them, worst first.
-import { execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { promisify } from "node:util";
 import { quantile } from "./client.mjs";
 import { frameAfter, turn } from "./features-actions.mjs";
 import { FEATURES, plainRequest } from "./features-list.mjs";
+import { startMapServices } from "./map-services.mjs";
 import { boldRatio, figure, printTable } from "./markdown.mjs";
 import { withBoth } from "./servers.mjs";
 import { openSteppedStream } from "./stream.mjs";
@@ -25,6 +27,8 @@ import { milliseconds, quiet } from "./timing.mjs";
  * @property {number} [stream]
  * @property {number} [command]
  */
+
+const run = promisify(execFile);
 
 const GROWTH = 10;
 const [FEWEST_SAMPLES, MOST_SAMPLES] = [2, 5];
@@ -77,10 +81,10 @@ async function overStream(server, action, request) {
 
 /**
  * @param {string} name
- * @param {{peer: string, server: string, binary: string, folder: string}} setting
+ * @param {{peer: string, server: string, binary: string, folder: string, services: string}} setting
  * @returns {Promise<Row>}
  */
-async function measure(name, { peer, server, binary, folder }) {
+async function measure(name, { peer, server, binary, folder, services }) {
   const feature = FEATURES[name];
   const { action, count } = feature;
   /** @type {import("./features-list.mjs").Write} */
@@ -88,14 +92,14 @@ async function measure(name, { peer, server, binary, folder }) {
     writeFileSync(path.join(folder, file), content);
     return file;
   }
-  const [smaller, larger] = [count, GROWTH * count].map((n) => feature.request(n, write));
+  const [smaller, larger] = [count, GROWTH * count].map((n) => feature.request(n, write, services));
   write(`${name}.json`, JSON.stringify(larger));
 
   const small = await overHttp(server, action, smaller);
   const large = await overHttp(server, action, larger);
   const stream = action.stream && (await overStream(server, action, larger));
-  const run = () => execFileSync(binary, action.command(name, larger), { cwd: folder, stdio: "pipe" });
-  const row = { name, feature, small, large, stream, command: action.command && (await milliseconds(run)) };
+  const command = () => run(binary, action.command(name, larger), { cwd: folder });
+  const row = { name, feature, small, large, stream, command: action.command && (await milliseconds(command)) };
   if (feature.peerLacks) return { ...row, reference: await overHttp(server, frameAfter(turn), plainRequest(larger)) };
 
   // As for farglobe, the small input compiles the shaders and loads what the two inputs share.
@@ -162,10 +166,12 @@ export async function timeFeatures({ farglobe, assets, only = "", keep }) {
   const folder = keep ?? mkdtempSync(path.join(tmpdir(), "farglobe-"));
   const binary = farglobe.includes(path.sep) ? path.resolve(farglobe) : farglobe;
   const rows = [];
+  const services = await startMapServices(path.join(assets, "imagery/everest-xyz"), 13);
   async function measureAll(/** @type {import("./servers.mjs").Server[]} */ [peer, server]) {
     for (const name of names) {
       try {
-        const work = async () => rows.push(await measure(name, { peer: peer.url, server: server.url, binary, folder }));
+        const setting = { peer: peer.url, server: server.url, binary, folder, services: services.url };
+        const work = async () => rows.push(await measure(name, setting));
         console.error(`${name}: measured in ${figure((await milliseconds(work)) / 1000)} s`);
       } catch (e) {
         console.error(`${name}: ${e.message}`);
@@ -176,8 +182,12 @@ export async function timeFeatures({ farglobe, assets, only = "", keep }) {
   try {
     for (const kind of ["gltf", "imagery", "terrain", "tiles3d"])
       copyFolder(path.join(assets, kind), path.join(folder, kind));
+    await run("python3", ["-m", "zipfile", "-c", "tokyo-minato.zip", "tokyo-minato"], {
+      cwd: path.join(folder, "tiles3d"),
+    });
     await withBoth({ farglobe, assets: folder }, 1, measureAll, { farglobe: ["--scenes", folder] });
   } finally {
+    services.stop();
     if (!keep) rmSync(folder, { recursive: true });
   }
   report(rows);

@@ -16,6 +16,13 @@ export const IMAGERY = {
   builtin: () => C.TileMapServiceImageryProvider.fromUrl(C.buildModuleUrl("Assets/Textures/NaturalEarthII")),
   tms: (l) => C.TileMapServiceImageryProvider.fromUrl(folderOf(l.url)),
   xyz: (l) => new C.UrlTemplateImageryProvider({ ...l, rectangle: rectangleOf(l) }),
+  wms: (l) =>
+    new C.WebMapServiceImageryProvider({
+      ...l,
+      tilingScheme: l.crs === "EPSG:3857" ? new C.WebMercatorTilingScheme() : undefined,
+    }),
+  wmts: (l) => new C.WebMapTileServiceImageryProvider({ ...l, tileMatrixSetID: l.tileMatrixSet }),
+  arcgis: (l) => C.ArcGisMapServerImageryProvider.fromUrl(l.url),
   single: (l) => C.SingleTileImageryProvider.fromUrl(l.url, { rectangle: rectangleOf(l) }),
 };
 
