@@ -3,7 +3,7 @@
 
 use std::ops::BitOr;
 
-use wesl::{ModulePath, VirtualResolver, Wesl};
+use wesl::{CompileOptions, ModulePath, VirtualResolver, Wesl};
 
 macro_rules! sources {
     ($($path:literal),+) => {
@@ -263,9 +263,11 @@ impl BitOr for Features {
 pub(crate) fn wgsl(shader: &str, features: Features) -> String {
     let path =
         |name: &str| format!("package::{}", name.replace('/', "::")).parse::<ModulePath>().expect("a module path");
-    let mut resolver = VirtualResolver::new();
+let mut resolver = VirtualResolver::new();
     SOURCES.iter().for_each(|(name, source)| resolver.add_module(path(name), (*source).into()));
     let mut linker = Wesl::new("").set_custom_resolver(resolver);
+    // The tests validate what it gives, and here that would take as long as linking does.
+    linker.use_sourcemap(false).set_options(CompileOptions { validate: false, ..Default::default() });
     linker.set_features(Features::NAMED.iter().map(|&(name, feature)| (name, features.has(feature))));
     linker.compile(&path(shader)).unwrap_or_else(|error| panic!("{shader}: {error}")).to_string()
 }
