@@ -13,7 +13,8 @@ pub fn read(format: VectorFormat, bytes: &[u8]) {
     let style = json!({"style": {"labelText": "'a'", "extrudedHeight": "${height}"}});
     let style: FeatureStyle = serde_json::from_value(style).unwrap();
     let [start, stop] = document.span().unwrap_or_default();
-    let turn = EarthTurn { body: Body::Earth, unix_seconds: start.midpoint(stop), ecef_from_stars: glam::DMat3::IDENTITY };
+    let turn =
+        EarthTurn { body: Body::Earth, unix_seconds: start.midpoint(stop), ecef_from_stars: glam::DMat3::IDENTITY };
     for entity in document.entities(&vector, &style, &claim).unwrap_or_default() {
         for object in entity.changing.iter().flat_map(|changing| changing.at(&turn)).chain(entity.objects) {
             if let Kind::Shape(shape) = object.kind {
