@@ -148,6 +148,22 @@ async fn rays_that_are_cast_together_each_meet_their_own_surface() {
 }
 
 #[tokio::test]
+async fn rays_that_together_meet_more_than_one_view_may_are_answered() {
+    let (service, mut crowd) = (Service::start(), card([0, 0], 1, RED));
+    let spot_of = |index: i32| [index % 200 * 4 - 400, index / 200 * 4 - 400];
+    let places =
+        Vec::from_iter((0..40_000).map(|index| [spot_of(index)[0], spot_of(index)[1], index % 7].map(|c| c as f32)));
+    let places = crowd.vectors(&places);
+    crowd.document["nodes"][0]["extensions"] =
+        json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": places}}});
+    let asked = Vec::from_iter((20_060..20_140).map(|index| place_near(STAGE, spot_of(index))));
+    let found = ask(&service, &staged(&service.model(&crowd)), json!({"surfaces": asked})).await;
+    for index in 20_060..20_140 {
+        assert_close(&found["surfaces"][index - 20_060]["position"][2], STAGE[2] + (index % 7) as f64, 0.01);
+    }
+}
+
+#[tokio::test]
 async fn places_have_pixels_and_a_camera_is_loaded_ahead() {
     let (service, mock) = (Service::start(), Mock::start(&site(RED)).await);
     let session = service.session(staged(&Value::Null)).await;

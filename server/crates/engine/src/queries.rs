@@ -170,8 +170,9 @@ impl Job<'_> {
 
     async fn cast(&mut self, casts: Vec<Cast>, casting: &Casting) -> Result<Vec<Option<RayHit>>, Problem> {
         let (scene, mut hits) = (self.subject.document.scene().clone(), Vec::from_iter(casts.iter().map(|_| None)));
-        for batch in in_morton_order(casts.iter().map(|cast| scene.body.place_at(cast.ray.origin))).chunks(RAYS_AT_ONCE)
-        {
+        let mut left = &in_morton_order(casts.iter().map(|cast| scene.body.place_at(cast.ray.origin)))[..];
+        while !left.is_empty() {
+            let batch = &left[..left.len().min(RAYS_AT_ONCE)];
             let some: Arc<[Cast]> = batch
                 .iter()
                 .map(|&index| if casting.meets_globe { casts[index].stopped(&scene) } else { casts[index] })
@@ -188,6 +189,7 @@ impl Job<'_> {
                     Err(failure) => self.retries.allow(failure)?,
                 }
             };
+            left = &left[touches.len()..];
             for ((&index, cast), (x, touch)) in batch.iter().zip(&*some).zip((0..).zip(touches)) {
                 let touch = touch.filter(|touch| touch.depth <= cast.length);
                 let is_met = casting.meets_globe || touch.is_some_and(|touch| touch.surface != Surface::Globe);

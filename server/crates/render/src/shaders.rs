@@ -263,7 +263,7 @@ impl BitOr for Features {
 pub(crate) fn wgsl(shader: &str, features: Features) -> String {
     let path =
         |name: &str| format!("package::{}", name.replace('/', "::")).parse::<ModulePath>().expect("a module path");
-let mut resolver = VirtualResolver::new();
+    let mut resolver = VirtualResolver::new();
     SOURCES.iter().for_each(|(name, source)| resolver.add_module(path(name), (*source).into()));
     let mut linker = Wesl::new("").set_custom_resolver(resolver);
     // The tests validate what it gives, and here that would take as long as linking does.

@@ -268,6 +268,13 @@ impl<'a> Pass<'a> {
         is_within
     }
 
+    /// For the next of several views, each with limits of its own. Gives the share of those that the last one took.
+    pub(crate) fn count_afresh(&mut self) -> f64 {
+        let ([primitives, splats], tiles) = (std::mem::take(&mut self.drawn), std::mem::take(&mut self.visited));
+        let counts = [(primitives, MAX_DRAWN[0]), (splats, MAX_DRAWN[1]), (tiles, MAX_TILES_VISITED)];
+        counts.into_iter().map(|(count, most)| count as f64 / most as f64).fold(0.0, f64::max)
+    }
+
     /// Counts a tile. False once there have been too many.
     pub(crate) fn may_visit(&mut self, member: &Member) -> bool {
         self.visited += 1;

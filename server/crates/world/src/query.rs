@@ -16,6 +16,8 @@ use crate::pick::is_bare;
 use crate::select::{RaySight, Vantage, turn_of};
 
 const ONE_PIXEL: [[u32; 2]; 2] = [[0; 2], [1; 2]];
+/// Of the most that one view may draw: what a batch of rays may take of the render thread, for which others wait.
+const SHARE_OF_A_VIEW: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Cast {
@@ -74,7 +76,8 @@ impl Cast {
     }
 }
 
-/// A pane of one pixel for each ray, of which there is at least one. They are cast on the globe, whatever the mode.
+/// A pane of one pixel for each of the first rays: at least one, and fewer than all if they meet much. They are cast on
+/// the globe, whatever the mode.
 pub fn select_rays(
     scene: &Scene,
     casts: &[Cast],
@@ -87,7 +90,9 @@ pub fn select_rays(
         let (globe, turn) = (OpenGlobe::new(&scene, pass), turn_of(&scene, &ephemeris));
         // The bare ellipsoid is met by geometry.
         let terrain = globe.as_ref().filter(|_| casting.meets_globe && !is_bare(&scene));
+        let mut share = 0.0;
         let pane = |(cast, x): (&Cast, u32)| {
+            (share < SHARE_OF_A_VIEW).then_some(())?;
             let mut list = DrawList::empty(cast.view(scene.body, casting.width), ephemeris);
             let mut vantage = Vantage::new(&scene, list.view, DVec3::ZERO, 0.0, 1.0, pass);
             vantage.ray = Some(RaySight { length: cast.length, excluded: casting.excluded.clone() });
@@ -98,9 +103,10 @@ pub fn select_rays(
                 &vantage,
                 &mut list,
             );
-            Pane { corner: [x, 0], list }
+            share += pass.count_afresh();
+            Some(Pane { corner: [x, 0], list })
         };
-        let panes = Vec::from_iter(casts.iter().zip(0..).map(pane));
+        let panes = Vec::from_iter(casts.iter().zip(0..).map_while(pane));
         let (view, scenes) = (panes[0].list.view, vec![scene.clone(); panes.len()]);
         let frame = Frame { size: [panes.len() as u32, 1], background: [0; 4], panes, overlays: None };
         Selection { frame, scenes, view, is_aimed: true, followed: None }
