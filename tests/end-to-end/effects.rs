@@ -145,6 +145,9 @@ async fn a_silhouette_goes_round_what_is_selected_and_seen() {
         "pair": {"type": "group"},
         "sheet": merged(sheet([0, 38], 0.0, "red"), json!({"parent": "pair"})),
         "lid": sheet([20, 38], 5.0, "lime"),
+        "sign": {"type": "billboard", "position": at([-60, 0]), "url": service.keep(crate::support::fixtures::png(10, |_, _| GREEN)), "pixelOffset": [0.5, -20.5]},
+        "cells": {"type": "voxels", "values": [[[1]]], "ramp": ["red"], "position": at([60, 0]), "dimensions": [11, 11, 1]},
+        "away": sheet([500, 0], 0.0, "red"),
         "plots": {"type": "geojson", "data": {"type": "FeatureCollection", "features": [feature("a", -30), feature("b", 10)]}},
     });
     let inn = service.picked(from_above(objects.clone()), "feature", &[[20, 0]]).await[0].clone();
@@ -154,12 +157,16 @@ async fn a_silhouette_goes_round_what_is_selected_and_seen() {
         (json!({"object": "town", "features": [inn]}), [7, -13, 33, 13]),
         (json!({"object": "plots", "features": ["b"]}), [7, -53, 33, -27]),
         (json!({"object": "pair"}), [-23, 15, 3, 60]),
+        (json!({"object": "sign"}), [-68, 12, -52, 28]),
+        (json!({"object": "cells"}), [52, -8, 68, 8]),
     ] {
         let effects = json!([{"type": "silhouette", "selected": [selected], "color": "blue", "width": 3}]);
         let picture = processed(&service, objects.clone(), effects).await;
         assert_extent(&picture, BLUE, extent);
         assert_spots(&picture, &[([-20, 0], YELLOW), ([20, 0], YELLOW), ([-10, 38], RED)]);
     }
+    let unseen = json!([{"type": "silhouette", "selected": [{"object": "away"}]}]);
+    assert!(processed(&service, objects.clone(), unseen).await == processed(&service, objects, json!([])).await);
 }
 
 #[tokio::test]

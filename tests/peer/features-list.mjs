@@ -81,7 +81,8 @@ function served(type, path, members = {}) {
 }
 const terrain = (/** @type {string} */ type, /** @type {string} */ path, more = {}) =>
   source({ ...FUJI, globe: { terrain: { type, url: `terrain/${path}`, ...more } } }, true);
-const effect = (/** @type {object} */ stage) => pictured({ ...CITY, postProcessing: [stage] });
+const effect = (/** @type {object} */ stage, peerLacks = false) =>
+  pictured({ ...CITY, postProcessing: [stage] }, { peerLacks });
 const exported = (/** @type {string} */ extension, /** @type {object} */ members, more = {}) =>
   pictured(CITY, { action: still(extension), members, ...more });
 
@@ -261,6 +262,14 @@ export const FEATURES = {
   "effect-bloom": effect({ type: "bloom" }),
   "effect-ambient-occlusion": effect({ type: "ambientOcclusion" }),
   "effect-depth-of-field": effect({ type: "depthOfField", focalDistance: 500 }),
+  "effect-blur": effect({ type: "blur" }),
+  "effect-night-vision": effect({ type: "nightVision" }),
+  "effect-edges": effect({ type: "edgeDetection" }, true),
+  "effect-silhouette": effect({ type: "silhouette", selected: [{ object: "city" }] }, true),
+  "effect-translucent-globe": pictured({
+    ...MOUNTAINS,
+    globe: { ...MOUNTAINS.globe, translucency: { frontFaceAlpha: 0.5 } },
+  }),
   "effect-soft-shadows": pictured({ ...CITY, shadows: { soft: true } }),
   "effect-lighting": pictured({ ...MOUNTAINS, globe: { ...MOUNTAINS.globe, lighting: true } }),
   "effect-clipped-tiles": pictured({ ...CITY, objects: { city: { ...CITY.objects.city, clippingPlanes: SLICED } } }),
@@ -273,6 +282,11 @@ export const FEATURES = {
   "query-heights": asking(1000, "heights", MOUNTAINS, ({ at }) => at()),
   "query-surfaces": asking(100, "surfaces", CITY, ({ at }) => at()),
   "query-sight-lines": asking(100, "sightLines", CITY, ({ at }) => [at(0, 0, 45), at(200, 100, 120)]),
+  "query-among-shapes": {
+    ...shapes(1000, [FORMS.box], { members: { surfaces: scatter(100, ({ at }) => at()) } }),
+    action: query,
+    peerLacks: true,
+  },
   "patch-move": shapes(300, [FORMS.box], { action: frameAfter(liftAll) }),
   "patch-style": holding(2000, "instances", instances, { action: frameAfter(restyle) }),
 
@@ -289,6 +303,7 @@ export const FEATURES = {
     },
   },
   "export-orthophoto": exported("tif", { map: { bounds: SHIMBASHI } }, { peerLacks: true }),
+  "export-surface-model": exported("tif", { map: { bounds: SHIMBASHI, product: "surface" } }, { peerLacks: true }),
   "export-map-tiles": {
     count: 4,
     unit: "tiles",

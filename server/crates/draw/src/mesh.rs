@@ -9,6 +9,7 @@ use glam::{DAffine3, DVec4};
 
 use crate::Owner;
 
+#[derive(Clone)]
 pub struct MeshDraw {
     pub model: Arc<Model>,
     pub pose: Arc<Pose>,

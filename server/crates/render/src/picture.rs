@@ -85,8 +85,7 @@ impl Renderer {
     }
 
     fn pane(&mut self, commands: &mut Commands, list: &DrawList, tally: &mut Tally) -> TextureView {
-        let has_silhouette = list.effects.iter().any(|effect| matches!(effect, Effect::Silhouette(_)));
-        let ids = has_silhouette.then(|| self.all_ids(commands, list));
+        let ids = self.ids_for_silhouettes(commands, list);
         let mut plan = Plan::new(list, list.view, Output::Color);
         plan.shadows = self.cast_shadows(commands, list, tally);
         let (color, depth, depths) = self.scene(commands, list, plan, tally);

@@ -114,6 +114,8 @@ pub(crate) struct Plan {
     depths: [f64; 2],
     /// If it has to be another plan's.
     pub(crate) fixed_depths: Option<[f64; 2]>,
+    /// If this is set, it grows to the corners of all that is seen.
+    pub(crate) covered: Option<[DVec2; 2]>,
 }
 
 impl Plan {
@@ -139,7 +141,7 @@ impl Plan {
                     }
             }
         };
-        let (calls, copies, surfaces, eye_domes, shadows, hidden, fixed_depths) = Default::default();
+        let (calls, copies, surfaces, eye_domes, shadows, hidden, fixed_depths, covered) = Default::default();
         // The very first is a clipping that cuts nothing.
         let numbers = vec![Vec4::ZERO; 1 + MAX_EYE_DOMES];
         Self {
@@ -153,6 +155,7 @@ impl Plan {
             passes: list.passes.clone().filter(|_| output != Output::Depth),
             colors_draws: list.bare == Some(Bare::DrawColors),
             fixed_depths,
+            covered,
             samples: 1,
             may_scatter: false,
             ground: Features::GROUND.when(classifies && output != Output::Depth),
@@ -179,12 +182,36 @@ impl Plan {
     /// Whatever is drawn with a depth asks this first.
     pub(crate) fn sees(&mut self, bounds: &OrientedBox, margin: f64) -> bool {
         let (middle, reach) = (self.view.depth_of(bounds.center), bounds.reach(self.view.forward()));
-        let margin = margin * self.view.pixel_size(middle + reach);
-        let is_seen = self.sides.may_see_within(&Volume::Box(*bounds), margin);
+        let metres = margin * self.view.pixel_size(middle + reach);
+        let is_seen = self.sides.may_see_within(&Volume::Box(*bounds), metres);
         if is_seen {
-            self.depths = [self.depths[0].min(middle - reach - margin), self.depths[1].max(middle + reach)];
+            self.depths = [self.depths[0].min(middle - reach - metres), self.depths[1].max(middle + reach)];
+            if let Some([min, max]) = self.covered {
+                let [low, high] = self.corners_of(bounds);
+                self.covered = Some([min.min(low - margin), max.max(high + margin)]);
+            }
         }
         is_seen
+    }
+
+    /// In pixels. They are the whole picture's if the box reaches behind the eye.
+    pub(crate) fn corners_of(&self, bounds: &OrientedBox) -> [DVec2; 2] {
+        let view = &self.view;
+        if !view.frustum.orthographic && view.depth_of(bounds.center) <= 1.001 * bounds.reach(view.forward()) {
+            return [DVec2::ZERO, view.size.map(f64::from).into()];
+        }
+        let side = |corner: u32| DVec3::from([0, 1, 2].map(|axis| f64::from(corner >> axis & 1) * 2.0 - 1.0));
+        let pixels = (0..8).map(|corner| view.pixel_of(bounds.center + bounds.half_axes * side(corner)));
+        pixels.fold([DVec2::MAX, DVec2::MIN], |[min, max], pixel| [min.min(pixel), max.max(pixel)])
+    }
+
+    /// Keeps its calls within a scissor.
+    pub(crate) fn confine(&mut self, whole @ [left, top, right, bottom]: [u32; 4]) {
+        for call in &mut self.calls {
+            let [l, t, r, b] = call.scissor.unwrap_or(whole);
+            call.scissor =
+                Some([l.clamp(left, right), t.clamp(top, bottom), r.clamp(left, right), b.clamp(top, bottom)]);
+        }
     }
 
     pub(crate) fn depths(&self) -> [f64; 2] {

@@ -28,11 +28,7 @@ impl Renderer {
         let mut plan = Plan::new(list, view, Output::Ids);
         (plan.sides, plan.hidden) = (list.view.cropped(patch.corner, patch.size).side_planes(), hidden.clone());
         let mut plan = self.plan(list, plan);
-        for call in &mut plan.calls {
-            let [l, t, r, b] = call.scissor.unwrap_or([left, top, right, bottom]);
-            call.scissor =
-                Some([l.clamp(left, right), t.clamp(top, bottom), r.clamp(left, right), b.clamp(top, bottom)]);
-        }
+        plan.confine([left, top, right, bottom]);
         let parts = vec![Part { corner: patch.corner, surfaces: std::mem::take(&mut plan.surfaces) }];
         let in_flight = self.draw_touched(list, plan, rounds_for(list), [[left, top], patch.size], parts);
         guard.check().map(|()| in_flight)
@@ -83,9 +79,17 @@ impl Renderer {
         InFlight::submit(&self.gpu, commands.encoder, buffer, &self.spares, interpret)
     }
 
-    /// Over the whole view, with what each id stands for.
-    pub(crate) fn all_ids(&mut self, commands: &mut Commands, list: &DrawList) -> (TextureView, Vec<Surface>) {
-        let plan = self.plan(list, Plan::new(list, list.view, Output::Ids));
+    /// Of the whole view, drawn within a scissor that is not empty, with what each id stands for.
+    pub(crate) fn ids_within(
+        &mut self,
+        commands: &mut Commands,
+        list: &DrawList,
+        scissor: [u32; 4],
+    ) -> (TextureView, Vec<Surface>) {
+        let ([left, top, right, bottom], mut plan) = (scissor, Plan::new(list, list.view, Output::Ids));
+        plan.sides = list.view.cropped([left, top], [right - left, bottom - top]).side_planes();
+        let mut plan = self.plan(list, plan);
+        plan.confine(scissor);
         (self.draw_ids(commands, list, &plan, Purpose::Ids), plan.surfaces)
     }
 

@@ -2,16 +2,18 @@
 
 mod margin;
 mod selection;
+mod silhouette;
 
-use farglobe_draw::{DrawList, Surface};
+use farglobe_draw::DrawList;
 use farglobe_formats::Sampler;
 use farglobe_geo::SUN_RADIUS;
-use farglobe_protocol::Color;
-use farglobe_protocol::frame::{Effect, Hdr, PassName, Silhouette, ToneMapper};
+
+use farglobe_protocol::frame::{Effect, Hdr, PassName, ToneMapper};
 use glam::{DMat4, DVec2, DVec4, UVec2};
 use wgpu::{BindingResource, TextureView};
 
 pub use margin::Margin;
+use silhouette::Ids;
 
 use crate::Renderer;
 use crate::drawables::fractions;
@@ -40,7 +42,7 @@ pub(crate) struct Inputs {
     pub(crate) depth: Option<TextureView>,
     /// What an orthographic depth spans.
     pub(crate) depths: [f64; 2],
-    pub(crate) ids: Option<(TextureView, Vec<Surface>)>,
+    pub(crate) ids: Option<Ids>,
 }
 
 pub(crate) fn bytes_per_pixel(effects: &[Effect]) -> usize {
@@ -89,7 +91,11 @@ impl Renderer {
         tally.add(&draws, Some(PassName::PostProcessing));
         let mut recorder = self.recorder(commands, list.view.size);
         for (draw, target) in draws.chunks(1).zip(&targets) {
-            recorder.record(Attachments { colors: &[target], earlier: Some([&depth; 2]), ..Default::default() }, draw);
+            let clear = draw[0].0.scissor.map(|_| wgpu::Color::TRANSPARENT);
+            recorder.record(
+                Attachments { colors: &[target], clear, earlier: Some([&depth; 2]), ..Default::default() },
+                draw,
+            );
         }
         picture.0
     }
@@ -107,7 +113,7 @@ impl Chain<'_> {
         self.change(F::TONE_MAPPING | curve, None, [DVec4::splat(exposure.0); 2]);
     }
 
-    fn add(&mut self, effect: &Effect, ids: Option<&(TextureView, Vec<Surface>)>) {
+    fn add(&mut self, effect: &Effect, ids: Option<&Ids>) {
         let (picture, view, one) =
             (self.picture.clone(), *self.list.whole_view(), |number: f64| [DVec4::splat(number); 2]);
         let (ratio, size) = (view.pixel_ratio, DVec2::from(view.size.map(f64::from)));
@@ -163,23 +169,8 @@ impl Chain<'_> {
                     [fractions(own.color.0), DVec4::new(own.threshold.0, ratio.round().max(1.0), 0.0, 0.0)],
                 );
             }
-            Effect::Silhouette(own) => self.silhouette(own, ids.expect("they were drawn for it")),
+            Effect::Silhouette(own) => ids.into_iter().for_each(|ids| self.silhouette(own, ids)),
         }
-    }
-
-    fn silhouette(&mut self, own: &Silhouette, (ids, surfaces): &(TextureView, Vec<Surface>)) {
-        let table = selection::table(&own.selected, self.list, surfaces, &mut self.plan);
-        let (ids, picture) = (Made(ids.clone(), 1), self.picture.clone());
-        let mut marks = self.step_from(F::MARKING, 1, [&ids, &picture], [DVec4::splat(table); 2]);
-        // Each ring is twice as wide as the last, so that even a thin thing's rim has no gaps.
-        let (width, mut reached) =
-            ((own.width.map_or(2.0, |width| width.0) * self.list.view.pixel_ratio).round().max(1.0), 0.0);
-        while reached < width {
-            let ring = (reached + 1.0).min(width - reached);
-            marks = self.step(F::SPREADING, 1, &marks, [DVec4::splat(ring); 2]);
-            reached += ring;
-        }
-        self.change(F::RIMMING, Some(&marks), [fractions(own.color.unwrap_or(Color::BLACK).0); 2]);
     }
 
     /// `sigma` is in pixels, and counts the enlarging that is still to come.

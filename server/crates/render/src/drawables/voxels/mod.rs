@@ -6,8 +6,8 @@ mod settings;
 use atlas::Atlases;
 use farglobe_draw::{DrawList, Surface, VoxelDraw};
 use farglobe_formats::VoxelForm;
-use farglobe_geo::{OrientedBox, View};
-use glam::{DMat4, DVec2, DVec3, DVec4, UVec2};
+
+use glam::{DMat4, DVec4};
 use parking_lot::Mutex;
 use settings::Settings;
 use wgpu::BindingResource;
@@ -39,7 +39,7 @@ impl Drawable for Voxels {
                 resources.gpu.buffer(wgpu::BufferUsages::UNIFORM, &[Settings::new(draw, atlas.counts, plan)]);
             let bound = vec![settings.as_entire_binding(), BindingResource::TextureView(&atlas.view)];
             let group = resources.bind(Bindings::Volume, bound);
-            let scissor = Some(plan.scissor(corners_in_picture(&draw.bounds, &plan.view)));
+            let scissor = Some(plan.scissor(plan.corners_of(&draw.bounds)));
             let order = -draw.bounds.center.distance(plan.view.eye);
             for &(pass, features) in &parts {
                 let call =
@@ -62,14 +62,4 @@ fn features_of(draw: &VoxelDraw) -> Features {
         | Features::MERCATOR.when(!draw.rows.is_empty())
         | Features::TILED.when(draw.tree.nodes.len() > 1)
         | Features::CLIPPED.when(!draw.planes.is_empty())
-}
-
-/// The whole picture, if the box reaches behind the eye.
-fn corners_in_picture(bounds: &OrientedBox, view: &View) -> [DVec2; 2] {
-    if !view.frustum.orthographic && view.depth_of(bounds.center) <= 1.001 * bounds.reach(view.forward()) {
-        return [DVec2::ZERO, UVec2::from(view.size).as_dvec2()];
-    }
-    let side = |corner: u32| DVec3::from([0, 1, 2].map(|axis| f64::from(corner >> axis & 1) * 2.0 - 1.0));
-    let pixels = (0..8).map(|corner| view.pixel_of(bounds.center + bounds.half_axes * side(corner)));
-    pixels.fold([DVec2::MAX, DVec2::MIN], |[min, max], pixel| [min.min(pixel), max.max(pixel)])
 }
