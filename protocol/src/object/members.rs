@@ -18,6 +18,8 @@ pub(crate) type Part = fn(&mut SchemaGenerator) -> Schema;
 pub(crate) struct Members<'a> {
     all: Vec<(Name<'a>, &'a RawValue)>,
     known: Vec<&'static [&'static str]>,
+    /// Otherwise an error says little, and a member that is given twice is one.
+    explains: bool,
 }
 
 #[derive(Deserialize)]
@@ -27,7 +29,12 @@ impl<'a> Members<'a> {
     /// `text` is a JSON object.
     pub(crate) fn of<E: Error>(text: &'a str) -> Result<Self, E> {
         let all = serde_json::Deserializer::from_str(text).deserialize_map(Listing).map_err(E::custom)?;
-        Ok(Self { all, known: Vec::with_capacity(8) })
+        Ok(Self { all, known: Vec::with_capacity(8), explains: true })
+    }
+
+    /// For a first try.
+    pub(crate) fn hastily(self) -> Self {
+        Self { explains: false, ..self }
     }
 
     pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, &'a str)> {
@@ -53,7 +60,8 @@ impl<'a> Members<'a> {
         self.known.push(names);
         let own = || self.all.iter().map(|(name, value)| (&*name.0, *value)).filter(|(name, _)| names.contains(name));
         // Tracking the path is slow, so it is done only once there is an error to explain.
-        T::deserialize(MapDeserializer::<_, serde_json::Error>::new(own())).or_else(|_| {
+        T::deserialize(MapDeserializer::<_, serde_json::Error>::new(own())).or_else(|error| {
+            self.explains.then_some(()).ok_or_else(|| E::custom(error))?;
             let tree = Value::deserialize(MapDeserializer::<_, serde_json::Error>::new(own())).map_err(E::custom)?;
             nested(&tree)
         })

@@ -41,12 +41,15 @@ impl Entry {
         }
         if let Ok(members) = Members::of::<serde_json::Error>(&text)
             && !members.has("data")
-            && let Ok((object, bytes)) = read_members(members)
+            && let Ok((object, bytes)) = read_members(members.hastily())
         {
             return Ok(Self::of(id, object, text, [bytes, 0]));
         }
         // Of a member that is given twice, only the last is in a tree of values.
-        let mut json = serde_json::from_str(&text).map_err(|error| malformed(error.to_string()))?;
+        let mut json = serde_json::from_str(&text).map_err(|error: serde_json::Error| {
+            // The place would be that in the compact text.
+            malformed(error.to_string().split(" at line").take(1).collect())
+        })?;
         let data = take_data(&mut json);
         Self::read(id, &json, data)
     }

@@ -177,9 +177,11 @@ fn an_object_reads_the_same_however_it_is_spelt() {
             .replace("text", "t\\u0065xt")
             .replace("lab", "l\\u0061b"),
         format!(r#"{{"a": 1, "a": {{"type": "box", "text": 7, {}}}"#, &label.to_string()[1..]),
+        format!(r#"{{"a": {{"position": 7, {}}}"#, &label.to_string()[1..]),
     ] {
         let spelt = sent(&text).unwrap();
         assert_eq!(json!(spelt), json!(plain), "{text}");
+        assert_eq!(serde_json::to_string(&spelt).unwrap().matches("position").count(), 1);
         assert_eq!(spelt.scene().objects.get("a").unwrap().object, plain.scene().objects.get("a").unwrap().object);
         assert!(patch(&spelt, json!({"a": label})).unwrap() == spelt && spelt.replaced(json!(plain)).unwrap() == spelt);
     }
@@ -195,6 +197,16 @@ fn text_that_a_tree_of_values_could_not_hold_is_refused() {
     for value in [&nested(text::DEEPEST - 1), &nested(100_000), "1e999", r#""\ud800""#] {
         let problem = with(value).unwrap_err();
         assert!(problem.status == 400 && problem.detail().starts_with("objects.a: bad JSON"), "{problem}");
+        assert!(!problem.detail().contains("line"), "{problem}");
     }
     assert_eq!(sent(r#"{"a": [1]}"#).unwrap_err().detail(), "objects.a: invalid type: sequence, expected an object");
+}
+
+#[test]
+fn a_string_counts_by_its_length_and_a_tree_by_its_values() {
+    let size =
+        |value: Value| scene(json!({"a": {"type": "group", "properties": {"b": value}}})).scene().objects.byte_size();
+    assert_eq!(size(",:[{".repeat(500).into()), size("abcd".repeat(500).into()));
+    let deep = (0..100).fold(json!(1), |inner, _| json!({"c": inner}));
+    assert!(size(deep) > 100 * (size_of::<Value>() + size_of::<Map<String, Value>>()));
 }

@@ -48,8 +48,11 @@ pub(super) fn is_too_deep(text: &str) -> bool {
 
 /// About what a member takes once it is read: some stay trees of values, and the rest become plain numbers.
 pub(super) fn read_size(name: &str, text: &str) -> usize {
-    let values = 1 + count(text, *b",:[");
+    const BEFORE_VALUES: [u8; 4] = *b",:[{";
     let each = if CALLERS_OWN.contains(&name) || name == "instances" { TREE_VALUE_BYTES } else { 16 };
-    // Strings are kept, and the digits of numbers are not.
-    values * each + if count(text, *b"\"") > 0 { text.len() } else { 0 }
+    if count(text, *b"\"") == 0 {
+        return each * (1 + count(text, BEFORE_VALUES));
+    }
+    let size = |(byte, is_quoted)| if is_quoted { 1 } else { each * usize::from(BEFORE_VALUES.contains(&byte)) };
+    each + scan(text).map(size).sum::<usize>()
 }
