@@ -122,6 +122,10 @@ async fn a_surface_model_has_the_terrains_heights_at_any_scale_and_across_the_an
         let (found, expected) = (text.trim().parse::<f64>().unwrap(), 8000.0 * (149.5 - f64::from(row)) / 180.0);
         assert!((found - expected).abs() < 1.0, "{column}, {row} is {found} m high, not {expected}");
     }
+    let tall = merged(scene, json!({"verticalExaggeration": 10}));
+    make(&service, json!({"scene": tall, "map": map, "width": 80, "height": 120})).await;
+    let found = values_at(&service, [150.5, 59.5])[0];
+    assert!((found - 80_000.0 * 149.5 / 180.0).abs() < 10.0, "{found}");
     let nothing = json!({"scene": {"globe": {"show": false}}, "map": map, "width": 8});
     assert_eq!(make(&service, nothing).await["bands"][0]["noDataValue"], "NaN");
     assert!(values_at(&service, [160.0, 0.0])[0].is_nan());

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use farglobe_content::Demand;
 use farglobe_draw::{Hidden, Role, Surface};
-use farglobe_geo::{Body, Ephemeris, Frustum, Place, View};
+use farglobe_geo::{Ephemeris, Frustum, Place, View};
 use farglobe_protocol::{MapGrid, Mode, Problem, Scene, Terrain, Within};
 use farglobe_world::{Aim, Selection, ground_heights, point_touched, select_part};
 use glam::{DMat3, DVec2, DVec4, UVec2, Vec4Swizzles};
@@ -50,15 +50,15 @@ struct Top {
 }
 
 /// Above the ground and what stands on it, and near enough for a float to hold a depth to 2 mm.
-fn eye_height(body: Body) -> f64 {
-    body.tallest_ground() + 8000.0
+fn eye_height(scene: &Scene) -> f64 {
+    scene.exaggeration().tallest_ground() + 8000.0
 }
 
 impl Map {
     pub(super) fn new(scene: &Scene, grid: MapGrid, pixel_ratio: f64, is_surface: bool) -> Self {
         let mut scene = Scene { mode: Mode::Globe, morph: None, ..scene.clone() };
         (scene.environment.atmosphere, scene.environment.fog, scene.debug.freeze) = (false, None, None);
-        let farthest = Within(2.0 * eye_height(scene.body));
+        let farthest = Within(2.0 * eye_height(&scene));
         scene.shadows.iter_mut().for_each(|shadows| shadows.maximum_distance = farthest);
         Self { scene: Arc::new(scene), grid, pixel_ratio, is_surface }
     }
@@ -78,7 +78,7 @@ impl Map {
     /// Or its halves, if it is too curved for one view. At its middle the view's pixels are the map's own.
     fn patch(&self, rect: Rect, margin: u32) -> Result<Patch, Vec<Rect>> {
         let (grid, [corner, size]) = (self.grid, rect.map(|pair| UVec2::from(pair).as_dvec2()));
-        let (middle, body, height) = (corner + size / 2.0, self.scene.body, eye_height(self.scene.body));
+        let (middle, body, height) = (corner + size / 2.0, self.scene.body, eye_height(&self.scene));
         let ground = |point| body.point_at(grid.place(point));
         let [right, up] =
             [DVec2::X, DVec2::NEG_Y].map(|way| (ground(middle + way * 0.005) - ground(middle - way * 0.005)) * 100.0);
