@@ -11,7 +11,7 @@ use crate::patch::{Patch, corners};
 
 /// How far a mesh may be from its posts, as a part of the tile's geometric error.
 const TOLERANCE: f64 = 0.5;
-/// Height queries descend until the ground is known to about this many metres.
+/// Rays descend until the ground is known to about this many metres.
 const CLOSE_ENOUGH: f64 = 0.25;
 /// Assumed where only finer tiles have data, so that they are not culled before they are read.
 const HIGHEST_GROUND: f32 = 9000.0;
@@ -45,10 +45,7 @@ impl Field {
         }
         let (area, spacing) = (tile.rectangle(), spacing(tile));
         let place = |post| corners(&area)[0] + position(post).as_dvec2() * spacing;
-        let height = |place| {
-            self.height_at(place).map_or(0.0, |(height, _)| height)
-                + if is_above_geoid { geoid::height_at(place) } else { 0.0 }
-        };
+        let height = |place| self.ground_at(place, is_above_geoid);
         let heights: Vec<_> = (0..POSTS * POSTS).map(place).map(height).collect();
         let tolerance = tile.geometric_error(body) * TOLERANCE;
 
@@ -68,10 +65,20 @@ impl Field {
         }
         mesh.posts.shrink_to_fit();
         mesh.indices.shrink_to_fit();
-        let adds_detail = self.is_unknown
-            || pixels.iter().any(|pixel| spacing > 0.24 * pixel.min_element())
-            || 2.0 * tolerance > CLOSE_ENOUGH && f64::from(farthest_from_plane(&heights)) > CLOSE_ENOUGH;
-        TerrainTile { region, ground: Ground::Meshed { mesh, adds_detail }, listed_below: Vec::new() }
+        let is_finest = !self.is_unknown && pixels.iter().all(|pixel| spacing <= 0.24 * pixel.min_element());
+        let adds_detail =
+            !is_finest || 2.0 * tolerance > CLOSE_ENOUGH && f64::from(farthest_from_plane(&heights)) > CLOSE_ENOUGH;
+        let finest = is_finest.then_some((self, is_above_geoid));
+        TerrainTile { region, ground: Ground::Meshed { mesh, adds_detail, finest }, listed_below: Vec::new() }
+    }
+
+    pub(super) fn ground_at(&self, place: DVec2, is_above_geoid: bool) -> f32 {
+        self.height_at(place).map_or(0.0, |(height, _)| height)
+            + if is_above_geoid { geoid::height_at(place) } else { 0.0 }
+    }
+
+    pub(super) fn byte_size(&self) -> usize {
+        self.patches.iter().map(|patch| size_of_val(patch) + size_of_val(&patch.raster.texels[..])).sum()
     }
 
     /// With the number of the patch that gave it.

@@ -58,6 +58,8 @@ enum Ground {
     Meshed {
         mesh: TerrainMesh,
         adds_detail: bool,
+        /// Once the source has nothing finer: its heights, and whether they are above the geoid.
+        finest: Option<(Field, bool)>,
     },
 }
 
@@ -65,6 +67,16 @@ impl TerrainTile {
     /// False where its surface only repeats its parent's.
     pub fn is_from_source(&self) -> bool {
         matches!(self.ground, Ground::Own { .. } | Ground::Meshed { adds_detail: true, .. })
+    }
+
+    /// Whether `finest_height_at` gives what finer tiles would only come nearer to.
+    pub fn has_finest_grid(&self) -> bool {
+        matches!(self.ground, Ground::Meshed { finest: Some(_), .. })
+    }
+
+    pub fn finest_height_at(&self, place: Place) -> Option<f32> {
+        let Ground::Meshed { finest: Some((field, is_above_geoid)), .. } = &self.ground else { return None };
+        Some(field.ground_at(DVec2::new(place.longitude, place.latitude), *is_above_geoid))
     }
 
     /// At a place inside the tile.
@@ -113,7 +125,10 @@ impl Recipe for TerrainAt {
 
     fn byte_size(tile: &TerrainTile) -> usize {
         let own_list = tile.listed_below.last().filter(|(_, list)| Arc::strong_count(list) == 1);
+        let grid =
+            if let Ground::Meshed { finest: Some((field, _)), .. } = &tile.ground { field.byte_size() } else { 0 };
         own_list.map_or(0, |(_, list)| list.byte_size())
+            + grid
             + match &tile.ground {
                 Ground::Ellipsoid => 0,
                 Ground::Own { bytes, .. } => bytes.len(),
