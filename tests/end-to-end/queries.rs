@@ -164,6 +164,53 @@ async fn rays_that_together_meet_more_than_one_view_may_are_answered() {
 }
 
 #[tokio::test]
+async fn a_line_of_sight_through_the_ground_is_blocked_from_either_end() {
+    let service = Service::start();
+    service.write_all(&[
+        file("layer.json", layer_json(json!({}))),
+        file("0/1/0.terrain", terrain_tile(|_, _| 500.0, &[])),
+    ]);
+    for (globe, ground) in [(json!({}), 0.0), (json!({"terrain": terrain_at("layer.json")}), 500.0)] {
+        for (from, to, is_clear) in [
+            ([20.0, 0.0], [110.0, 0.0], false),
+            ([20.0, 0.0], [21.0, 0.0], false),
+            ([20.0, -1.0], [20.001, 50.0], false),
+            ([20.0, -100.0], [20.001, -100.0], false),
+            ([20.0, -0.02], [20.001, 5.0], true),
+            ([20.0, 2.0], [20.001, 2.0], true),
+        ] {
+            let [from, to] = [from, to].map(|[longitude, rise]| [longitude, 10.0, ground + rise]);
+            let lines = json!({"sightLines": [[from, to], [to, from]]});
+            let found = ask(&service, &json!({"globe": globe}), lines).await["sightLines"].take();
+            let is_blocked_by_the_globe = |line: &Value| line["obstacle"]["object"].is_null() && line["clear"] == false;
+            assert!(found[0]["clear"] == is_clear, "{from:?} to {to:?}: {found}");
+            assert!(is_clear || is_blocked_by_the_globe(&found[0]) && is_blocked_by_the_globe(&found[1]), "{found}");
+        }
+    }
+    let tunnel = json!({"sightLines": [[[20, 10, -100], [20.001, 10, -100]]]});
+    assert_eq!(ask(&service, &json!({"globe": {"underground": true}}), tunnel).await["sightLines"][0]["clear"], true);
+}
+
+#[tokio::test]
+async fn rays_find_shapes_that_the_first_of_them_missed() {
+    let service = Service::start();
+    let square = |spot: Spot| edges([spot.map(|own| own - 5), spot.map(|own| own + 5)]);
+    let corners = json!([-1, -1, 0, 1, -1, 0, 0, 1, 0]);
+    let objects = json!({
+        "ball": {"type": "ellipsoid", "position": at([-40, 0]), "radii": [9, 9, 9], "heightReference": "clampToGround"},
+        "roof": {"type": "rectangle", "coordinates": square([0, 40]), "height": 7, "heightReference": "relativeToGround"},
+        "copies": {"type": "mesh", "position": STAGE, "vertices": corners, "instances": [{}, {"offset": [300, 0, 0]}]},
+        "pair": {"type": "group", "origin": STAGE, "offset": [0, -200, 0]},
+        "moved": merged(block([0, 0], [4.0, 4.0, 30.0], "red"), json!({"parent": "pair"})),
+    });
+    let spots = [[-900, -900], [-32, 0], [0, 40], [300, 0], [0, -200], [0, 0]];
+    let found =
+        ask(&service, &from_above(objects), json!({"surfaces": spots.map(|spot| place_near(STAGE, spot))})).await;
+    let names = Value::from_iter(found["surfaces"].as_array().unwrap().iter().map(|hit| hit["object"].clone()));
+    assert_eq!(names, json!([null, "ball", "roof", "copies", "moved", "copies"]));
+}
+
+#[tokio::test]
 async fn places_have_pixels_and_a_camera_is_loaded_ahead() {
     let (service, mock) = (Service::start(), Mock::start(&site(RED)).await);
     let session = service.session(staged(&Value::Null)).await;

@@ -33,7 +33,7 @@ pub struct Globe {
     /// With none, the underside is not drawn.
     pub underside: Option<Underground>,
     pub is_seen_from_below: bool,
-    pub clipping: Option<Clipping>,
+    pub clipping: Option<Arc<Clipping>>,
 }
 
 impl Globe {

@@ -14,6 +14,7 @@ mod queries;
 mod rehearsal;
 mod render_thread;
 mod series;
+mod sight_lines;
 mod still;
 mod viewing;
 

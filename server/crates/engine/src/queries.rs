@@ -6,7 +6,7 @@ use std::sync::Arc;
 use farglobe_draw::Surface;
 use farglobe_geo::{Body, Place, Ray, rotation_of};
 use farglobe_protocol::{
-    self as protocol, Answers, Hit, Problem, Queries, QueryRequest, RayHit, RayQuery, ScreenPlace, SightLine,
+    self as protocol, Answers, Hit, Problem, Queries, QueryRequest, RayHit, RayQuery, ScreenPlace,
 };
 use farglobe_world::{Aim, Cast, Casting, Effort, Selection, select, select_rays, terrain_heights};
 use glam::{DVec2, DVec3};
@@ -21,8 +21,6 @@ const RAY_WIDTH: f64 = 0.1;
 /// Above the highest mountain.
 const LOOKING_DOWN_FROM: f64 = 9000.0;
 const ENDLESS: f64 = 1e11;
-/// What is this near to either end of a line of sight is what that end stands on.
-const FOOTING: f64 = 0.05;
 
 impl Engine {
     pub async fn query(&self, request: &QueryRequest) -> Result<Answers, Problem> {
@@ -45,12 +43,7 @@ impl Engine {
             answers.rays = Some(job.cast(rays.iter().map(|ray| cast_of(body, ray)).collect(), &casting).await?);
         }
         if let Some(lines) = sight_lines {
-            let hits = job.cast(lines.iter().map(|ends| sight_line(body, ends)).collect(), &casting).await?;
-            let line = |hit: Option<RayHit>| SightLine {
-                clear: hit.is_none(),
-                obstacle: hit.map(|own| RayHit { distance: own.distance + FOOTING, ..own }),
-            };
-            answers.sight_lines = Some(hits.into_iter().map(line).collect());
+            answers.sight_lines = Some(job.sight_lines(lines, &casting).await?);
         }
         if let Some(places) = places {
             let selection = job.select(Aim::within(job.is_partial(), [[0; 2]; 2]), |_| {}).await?;
@@ -95,12 +88,6 @@ fn cast_of(body: Body, query: &RayQuery) -> Cast {
     }
 }
 
-fn sight_line(body: Body, ends: &[protocol::Place; 2]) -> Cast {
-    let [from, to] = ends.map(|place| body.point_at(place.on_earth()));
-    let direction = (to - from).normalize_or(DVec3::Z);
-    Cast { ray: Ray { origin: from + direction * FOOTING, direction }, length: from.distance(to) - 2.0 * FOOTING }
-}
-
 /// On the topmost pane that shows it, or else as the first would.
 fn on_screen(selection: &Selection, place: Place) -> Option<ScreenPlace> {
     let on = |pane: &farglobe_draw::Pane| {
@@ -127,7 +114,7 @@ fn on_screen(selection: &Selection, place: Place) -> Option<ScreenPlace> {
 }
 
 impl Job<'_> {
-    async fn heights(&mut self, places: &[protocol::Place]) -> Result<Vec<f64>, Problem> {
+    pub(crate) async fn heights(&mut self, places: &[protocol::Place]) -> Result<Vec<f64>, Problem> {
         let (mut heights, is_partial) = (vec![0.0; places.len()], self.is_partial());
         for batch in in_morton_order(places.iter().map(|place| place.on_earth())).chunks(PLACES_AT_ONCE) {
             let some = Vec::from_iter(batch.iter().map(|&index| places[index].on_earth()));
@@ -168,7 +155,7 @@ impl Job<'_> {
         Ok(hits.into_iter().zip(places).enumerate().map(on_top).collect())
     }
 
-    async fn cast(&mut self, casts: Vec<Cast>, casting: &Casting) -> Result<Vec<Option<RayHit>>, Problem> {
+    pub(crate) async fn cast(&mut self, casts: Vec<Cast>, casting: &Casting) -> Result<Vec<Option<RayHit>>, Problem> {
         let (scene, mut hits) = (self.subject.document.scene().clone(), Vec::from_iter(casts.iter().map(|_| None)));
         let mut left = &in_morton_order(casts.iter().map(|cast| scene.body.place_at(cast.ray.origin)))[..];
         while !left.is_empty() {

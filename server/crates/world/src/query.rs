@@ -10,7 +10,7 @@ use glam::{DMat3, DVec2, DVec3};
 
 use crate::Selection;
 use crate::globe::{Heights, OpenGlobe};
-use crate::objects::{self, Staging};
+use crate::objects::{AlongRays, Staging};
 use crate::pass::{Aim, Outcome, Pass};
 use crate::pick::is_bare;
 use crate::select::{RaySight, Vantage, turn_of};
@@ -18,6 +18,8 @@ use crate::select::{RaySight, Vantage, turn_of};
 const ONE_PIXEL: [[u32; 2]; 2] = [[0; 2], [1; 2]];
 /// Of the most that one view may draw: what a batch of rays may take of the render thread, for which others wait.
 const SHARE_OF_A_VIEW: f64 = 0.1;
+/// Of clipping polygons, in a batch. Each ray has its own copy on the GPU.
+const MOST_EDGES: f64 = 1e6;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Cast {
@@ -76,6 +78,13 @@ impl Cast {
     }
 }
 
+fn edges_in(list: &DrawList) -> usize {
+    let objects =
+        list.meshes.chunk_by(|a, b| Arc::ptr_eq(&a.look, &b.look)).filter_map(|own| own[0].look.clipping.as_ref());
+    let cutouts = objects.chain(list.globe.clipping.as_deref()).filter_map(|clipping| clipping.cutout.as_ref());
+    cutouts.flat_map(|cutout| &cutout.strips).map(Vec::len).sum()
+}
+
 /// A pane of one pixel for each of the first rays: at least one, and fewer than all if they meet much. They are cast on
 /// the globe, whatever the mode.
 pub fn select_rays(
@@ -90,20 +99,22 @@ pub fn select_rays(
         let (globe, turn) = (OpenGlobe::new(&scene, pass), turn_of(&scene, &ephemeris));
         // The bare ellipsoid is met by geometry.
         let terrain = globe.as_ref().filter(|_| casting.meets_globe && !is_bare(&scene));
-        let mut share = 0.0;
+        let staging = &mut Staging::new(&scene, turn, Heights::new(globe.as_ref(), None), pass);
+        let along = |cast: &Cast, pass: &Pass| {
+            let list = DrawList::empty(cast.view(scene.body, casting.width), ephemeris);
+            let mut vantage = Vantage::new(&scene, list.view, DVec3::ZERO, 0.0, 1.0, pass);
+            vantage.ray = Some(RaySight { length: cast.length });
+            (vantage, list)
+        };
+        let (first, mut scratch) = along(&casts[0], staging.pass);
+        let (objects, mut share) = (AlongRays::new(staging, &first, &casting.excluded, &mut scratch), 0.0);
+        staging.pass.count_afresh();
         let pane = |(cast, x): (&Cast, u32)| {
             (share < SHARE_OF_A_VIEW).then_some(())?;
-            let mut list = DrawList::empty(cast.view(scene.body, casting.width), ephemeris);
-            let mut vantage = Vantage::new(&scene, list.view, DVec3::ZERO, 0.0, 1.0, pass);
-            vantage.ray = Some(RaySight { length: cast.length, excluded: casting.excluded.clone() });
-            terrain.iter().for_each(|globe| globe.select(&vantage, pass, &mut list.globe));
-            objects::select(
-                &mut Staging::new(&scene, turn, Heights::new(globe.as_ref(), None), pass),
-                &vantage,
-                &vantage,
-                &mut list,
-            );
-            share += pass.count_afresh();
+            let (vantage, mut list) = along(cast, staging.pass);
+            terrain.iter().for_each(|globe| globe.select(&vantage, staging.pass, &mut list.globe));
+            objects.select(staging, &vantage, &mut list);
+            share += staging.pass.count_afresh() + SHARE_OF_A_VIEW * edges_in(&list) as f64 / MOST_EDGES;
             Some(Pane { corner: [x, 0], list })
         };
         let panes = Vec::from_iter(casts.iter().zip(0..).map_while(pane));

@@ -1,7 +1,5 @@
 //! Choosing everything that one view of a scene draws.
 
-use std::sync::Arc;
-
 use farglobe_draw::{Bare, DrawList, Sky, fog_cover};
 use farglobe_geo::{EarthTurn, Ephemeris, Place, SidePlanes, Sphere, Sweep, View, Volume};
 use farglobe_protocol::frame::{DebugColors, Effect, NoSettings, OverrideMaterial, PassName};
@@ -54,7 +52,6 @@ pub(crate) struct Vantage {
 #[derive(Clone)]
 pub(crate) struct RaySight {
     pub(crate) length: f64,
-    pub(crate) excluded: Arc<[String]>,
 }
 
 impl Vantage {

@@ -116,7 +116,7 @@ impl<'a> Casters<'a> {
         print.numbers(axes.to_cols_array().into_iter().chain(depths));
         if let Globe { casts: true, exaggeration, underside, clipping, .. } = self.globe {
             print.numbers([exaggeration.scale, exaggeration.relative_height, underside.is_some().into()]);
-            print.clipping(clipping.as_ref());
+            print.clipping(clipping.as_deref());
         }
         let (shared, mut each, mut volumes) = (print.take(), Vec::new(), self.casting.iter());
         for (count, caster) in &self.casters {

@@ -9,6 +9,8 @@ mod skyline;
 mod terrain;
 mod walk;
 
+use std::sync::{Arc, OnceLock};
+
 use farglobe_content::{LoadError, Same, TerrainSource};
 use farglobe_draw::{Clipping, Lighting};
 use farglobe_geo::View;
@@ -33,6 +35,8 @@ pub(crate) struct OpenGlobe<'a> {
     terrain_member: Member,
     layers: imagery::Wardrobe,
     imagery_member: Member,
+    /// Made when it is first needed.
+    clipping: OnceLock<Option<Arc<Clipping>>>,
 }
 
 impl<'a> OpenGlobe<'a> {
@@ -47,6 +51,7 @@ impl<'a> OpenGlobe<'a> {
             terrain_member,
             layers,
             imagery_member,
+            clipping: OnceLock::new(),
         })
     }
 
@@ -91,7 +96,7 @@ impl<'a> OpenGlobe<'a> {
             Some(_) => Some(globe.underground.unwrap_or_default()),
             None => globe.underground.filter(|_| is_open),
         };
-        out.clipping = out.clipping.take().or_else(|| self.clipping(pass));
+        out.clipping = self.clipping.get_or_init(|| self.clipping(pass).map(Arc::new)).clone();
         walk::walk(self, vantage, pass, out);
     }
 }

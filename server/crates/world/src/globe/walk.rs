@@ -51,7 +51,7 @@ pub(super) fn walk(globe: &OpenGlobe, vantage: &Vantage, pass: &mut Pass, out: &
         terrain: None,
         vantage,
         horizon: Horizon::of(&vantage.view).filter(|_| vantage.ray.is_none() && out.underside.is_none()),
-        clipping: out.clipping.as_ref(),
+        clipping: out.clipping.as_deref(),
         pass,
         draws: &mut out.tiles,
         bare: Vec::new(),

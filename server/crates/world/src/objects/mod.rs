@@ -1,5 +1,6 @@
 //! The scene's objects.
 
+mod along_rays;
 mod checking;
 pub(crate) mod clipping;
 mod draping;
@@ -23,6 +24,7 @@ use farglobe_protocol::frame::{Effect, Selected, Silhouette};
 use farglobe_protocol::object::Kind;
 use farglobe_protocol::{Entry, Scene};
 
+pub(crate) use along_rays::AlongRays;
 pub use checking::check;
 pub(crate) use fit::sphere_of;
 use model::OpenModel;
@@ -35,22 +37,28 @@ use voxels::OpenVoxels;
 
 use crate::select::Vantage;
 
-/// Adds what one vantage sees of every object to the list. Tiles are chosen for `chooser`.
-pub(crate) fn select(staging: &mut Staging, vantage: &Vantage, chooser: &Vantage, list: &mut DrawList) {
-    let mut gathering = Gathering::new(staging, vantage, list);
-    // A still is drawn only once all has loaded, so its shapes need not be listed again and again meanwhile.
-    let lists_shapes = staging.pass.aim.stand_ins || staging.pass.report.pending == 0;
-    if !lists_shapes && staging.scene.objects.are_all_shapes() {
-        return;
+/// A still is drawn only once all has loaded, so its shapes need not be listed again and again meanwhile.
+fn lists_shapes(staging: &Staging) -> bool {
+    staging.pass.aim.stand_ins || staging.pass.report.pending == 0
+}
+
+fn entries_to_list<'a>(staging: &Staging<'a, '_>) -> Vec<&'a Arc<Entry>> {
+    let (scene, lists_shapes) = (staging.scene, lists_shapes(staging));
+    if !lists_shapes && scene.objects.are_all_shapes() {
+        return Vec::new();
     }
-    let (scene, mut entries) = (staging.scene, Vec::from_iter(staging.scene.objects.iter()));
+    let mut entries = Vec::from_iter(scene.objects.iter());
     entries.retain(|entry| lists_shapes || !matches!(entry.object.kind, Kind::Shape(_)));
     if let Some(only) = &scene.debug.objects {
         entries.retain(|entry| lineage(entry, scene).any(|id| only.contains(id)));
     }
-    if let Some(ray) = vantage.ray.as_ref().filter(|ray| !ray.excluded.is_empty()) {
-        entries.retain(|entry| !lineage(entry, scene).any(|id| ray.excluded.iter().any(|other| other == id)));
-    }
+    entries
+}
+
+/// Adds what one vantage sees of every object to the list. Tiles are chosen for `chooser`.
+pub(crate) fn select(staging: &mut Staging, vantage: &Vantage, chooser: &Vantage, list: &mut DrawList) {
+    let mut gathering = Gathering::new(staging, vantage, list);
+    let (entries, lists_shapes) = (entries_to_list(staging), lists_shapes(staging));
     gathering.list.shapes.draws.reserve(entries.len());
     let mut asides =
         if lists_shapes { in_parallel::list(&entries, staging, &gathering) } else { Vec::new() }.into_iter();

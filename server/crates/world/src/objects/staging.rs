@@ -22,7 +22,7 @@ use crate::select::Vantage;
 
 pub(crate) struct Staging<'a, 'b> {
     pub(super) scene: &'a Scene,
-    pub(super) pass: &'a mut Pass<'b>,
+    pub(crate) pass: &'a mut Pass<'b>,
     pub(super) turn: EarthTurn,
     pub(super) heights: Heights<'a>,
     /// What the scene's own URLs are relative to.

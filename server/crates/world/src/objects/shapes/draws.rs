@@ -42,7 +42,7 @@ impl Gathering<'_> {
     ) -> Option<()> {
         let (Shape { form, coat, faces, .. }, vantage) = (shape, self.vantage);
         let mut bounds = sphere_of(&placed.figure, &placed.world_from_figure);
-        item.is_near_enough(|| vantage.distance_to(bounds.center)).then_some(())?;
+        let is_near_enough = item.is_near_enough(|| vantage.distance_to(bounds.center));
         if vantage.mode == Mode::Map {
             placed.fit_under_map_eye(&mut bounds);
         }
@@ -52,6 +52,8 @@ impl Gathering<'_> {
             _ => (None, None),
         };
         let [width, outline_width] = [width, faces.outline_width].map(|width| width.map_or(1.0, |pixels| pixels.0));
+        self.note_reach(bounds, 2.0 * width.max(outline_width));
+        is_near_enough.then_some(())?;
         let reach = bounds.radius + if placed.is_drape { self.vantage.tallest_ground } else { 0.0 };
         let shows_through = coat.depth_fail_material.is_some() || coat.render_state.is_some();
         let (shadows, is_solid) = (item.shadows(), !placed.is_drape && coat.classification_type.is_none());

@@ -207,8 +207,10 @@ impl Gathering<'_> {
         if reference != HeightReference::None && !is_drape {
             let sphere = sphere_of(&figure, &self.moved(item, DAffine3::from_translation(figure.origin)));
             let anywhere = Sphere { radius: sphere.radius + 2.0 * self.vantage.tallest_ground, ..sphere };
-            (self.may_see(anywhere, 1000.0, true) || self.vantage.may_be_shaded_by(&Volume::Sphere(anywhere)))
-                .then_some(())?;
+            if !self.may_see(anywhere, 1000.0, true) && !self.vantage.may_be_shaded_by(&Volume::Sphere(anywhere)) {
+                self.note_reach(anywhere, 1000.0);
+                return None;
+            }
             match (on_ground(staging, shape), shape.form.extent()) {
                 (Cow::Owned(lifted), _) => {
                     figure = self.figure_on_earth(

@@ -40,6 +40,8 @@ pub(super) struct Gathering<'a> {
     pub(super) grounds: Vec<Ground>,
     first_draw: usize,
     pub(super) lists_owners: bool,
+    /// For a ray: round the shapes that have been placed, whether it meets them or not.
+    pub(super) reach: Option<Sphere>,
     /// How far the eye is from a horizon that is lower than any, unless nothing is hidden behind it.
     horizon: Option<f64>,
     candidates: Vec<Candidate>,
@@ -75,6 +77,7 @@ impl<'a> Gathering<'a> {
         Self {
             vantage,
             lists_owners,
+            reach: None,
             first_draw: list.shapes.draws.len(),
             list,
             grounds,
@@ -161,6 +164,17 @@ impl<'a> Gathering<'a> {
         };
         self.vantage.sides.may_see_within(&Volume::Sphere(sphere), margin)
             && (shows_through || !self.horizon.is_some_and(is_below))
+    }
+
+    /// `margin` is in pixels.
+    fn note_reach(&mut self, Sphere { center, radius }: Sphere, margin: f64) {
+        if self.vantage.ray.is_some() {
+            let (radius, all) = (
+                radius + margin * self.vantage.view.pixel_size(0.0),
+                self.reach.get_or_insert(Sphere { center, radius }),
+            );
+            all.radius = all.radius.max(all.center.distance(center) + radius);
+        }
     }
 
     /// The index of an owner, if they are listed.
