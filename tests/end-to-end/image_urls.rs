@@ -68,6 +68,24 @@ async fn parameters_change_the_camera_and_add_markers_and_paths() {
 }
 
 #[tokio::test]
+async fn bounds_are_framed_and_automatic_ones_hold_high_and_distant_pins() {
+    let service = serving(&[]);
+    let framed =
+        service.get(&format!("{IMAGE}&bounds=20,10,21,11&path=color:blue|width:6|20,10.5|20.5,10.5")).await.picture();
+    assert_color(&framed, [MIDDLE[0] - 55, MIDDLE[1]], BLUE);
+    assert_color(&framed, [MIDDLE[0] - 66, MIDDLE[1]], WHITE);
+    let pins = async |places: [&str; 2]| {
+        let query =
+            format!("bounds=auto&marker=color:blue|size:16|{}&marker=color:lime|size:16|{}", places[0], places[1]);
+        let picture = service.get(&format!("{IMAGE}&{query}")).await.picture();
+        assert!(count(&picture, BLUE) > 10 && count(&picture, GREEN) > 10, "{places:?}");
+    };
+    pins(["20,10,10000", "20.02,10.01,10000"]).await;
+    service.write("town.json", plain(json!({"mode": "columbus"})).to_string());
+    pins(["178,-18", "-172,-14"]).await;
+}
+
+#[tokio::test]
 async fn faulty_urls_are_refused_by_their_parameter() {
     let service = serving(&[]);
     for (query, words) in [
@@ -78,6 +96,7 @@ async fn faulty_urls_are_refused_by_their_parameter() {
         ("marker=8,47|color:rad", "marker: \"rad\" is not a CSS colour"),
         ("path=enc:_p~iF", "path: enc"),
         ("bounds=auto", "bounds: auto needs"),
+        ("bounds=0,0,1", "bounds: "),
         ("bounds=0,0,1,1&pitch=-30", "bounds: takes the place of pitch"),
         ("position=8", "camera.position: "),
     ] {

@@ -132,6 +132,47 @@ async fn a_surface_model_has_the_terrains_heights_at_any_scale_and_across_the_an
 }
 
 #[tokio::test]
+async fn a_map_without_its_globe_has_its_drapes_and_nothing_of_the_far_side() {
+    let service = Service::start();
+    let area =
+        |edges: [i32; 4], color: &str| json!({"type": "rectangle", "coordinates": edges, "color": color, "flat": true});
+    let objects = json!({
+        "drape": area([1, 41, 4, 44], "blue"),
+        "far": merged(area([-179, -49, -171, -41], "red"), json!({"height": 9})),
+        "dot": {"type": "point", "position": [-173, -47], "pixelSize": 40, "color": "red"},
+    });
+    let map = json!({"bounds": [0, 40, 10, 50], "crs": "EPSG:4326"});
+    for globe in [json!({"show": false}), json!({"translucency": {"frontFaceAlpha": 0, "backFaceAlpha": 0}})] {
+        let scene = plain(json!({"globe": globe, "objects": objects, "background": "transparent"}));
+        let request = json!({"scene": scene, "map": map, "width": 100, "height": 100, "format": "png"});
+        let picture = service.post("v1/render", &request).await.picture();
+        assert_color(&picture, [25, 75], BLUE);
+        assert!((850..1000).contains(&picture.pixels().filter(|pixel| pixel[3] > 127).count()), "{globe}");
+    }
+    let surface = merged(map, json!({"product": "surface"}));
+    make(&service, json!({"scene": {"globe": {"show": false}, "objects": objects}, "map": surface, "width": 50})).await;
+    assert!(values_at(&service, [5.0, 45.0])[0].is_nan());
+    let buried = json!({"type": "box", "position": [5, 45, -900], "dimensions": [90_000, 90_000, 10]});
+    let scene = json!({"globe": {"translucency": {"frontFaceAlpha": 0.5}}, "objects": {"buried": buried}});
+    make(&service, json!({"scene": scene, "map": surface, "width": 50})).await;
+    assert!(values_at(&service, [5.0, 45.0])[0].abs() < 0.1);
+}
+
+#[tokio::test]
+async fn a_split_runs_once_down_a_whole_map() {
+    let service = Service::start();
+    let left =
+        json!({"type": "single", "url": service.keep(crate::support::fixtures::png(1, |_, _| RED)), "split": "left"});
+    let scene = plain(json!({"globe": {"imagery": [left]}, "splitPosition": 0.3}));
+    let map = json!({"bounds": [-180, -60, 180, 60], "crs": "EPSG:4326"});
+    let request = json!({"scene": scene, "map": map, "width": 720, "height": 240, "format": "png"});
+    let picture = service.post("v1/render", &request).await.picture();
+    assert!(
+        (0..720).filter(|x| !(212..220).contains(x)).all(|x| picture[(x, 120)].0 == if x < 216 { RED } else { WHITE })
+    );
+}
+
+#[tokio::test]
 async fn faulty_maps_are_refused() {
     let service = Service::start();
     for (members, words) in [

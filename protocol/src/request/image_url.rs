@@ -1,9 +1,12 @@
 //! The short form of a still: a named scene, changed by the parameters of a URL.
 
+use std::cmp::Ordering;
+
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Body, RenderRequest, Subject};
-use crate::{Bounds, Color, Document, Place, Problem, parse};
+use crate::{Bounds, Color, Document, Mode, Place, Problem};
 
 const USUAL_SIZE: [(&str, u32); 2] = [("width", 600), ("height", 400)];
 const MAX_MARKERS: usize = 500;
@@ -18,6 +21,8 @@ pub struct ImageUrl {
     pub request: RenderRequest,
     /// What the camera has yet to be made to frame.
     pub bounds: Option<Bounds>,
+    /// The few places within them that are likeliest to rise out of the picture, each with its height if it has one.
+    pub outermost: Vec<([f64; 2], Option<f64>)>,
 }
 
 /// As a body would have it: a number, a list of numbers, or else text.
@@ -119,20 +124,30 @@ impl<'a> Items<'a> {
     }
 }
 
-/// The least that holds them all with room to spare, which may be across the antimeridian.
-fn bounds_round(places: &[Value]) -> Option<Bounds> {
+/// The least that holds them all with room to spare.
+fn bounds_round(places: &[Value], may_cross_antimeridian: bool) -> Option<Bounds> {
     let along = |axis: usize| places.iter().filter_map(move |place| place[axis].as_f64());
     let wrapped = |longitude: f64| (longitude + 180.0).rem_euclid(360.0) - 180.0;
     let mut longitudes = Vec::from_iter(along(0).map(wrapped));
     longitudes.sort_by(f64::total_cmp);
     longitudes.push(longitudes.first()? + 360.0);
-    let gap = longitudes.windows(2).max_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])))?;
+    let gaps = longitudes.windows(2).skip(if may_cross_antimeridian { 0 } else { longitudes.len() - 2 });
+    let gap = gaps.max_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])))?;
     let ([west, east], [south, north]) =
         ([gap[1], gap[0] + 360.0], [along(1).reduce(f64::min)?, along(1).reduce(f64::max)?]);
     let room = (PADDING[0] * (east - west).max(north - south)).max(PADDING[1]);
     let [west, east] =
         if east - west + 2.0 * room < 360.0 { [west - room, east + room].map(wrapped) } else { [-180.0, 180.0] };
     Some(Bounds([west, (south - room).max(-90.0), east, (north + room).min(90.0)]))
+}
+
+/// The least and the greatest by longitude, by latitude and by height.
+fn outermost(places: &[Value]) -> Vec<([f64; 2], Option<f64>)> {
+    let by = |axis: usize| {
+        move |a: &&Value, b: &&Value| a[axis].as_f64().partial_cmp(&b[axis].as_f64()).unwrap_or(Ordering::Equal)
+    };
+    let ends = (0..3).flat_map(|axis| [places.iter().min_by(by(axis)), places.iter().max_by(by(axis))]).flatten();
+    ends.filter_map(|place| Some(([place[0].as_f64()?, place[1].as_f64()?], place[2].as_f64()))).collect()
 }
 
 impl ImageUrl {
@@ -176,9 +191,11 @@ impl ImageUrl {
         if let Some(other) = CAMERA.iter().find(|name| bounds.is_some() && camera.contains_key(**name)) {
             return Err(Problem::invalid("bounds", format!("takes the place of {other}")));
         }
+        let outermost = if bounds.is_some_and(|text| text == "auto") { outermost(&places) } else { Vec::new() };
         let bounds = bounds.map(|text| match text.as_str() {
-            "auto" => bounds_round(&places).ok_or_else(|| Problem::invalid("bounds", "auto needs a marker or a path")),
-            _ => parse("bounds", &value_of(text)),
+            "auto" => bounds_round(&places, scene.scene().mode != Mode::Columbus)
+                .ok_or_else(|| Problem::invalid("bounds", "auto needs a marker or a path")),
+            _ => Bounds::deserialize(value_of(text)).map_err(|error| Problem::invalid("bounds", error)),
         });
         patch.extend([("camera".into(), camera.into()), ("objects".into(), objects.into())]);
         USUAL_SIZE.into_iter().for_each(|(side, pixels)| _ = still.entry(side).or_insert(pixels.into()));
@@ -186,7 +203,7 @@ impl ImageUrl {
         let request = Body::read(Value::from(still), |body| {
             RenderRequest::read(body.size().map(|size| Subject { document, size, uploads: None }), body)
         })?;
-        Ok(Self { request, bounds: bounds.transpose()? })
+        Ok(Self { request, bounds: bounds.transpose()?, outermost })
     }
 
     /// For the OpenAPI document.
@@ -208,7 +225,7 @@ mod tests {
 
     #[test]
     fn automatic_bounds_take_the_short_way_round() {
-        let Bounds(edges) = bounds_round(&[json!([175, 0]), json!([-175, 5])]).unwrap();
+        let Bounds(edges) = bounds_round(&[json!([175, 0]), json!([-175, 5])], true).unwrap();
         assert_eq!(edges, [173.0, -2.0, -173.0, 7.0]);
     }
 

@@ -5,7 +5,7 @@ use axum::extract::State;
 use axum::http::header::{CACHE_CONTROL, HOST};
 use axum::http::{HeaderMap, Uri};
 use axum::response::IntoResponse;
-use farglobe_protocol::{ImageUrl, Patience, Problem, Subject, Tile, TileSet};
+use farglobe_protocol::{Bounds, ImageUrl, Patience, Problem, Subject, Tile, TileSet};
 use farglobe_world::framing;
 use serde_json::json;
 use url::{Url, form_urlencoded};
@@ -29,11 +29,18 @@ pub async fn list(State(app): State<App>) -> Reply {
 pub async fn image(State(app): State<App>, call: Conditional, uri: Uri) -> Reply {
     let (name, _, parameters) = parts_of(&uri);
     let scene = app.scenes.get(name).await?;
-    let ImageUrl { mut request, bounds } = ImageUrl::read(&scene.document, &parameters)?;
+    let ImageUrl { mut request, bounds, outermost } = ImageUrl::read(&scene.document, &parameters)?;
     let format = request.encoding.format;
     let draw = async {
         if let (Some(bounds), subject) = (bounds, &mut request.subject) {
-            let ground = app.engine.probe().ground_in(subject, bounds, request.patience.timeout()).await;
+            let (mut probe, patience) = (app.engine.probe(), request.patience.timeout());
+            let mut ground = probe.ground_in(subject, bounds, patience).await;
+            for ([x, y], height) in outermost {
+                ground = ground.max(match height {
+                    Some(height) => height,
+                    None => probe.ground_in(subject, Bounds([x, y, x, y]), patience).await,
+                });
+            }
             subject.document =
                 subject.document.seen_by(framing(subject.document.scene(), subject.size, bounds, ground))?;
         }

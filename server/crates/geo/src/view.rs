@@ -46,6 +46,8 @@ pub struct View {
     pub pixel_ratio: f64,
     /// How far a morph's dolly zoom has drawn the eye back from where it counts as being.
     pub setback: f64,
+    /// The depth beyond which an orthographic view sees nothing. Most have none.
+    pub far: f64,
 }
 
 impl View {
@@ -144,14 +146,19 @@ impl View {
         };
         let planes =
             [side(DVec2::X, min), side(-DVec2::X, max), side(DVec2::Y, min), side(-DVec2::Y, max), (-DVec3::Z, 0.0)];
-        SidePlanes { eye: self.eye, planes: planes.map(|(normal, offset)| (self.orientation * normal, offset)) }
+        SidePlanes {
+            eye: self.eye,
+            far: self.far,
+            planes: planes.map(|(normal, offset)| (self.orientation * normal, offset)),
+        }
     }
 }
 
-/// The four sides of a frustum, and the plane of its eye.
+/// The four sides of a frustum, the plane of its eye, and how far it sees.
 pub struct SidePlanes {
     pub(crate) eye: DVec3,
     pub(crate) planes: [(DVec3, f64); 5],
+    far: f64,
 }
 
 impl SidePlanes {
@@ -162,7 +169,9 @@ impl SidePlanes {
     /// Whether it may see what lies within `margin` of the volume.
     pub fn may_see_within(&self, volume: &Volume, margin: f64) -> bool {
         let center = volume.center() - self.eye;
+        let [.., (forward, _)] = self.planes;
         self.planes.iter().all(|&(inward, offset)| inward.dot(center) + offset + volume.reach(inward) + margin >= 0.0)
+            && (self.far.is_infinite() || forward.dot(center) - volume.reach(forward) <= self.far)
     }
 }
 
@@ -180,6 +189,7 @@ pub(crate) mod tests {
             size: [200, 100],
             pixel_ratio: 1.0,
             setback: 0.0,
+            far: f64::INFINITY,
         }
     }
 

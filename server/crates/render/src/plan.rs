@@ -215,7 +215,7 @@ impl Plan {
     }
 
     pub(crate) fn depths(&self) -> [f64; 2] {
-        let [near, far] = self.depths;
+        let (near, far) = (self.depths[0], self.depths[1].min(self.view.far));
         let margin = 1.0 + far * 1e-5;
         self.fixed_depths.unwrap_or([(near.min(far) - margin).max(0.0), far + margin])
     }

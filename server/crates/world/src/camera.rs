@@ -63,7 +63,16 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
         let orientation = projection.world_from_local(anchor) * posed.map_or(rotation, |(_, rotation)| rotation);
         (projection.project(anchor) + orientation.z_axis * distance, orientation, frustum)
     };
-    View { projection, eye, orientation, frustum, size: pixels, pixel_ratio: size.pixel_ratio, setback: 0.0 }
+    View {
+        projection,
+        eye,
+        orientation,
+        frustum,
+        size: pixels,
+        pixel_ratio: size.pixel_ratio,
+        setback: 0.0,
+        far: f64::INFINITY,
+    }
 }
 
 /// Its place, and its axes in the east, north and up there.
@@ -134,7 +143,7 @@ pub(crate) fn focus_of(view: &View) -> Option<DVec3> {
     view.projection.descends_to(&sight, 0.0).map(|depth| sight.at(depth))
 }
 
-/// The `camera` that looks straight down on all of a rectangle, north up. `ground` is the height of its middle.
+/// The `camera` that looks straight down on all of a rectangle, north up. `ground` is the height that it is taken to have.
 pub fn framing(scene: &Scene, size: Size, bounds: Bounds, ground: f64) -> Map<String, Value> {
     let area = Rectangle::from_degrees(bounds.0);
     let (view, mut center) = (view_of(scene, size, None), area.place(0.5, 0.5, ground));

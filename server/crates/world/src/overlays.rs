@@ -100,6 +100,7 @@ pub(crate) fn of(
         size: frame.size,
         pixel_ratio: sheet.ratio,
         setback: 0.0,
+        far: f64::INFINITY,
     };
     let mut list = DrawList::empty(view, list.ephemeris);
     list.shapes.sprites = sheet.sprites;

@@ -74,6 +74,7 @@ impl Cast {
             size: [1; 2],
             pixel_ratio: 1.0,
             setback: 0.0,
+            far: f64::INFINITY,
         }
     }
 }

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use farglobe_content::Demand;
 use farglobe_draw::{Hidden, Role, Surface};
 use farglobe_geo::{Ephemeris, Frustum, Place, View};
-use farglobe_protocol::{MapGrid, Mode, Problem, Scene, Terrain, Within};
+use farglobe_protocol::object::{Kind, VectorFormat};
+use farglobe_protocol::{Globe, MapGrid, Mode, Object, Problem, Scene, Terrain, Within};
 use farglobe_world::{Aim, Selection, ground_heights, point_touched, select_part};
 use glam::{DMat3, DVec2, DVec4, UVec2, Vec4Swizzles};
 
@@ -30,6 +31,8 @@ pub(super) struct Map {
     grid: MapGrid,
     pixel_ratio: f64,
     is_surface: bool,
+    /// In pixels from its left: where layers with a `split` end.
+    split: f64,
 }
 
 /// A rectangle of the map, and the view that covers it.
@@ -54,13 +57,34 @@ fn eye_height(scene: &Scene) -> f64 {
     scene.exaggeration().tallest_ground() + 8000.0
 }
 
+fn may_drape(object: &Object) -> bool {
+    match &object.kind {
+        Kind::Shape(shape) => shape.form.is_draped(),
+        Kind::Vector(format, vector, _) => vector.clamp_to_ground || *format != VectorFormat::Geojson,
+        _ => false,
+    }
+}
+
+/// For drapes to lie on, in a map that is to go over another.
+fn unseen_ground() -> Globe {
+    let clear = serde_json::json!({"imagery": [], "translucency": {"frontFaceAlpha": 0, "backFaceAlpha": 0}});
+    serde_json::from_value(clear).expect("it is a globe")
+}
+
 impl Map {
-    pub(super) fn new(scene: &Scene, grid: MapGrid, pixel_ratio: f64, is_surface: bool) -> Self {
+    pub(super) fn new(scene: &Scene, grid: MapGrid, pixel_ratio: f64, is_surface: bool, split: f64) -> Self {
         let mut scene = Scene { mode: Mode::Globe, morph: None, ..scene.clone() };
         (scene.environment.atmosphere, scene.environment.fog, scene.debug.freeze) = (false, None, None);
+        // Glints would follow the eye of each patch.
+        scene.globe.water = false;
+        if is_surface {
+            scene.globe.translucency = None;
+        } else if !scene.globe.show && scene.objects.iter().any(|entry| may_drape(&entry.object)) {
+            scene.globe = Globe { layers: scene.camera.layers, ..unseen_ground() };
+        }
         let farthest = Within(2.0 * eye_height(&scene));
         scene.shadows.iter_mut().for_each(|shadows| shadows.maximum_distance = farthest);
-        Self { scene: Arc::new(scene), grid, pixel_ratio, is_surface }
+        Self { scene: Arc::new(scene), grid, pixel_ratio, is_surface, split }
     }
 
     pub(super) async fn paint(&self, studio: &mut Studio<'_>, rect: Rect) -> Result<Canvas, Problem> {
@@ -114,21 +138,26 @@ impl Map {
             size: sides.as_uvec2().into(),
             pixel_ratio: self.pixel_ratio,
             setback: 0.0,
+            // The far side would show wherever the ground does not hide it.
+            far: body.point_at(eye).length(),
         };
         Ok(Patch { grid, rect, view, turn: (angles / size).max_element() })
     }
 
     fn pass(
         &self,
-        view: View,
+        Patch { view, rect: [[left, _], [width, _]], .. }: Patch,
         aim: Aim,
     ) -> impl Fn(&Scene, Ephemeris, &mut Demand) -> farglobe_world::Outcome<Selection> + Clone + use<> {
-        let scene = self.scene.clone();
+        let from_middle = (self.split - f64::from(left)) / f64::from(width) - 0.5;
+        let fraction = if from_middle.abs() < 0.5 { f64::from(width) / f64::from(view.size[0]) } else { 1.0 };
+        let split_position = Within((0.5 + from_middle * fraction).clamp(0.0, 1.0));
+        let scene = Arc::new(Scene { split_position, ..Scene::clone(&self.scene) });
         move |_, sky, demand| select_part(&scene, view, aim, &Arc::default(), sky, demand)
     }
 
     async fn colors(&self, studio: &mut Studio<'_>, patch: Patch) -> Result<Canvas, Problem> {
-        let (drawn, selection) = studio.draw(self.pass(patch.view, studio.aim())).await?;
+        let (drawn, selection) = studio.draw(self.pass(patch, studio.aim())).await?;
         let spans = selection.frame.panes[0].list.globe.tiles.iter().map(|tile| tile.heights);
         let [low, high] = spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
         let resample = move || {
@@ -141,7 +170,7 @@ impl Map {
     async fn heights(&self, studio: &mut Studio<'_>, patch: Patch) -> Result<Canvas, Problem> {
         let (view, aim) = (patch.view, Aim::within(studio.job.is_partial(), [[0; 2], patch.view.size]));
         let seen = loop {
-            let mut selection = studio.load(self.pass(view, aim)).await?;
+            let mut selection = studio.load(self.pass(patch, aim)).await?;
             let shapes = &mut selection.frame.panes[0].list.shapes;
             shapes.sprites.clear();
             shapes.draws.retain(|draw| draw.has_faces() && !matches!(draw.finish.role, Role::Classifying { .. }));

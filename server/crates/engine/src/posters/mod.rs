@@ -12,6 +12,7 @@ use std::time::Instant;
 
 use farglobe_content::Demand;
 use farglobe_encode::{Band, Pixels, Samples, Sheet, encode};
+use farglobe_geo::Body;
 use farglobe_geo::Ephemeris;
 use farglobe_protocol::{Encoding, Layout, MapGrid, Patience, PosterRequest, Problem, Scene, Size, Subject};
 use farglobe_render::Margin;
@@ -103,7 +104,8 @@ enum Painter {
 impl Painter {
     async fn new(studio: &mut Studio<'_>, size: Size, layout: Layout) -> Result<Self, Problem> {
         if let Layout::Map { grid, is_surface } = layout {
-            return Ok(Self::Map(Map::new(&studio.scene(), grid, size.pixel_ratio, is_surface)));
+            let split = studio.scene().split_position.0 * f64::from(size.pixels()[0]);
+            return Ok(Self::Map(Map::new(&studio.scene(), grid, size.pixel_ratio, is_surface, split)));
         }
         let aim = Aim::within(studio.job.is_partial(), [[0; 2]; 2]);
         let own = studio.load(move |scene, sky, demand| select(scene, size, sky, aim, demand)).await?.view;
@@ -191,7 +193,9 @@ impl Engine {
         self.0.limits.check(subject)?;
         let (mut studio, size, began) = (Studio::new(self, subject, patience)?, subject.size.pixels(), Instant::now());
         studio.job.sources = Some(Default::default());
-        let map = Map::new(&studio.scene(), grid, subject.size.pixel_ratio, false);
+        // Tiles are parts of one picture of the world.
+        let split = ((studio.scene().split_position.0 - 0.5) * Body::Earth.map_width() - grid.corner.x) / grid.step.x;
+        let map = Map::new(&studio.scene(), grid, subject.size.pixel_ratio, false, split);
         let bytes = map.paint(&mut studio, [[0; 2], size]).await?.into_bytes();
         let (stride, has_alpha, drawn) = (4 * size[0] as usize, has_alpha(&studio.scene()), Instant::now());
         let bytes = self.encode(move || encode(&Pixels { bytes: &bytes, size, stride, has_alpha }, encoding)).await?;

@@ -85,7 +85,7 @@ impl Block {
         let (square, half) = (self.first.div_euclid(I64Vec2::splat(CELLS)).as_dvec2(), DVec2::splat(side / 2.0));
         let (eye, frustum) =
             (axes * (square * side + half).extend(top), Frustum { orthographic: true, min: -half, max: half });
-        View { eye, orientation: axes, frustum, size: [size; 2], pixel_ratio: 1.0, ..*seen }
+        View { eye, orientation: axes, frustum, size: [size; 2], pixel_ratio: 1.0, far: f64::INFINITY, ..*seen }
     }
 
     /// Left, top, right and bottom, in a map of this size.
