@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::asset::card;
 use crate::support::fixtures::*;
-use crate::support::service::{Service, position};
+use crate::support::service::{MIDDLE, Service, position};
 use crate::support::shapes::*;
 use crate::support::stage::*;
 use crate::support::*;
@@ -104,5 +104,17 @@ async fn heights_from_the_ground_follow_the_terrain() {
             let hit = &service.hits(scene, &[[0, 0]]).await[0];
             assert!(hit["object"] == "it" && (position(hit)[2] - height).abs() < 0.1, "{object} {reference}: {hit}");
         }
+    }
+}
+
+#[tokio::test]
+async fn drapes_of_one_colour_blend_where_they_overlap_however_many_there_are() {
+    let service = Service::start();
+    for (count, color, expected) in [(3, "rgba(0, 0, 0, 0.5)", grey(32)), (64, "red", RED), (256, "red", RED)] {
+        let zone = |index: i32| {
+            let coordinates = edges([[-20 - index % 9, -20], [20, 20 + index % 7]]);
+            (index.to_string(), json!({"type": "rectangle", "coordinates": coordinates, "color": color, "flat": true}))
+        };
+        assert_color(&service.picture(from_above((0..count).map(zone).collect())).await, MIDDLE, expected);
     }
 }

@@ -13,7 +13,7 @@ use crate::shaders::Features;
 /// of a volume that lie behind it.
 pub(crate) const TILES: u8 = 0x80;
 const CLASSIFIED: u8 = 0x40;
-const WINDING: u8 = 0x3f;
+pub(crate) const WINDING: u8 = 0x3f;
 
 const OVER: BlendState = BlendState::PREMULTIPLIED_ALPHA_BLENDING;
 const SUM: BlendComponent =

@@ -7,6 +7,7 @@ mod ground_lines;
 mod ribbons;
 mod sprites;
 mod stream;
+mod volumes;
 
 use std::sync::{Arc, OnceLock, Weak};
 
@@ -22,6 +23,7 @@ use calls::{calls_of, pull};
 use ribbons::{NEAREST, Ribbons, strands_of};
 pub(super) use sprites::Sprites;
 use stream::{Stream, Vertex};
+use volumes::Volumes;
 
 use super::screen::wash;
 use super::{Drawable, Geometry, Resources, fractions};
@@ -82,7 +84,7 @@ impl Drawable for Shapes {
             plan.push(wash(), DMat4::IDENTITY, [fractions(color), DVec4::ZERO, DVec4::ZERO]);
         }
         self.tidy();
-        let (open, stream, strata) = Default::default();
+        let (open, stream, strata, volumes) = Default::default();
         let mut planner = Planner {
             shapes: self,
             resources,
@@ -94,6 +96,7 @@ impl Drawable for Shapes {
             open,
             run: 0,
             strata,
+            volumes,
         };
         let draws = planner.in_order();
         let streamed = draws.iter().filter(|draw| is_streamed(draw)).map(|draw| draw.figure.vertices.len() + 8);
@@ -141,6 +144,7 @@ struct Planner<'a> {
     run: usize,
     /// For each pull: what was last drawn with it on a map, and in which run.
     strata: FxHashMap<i16, (&'a Finish, Source, usize)>,
+    volumes: Volumes,
 }
 
 fn is_map(view: &View) -> bool {
@@ -214,15 +218,21 @@ impl<'a> Planner<'a> {
     fn add(&mut self, draw: &'a ShapeDraw, previous: &ShapeDraw, rank: f64) {
         let (source, finish, is_pick) = (source_of(draw), &draw.finish, self.plan.output == Output::Ids);
         let is_classifying = matches!(finish.role, Role::Classifying { .. });
-        // Volumes that are counted together are coloured together, and where they overlap only once.
+
         let is_volume = is_classifying && source != Source::Ribbon;
         let is_alone = is_volume && (is_pick || finish.pattern != Pattern::Plain || draw.color != previous.color);
         if !matches!(finish.role, Role::Plain)
             && (is_alone || *finish != previous.finish || source != source_of(previous))
         {
             self.run += 1;
+            self.volumes.close_all();
         }
-        let key = (finish, source, if finish.role == Role::Plain { self.stratum(draw, source) } else { self.run });
+        let run = match finish.role {
+            Role::Plain => self.stratum(draw, source),
+            _ if is_volume => self.volumes.run_for(draw, &mut self.run),
+            _ => self.run,
+        };
+        let key = (finish, source, run);
         let order = match finish.role {
             Role::Plain if !self.plan.view.frustum.orthographic && !finish.is_on_surface => {
                 self.plan.view.depth_of(draw.bounds.center)
