@@ -12,6 +12,9 @@ use super::{AnyRecipe, Key, Load, Recipe, Sources, Store};
 
 /// Each view has this many loads under way at most, so that all get a turn and the most urgent go first.
 const LOADS_AT_ONCE: usize = 48;
+/// Each round of loads costs a pass over the scene, so a view of more things than this has a share of the rest under way too.
+const MANY_THINGS: usize = 4096;
+const ROUNDS_FOR_MANY: usize = 32;
 /// After one load ends, how long to let others end too before selecting again.
 const GATHER: Duration = Duration::from_millis(2);
 /// How often a view starts afresh by itself because a file changed under it.
@@ -146,8 +149,9 @@ impl Demand {
         self.under_way.sort_unstable_by_key(Arc::as_ptr);
         self.under_way.dedup_by_key(|load| Arc::as_ptr(load));
         self.wanted.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let most = LOADS_AT_ONCE + (self.held.len() + self.wanted.len()).saturating_sub(MANY_THINGS) / ROUNDS_FOR_MANY;
         for (_, key) in self.wanted.drain(..) {
-            if self.under_way.len() < LOADS_AT_ONCE && !self.held.contains_key(&key) {
+            if self.under_way.len() < most && !self.held.contains_key(&key) {
                 let load = self.store.start(&key, self.since);
                 self.under_way.push(load.clone());
                 self.held.insert(key, Held { load, asked_for: false, known_current: false });
