@@ -31,6 +31,7 @@ function arcgisDescription(levels) {
   const lods = levels.map((level) => ({ level, resolution: resolutionAt(level) }));
   return {
     singleFusedMapCache: true,
+    fullExtent: { xmin: -HALF_WORLD, ymin: -HALF_WORLD, xmax: HALF_WORLD, ymax: HALF_WORLD, spatialReference },
     tileInfo: { rows: TILE_PIXELS, cols: TILE_PIXELS, origin, spatialReference, lods },
   };
 }
@@ -62,6 +63,8 @@ export async function startMapServices(folder, maximumLevel) {
   const server = createServer(async (request, response) => {
     const asked = new URL(request.url, url);
     const tile = tileOf(asked);
+    // A WMS has a picture for every place.
+    const standIn = () => (asked.pathname === "/wms" ? readFile(`${folder}/0/0/0.jpg`) : undefined);
     const descriptions = {
       wmts: wmtsCapabilities(levels),
       arcgis: JSON.stringify(arcgisDescription(levels)),
@@ -72,7 +75,7 @@ export async function startMapServices(folder, maximumLevel) {
       }),
     };
     const body = tile
-      ? await readFile(`${folder}/${tile.map(Number).join("/")}.jpg`).catch(() => undefined)
+      ? await readFile(`${folder}/${tile.map(Number).join("/")}.jpg`).catch(standIn)
       : descriptions[asked.pathname.split("/")[1]];
     const headers = { "access-control-allow-origin": "*", "cache-control": "max-age=3600" };
     response.writeHead(body ? 200 : 404, { ...headers, ...(tile && { "content-type": "image/jpeg" }) }).end(body);
