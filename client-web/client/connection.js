@@ -6,19 +6,21 @@ import { Problem } from "./api.js";
 
 /**
  * @typedef {object} Owner
- * @property {() => Promise<URL>} address Fails with the reason if there is no way in, which a WebSocket does not.
+ * @property {(wasRefused: boolean) => Promise<URL>} address Fails with the reason if there is no way in, which a WebSocket does not.
  * @property {(state: State, cause?: Problem) => void} changed
  * @property {(message: any) => void} event
  * @property {(header: Header, bytes: Uint8Array<ArrayBuffer>, acknowledge: () => void) => void} frame
  */
 
-/** @typedef {{message: {type: string}, isSent: boolean, resolve: (reply: any) => void, reject: (error: Error) => void}} Request */
+/** @typedef {{message: {type: string}, sends: number, resolve: (reply: any) => void, reject: (error: Error) => void}} Request */
 
 const PROTOCOL = "farglobe.v1";
 const NORMAL_CLOSURE = 1000;
 const RETRY_MS = [200, 3000];
 /** A dead link says nothing. When input gets no answer for this long it is pinged, and after as long again, dropped. */
 const SILENCE_MS = 4000;
+/** A message that is too large ends every socket that carries it. */
+const MAX_SENDS = 3;
 
 export class Connection {
   /** @type {State} */
@@ -31,6 +33,7 @@ export class Connection {
   #lastId = 0;
   #attempts = 0;
   #failures = 0;
+  #wasRefused = false;
   /** @type {number | undefined} */
   #timer;
 
@@ -58,7 +61,7 @@ export class Connection {
   request(message) {
     return new Promise((resolve, reject) => {
       if (this.state === "closed") throw new Problem({ status: 410, detail: "the session is closed" });
-      this.#requests.set(this.send(message), { message, isSent: this.state === "open", resolve, reject });
+      this.#requests.set(this.send(message), { message, sends: Number(this.state === "open"), resolve, reject });
     });
   }
 
@@ -74,16 +77,17 @@ export class Connection {
   async #open() {
     const attempt = ++this.#attempts;
     this.#timer = setTimeout(() => this.#reconnect(), 3 * SILENCE_MS);
-    const address = await this.#owner.address().catch((/** @type {Error} */ error) => error);
+    const address = await this.#owner.address(this.#wasRefused).catch((/** @type {Error} */ error) => error);
     if (attempt !== this.#attempts) return;
-    if (address instanceof Problem && [401, 403, 404].includes(address.status)) return this.close(address);
-    if (address instanceof Error) return this.#reconnect();
+    if (address instanceof Problem && [401, 403, 404, 422].includes(address.status)) return this.close(address);
+    if (address instanceof Error) return this.#reconnect(address instanceof Problem ? address : undefined);
     const socket = new WebSocket(address, PROTOCOL);
     socket.binaryType = "arraybuffer";
     socket.onmessage = ({ data }) => this.#receive(socket, data);
     socket.onclose = ({ code, reason }) =>
       code === NORMAL_CLOSURE && reason ? this.close(new Problem({ status: 410, detail: reason })) : this.#reconnect();
     this.#socket = socket;
+    this.#wasRefused = true;
   }
 
   /** @param {object} message */
@@ -116,7 +120,7 @@ export class Connection {
 
   /** @param {any} message */
   #read(message) {
-    if (message.type === "hello") return this.#greeted();
+    if (message.type === "hello") this.#greeted();
     const request = this.#requests.get(message.id);
     this.#requests.delete(message.id);
     if (!request) this.#owner.event(message);
@@ -126,26 +130,35 @@ export class Connection {
 
   #greeted() {
     this.#failures = 0;
+    this.#wasRefused = false;
     this.state = "open";
     for (const [id, request] of this.#requests) {
       this.#transmit({ ...request.message, id });
-      request.isSent = true;
+      request.sends++;
     }
     this.#become("open");
   }
 
-  #reconnect() {
+  /** @param {Problem} [cause] */
+  #reconnect(cause) {
     this.#abandon();
+    const [oldest] = this.#requests;
+    if (this.state === "open" && oldest?.[1].sends >= MAX_SENDS) {
+      this.#requests.delete(oldest[0]);
+      oldest[1].reject(
+        new Problem({ status: 413, detail: "the message ends its connection; it is probably too large" }),
+      );
+    }
     // The other requests can be repeated without harm.
-    for (const [id, { message, isSent, resolve, reject }] of this.#requests) {
-      if (!isSent || !["fly", "step"].includes(message.type)) continue;
+    for (const [id, { message, sends, resolve, reject }] of this.#requests) {
+      if (!sends || !["fly", "step"].includes(message.type)) continue;
       this.#requests.delete(id);
       if (message.type === "fly") resolve({ interrupted: true });
       else reject(new Problem({ status: 503, detail: "the connection was lost during the step" }));
     }
     const delay = Math.min(RETRY_MS[0] * 2 ** this.#failures++, RETRY_MS[1]) * (0.5 + Math.random() / 2);
     this.#timer = setTimeout(() => this.#open(), delay);
-    this.#become("reconnecting");
+    this.#become("reconnecting", cause);
   }
 
   #abandon() {

@@ -47,10 +47,10 @@ export class FarglobeView extends HTMLElement {
    */
   session;
   /**
-   * Used in place of the `ticket` attribute.
+   * Used in place of the `ticket` attribute. A page may set it before the element is defined.
    * @type {import("./api.js").Credential | undefined}
    */
-  credential;
+  credential = Reflect.get(this, "credential");
   /** The element's canvas. */
   canvas = document.createElement("canvas");
   #credits = document.createElement("div");
@@ -108,6 +108,11 @@ export class FarglobeView extends HTMLElement {
    */
   attributeChangedCallback(name, before, now) {
     if (before === now) return;
+    // A new session for each scene would leave the old ones on the server for an hour.
+    if (name === "scene" && !this.getAttribute("session") && this.session && this.session.state !== "closed") {
+      this.#ready = this.#replaceScene(this.session, now || "{}");
+      return this.connectedCallback();
+    }
     if (name !== "codecs") this.#made = undefined;
     this.disconnectedCallback();
     this.connectedCallback();
@@ -123,11 +128,32 @@ export class FarglobeView extends HTMLElement {
       else this.#follow(session, signal);
       return session;
     } catch (error) {
-      const { message, status = 0 } = /** @type {import("./api.js").Problem} */ (error);
-      if (!signal.aborted) this.#status.textContent = message;
-      this.dispatchEvent(new CustomEvent("error", { detail: { status, detail: message } }));
-      throw error;
+      throw this.#reported(error, !signal.aborted);
     }
+  }
+
+  /**
+   * @param {Session} session
+   * @param {string} json
+   */
+  async #replaceScene(session, json) {
+    try {
+      await session.setScene(JSON.parse(json));
+      return session;
+    } catch (error) {
+      throw this.#reported(error, session === this.session);
+    }
+  }
+
+  /**
+   * @param {unknown} error
+   * @param {boolean} isCurrent
+   */
+  #reported(error, isCurrent) {
+    const { message, status = 0 } = /** @type {import("./api.js").Problem} */ (error);
+    if (isCurrent) this.#status.textContent = message;
+    this.dispatchEvent(new CustomEvent("error", { detail: { status, detail: message } }));
+    return error;
   }
 
   async #open() {
@@ -137,8 +163,12 @@ export class FarglobeView extends HTMLElement {
     const codecs = /** @type {("h264" | "jpeg")[] | undefined} */ (names?.split(",").map((name) => name.trim()));
     const credential = () => secretOf(this.credential ?? this.getAttribute("ticket") ?? undefined);
     const options = { server, codecs, credential, canvas: this.canvas, size: this.#size() };
-    const known = id ?? this.#made;
-    return known ? Session.join(known, options) : Session.create({ ...options, scene: JSON.parse(scene ?? "{}") });
+    const create = () => Session.create({ ...options, scene: JSON.parse(scene ?? "{}") });
+    if (id) return Session.join(id, options);
+    if (!this.#made) return create();
+    return Session.join(this.#made, options).catch((problem) =>
+      problem.status === 404 ? create() : Promise.reject(problem),
+    );
   }
 
   /**
@@ -159,7 +189,9 @@ export class FarglobeView extends HTMLElement {
       if (this.#status.textContent !== text) this.#status.textContent = text;
     };
     const sayState = (/** @type {string | undefined} */ detail) =>
-      session.state === "closed" ? detail && say(`Disconnected: ${detail}.`) : say(STATES[session.state]);
+      session.state === "closed"
+        ? detail && say(`Disconnected: ${detail}.`)
+        : say([STATES[session.state], detail].filter(Boolean).join(" "));
     session.on("state", ({ detail }) => sayState(detail), { signal });
     session.on("renderError", ({ detail }) => say(detail), { signal });
     session.on("frame", () => sayState(undefined), { signal });

@@ -121,7 +121,7 @@ export class Session extends EventTarget {
       failed: (header, error) => this.#recover(header, error),
     });
     this.#connection = new Connection({
-      address: () => this.#streamAddress(),
+      address: (wasRefused) => this.#streamAddress(wasRefused),
       changed: (state, cause) => this.#changed(state, cause),
       event: ({ type, ...detail }) => this.#heard(type, detail),
       frame: (header, bytes, acknowledge) => this.#painter.take(header, bytes, acknowledge),
@@ -368,16 +368,21 @@ export class Session extends EventTarget {
     return call(this.#url(path), this.#credential, method, body);
   }
 
-  async #streamAddress() {
-    const url = this.#url("/stream");
+  /** @param {boolean} wasRefused */
+  async #streamAddress(wasRefused) {
+    const members = Object.entries({ ...this.#size, codecs: this.#codecs });
+    const path = `/stream?${new URLSearchParams(members.map(([name, value]) => [name, String(value)]))}`;
+    const url = this.#url(path);
+    if (wasRefused) {
+      await this.#call(path).catch((/** @type {Problem} */ problem) => {
+        if ([422, 503].includes(problem.status)) throw problem;
+      });
+    }
     // A WebSocket can carry a secret only in its URL, so it gets one that is soon worthless.
     const ticket = await this.ticket({ lifetime: SOCKET_TICKET_SECONDS });
     if (ticket) url.searchParams.set("ticket", ticket);
     else await this.#call("");
     url.protocol = url.protocol.replace("http", "ws");
-    for (const [name, value] of Object.entries({ ...this.#size, codecs: this.#codecs })) {
-      url.searchParams.set(name, String(value));
-    }
     return url;
   }
 
@@ -439,7 +444,7 @@ export class Session extends EventTarget {
       if (this.#size) this.resize(this.#size);
       if (document.hidden) this.#connection.send({ type: "pause" });
     }
-    if (cause) {
+    if (cause && state === "closed") {
       this.#closing.abort(cause);
       this.#painter.release();
       this.#failWaiting(cause);
@@ -458,7 +463,7 @@ export class Session extends EventTarget {
     // A new socket tells only of what there is, and these may have gone meanwhile.
     if (type === "hello" && this.clock) this.#heard("clock", { clock: null, time: this.time, running: false });
     if (type === "hello" && this.span) this.#heard("span", { span: null });
-    if (type !== "done") this.#emit(type, detail);
+    if (type !== "done" && type !== "hello") this.#emit(type, detail);
   }
 
   /**

@@ -217,3 +217,22 @@ async fn the_examples_work_from_another_origin() {
     assert_eq!(browser.run(moved).await, "closed", "moving the element keeps its session, on a new socket");
     browser.close().await;
 }
+
+#[tokio::test]
+async fn what_a_socket_cannot_carry_is_an_error_and_an_element_keeps_its_session() {
+    let (service, mut browser) = (Service::start_with(&["--max-body-mb", "1"]), Browser::start().await);
+    let session = service.session(json!({})).await;
+    browser.show(&service.viewer(&session)).await;
+    let large = "session.update({background: 'x'.repeat(2e6)}).catch((problem) => problem.status)";
+    assert_eq!(browser.run(large).await, 413);
+    let refused = "session.constructor.join(session.id, {size: {width: 9000, height: 9}})\
+                   .then((other) => other.pick([0, 0])).catch((problem) => problem.message)";
+    assert!(browser.run(refused).await.as_str().unwrap().contains("width"));
+
+    let own = "(async () => { const own = document.body.appendChild(document.createElement('farglobe-view')); \
+               const first = await own.ready; own.setAttribute('scene', '{\"mode\": \"2d\"}'); const second = await own.ready; \
+               const { mode } = await second.getScene(); await second.destroy(); own.remove(); document.body.append(own); \
+               return [first === second, mode, (await own.ready).id === first.id] })()";
+    assert_eq!(browser.run(own).await, json!([true, "2d", false]));
+    browser.close().await;
+}

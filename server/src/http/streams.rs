@@ -26,6 +26,12 @@ pub async fn socket(
     uri: Uri,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Reply {
+    let request = StreamRequest::from_query(query(&uri)?.into())?;
+    if !request.codecs.jpeg && !farglobe_encode::HAS_H264 {
+        return Err(Problem::invalid("codecs", "this build has no H.264").into());
+    }
+    let viewer = Viewer::join(&app.engine, session.clone(), &request, false)?;
+    // After those, since a browser can read the reason only from a plain request.
     let refused = |rejection: WebSocketUpgradeRejection| {
         Problem::new(rejection.status().as_u16(), format!("this is a WebSocket: {rejection}"))
     };
@@ -33,11 +39,6 @@ pub async fn socket(
     if upgrade.selected_protocol().is_none() && upgrade.requested_protocols().next().is_some() {
         return Err(Problem::new(400, format!("Sec-WebSocket-Protocol: this service speaks {STREAM_PROTOCOL}")).into());
     }
-    let request = StreamRequest::from_query(query(&uri)?.into())?;
-    if !request.codecs.jpeg && !farglobe_encode::HAS_H264 {
-        return Err(Problem::invalid("codecs", "this build has no H.264").into());
-    }
-    let viewer = Viewer::join(&app.engine, session.clone(), &request, false)?;
     if let Some(size) = request.size.filter(|_| !view_only) {
         session.resize(size).await?;
     }
