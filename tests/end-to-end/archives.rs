@@ -99,3 +99,19 @@ async fn what_cannot_be_drawn_is_named() {
         reply.assert_problem(422, &["globe.imagery[0].url", url, words]);
     }
 }
+
+#[tokio::test]
+async fn an_archive_of_one_fine_level_is_shrunk_for_a_distant_view() {
+    let service = Service::start();
+    // 11.25° from Greenwich, and as far north on the map. Its diagonal quarters are alike.
+    let (red, blue) = (solid(RED), solid(BLUE));
+    let tile = |i: u32| {
+        ([10, 512 + i % 32, 480 + i / 32], if (i % 32 < 16) == (i / 32 < 16) { red.clone() } else { blue.clone() })
+    };
+    service
+        .write("fine.mbtiles", mbtiles(&(0..1024).map(tile).collect(), &[("bounds", "0,0,11.25,11.17")], FLAT_TILES));
+    let picture = service.picture(over(&json!([layer("fine.mbtiles")]), [5.625, 5.6])).await;
+    for (pixel, color) in [([60, 40], RED), ([100, 40], BLUE), ([60, 80], BLUE), ([100, 80], RED), ([20, 60], WHITE)] {
+        assert_color(&picture, pixel, color);
+    }
+}

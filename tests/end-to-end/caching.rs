@@ -208,3 +208,32 @@ async fn nginx_is_read_over_one_http_2_connection_and_revalidated() {
     let connection = log().split(' ').next().unwrap().to_owned();
     assert!(log().lines().all(|line| line.starts_with(&format!("{connection} HTTP/2.0 "))), "{}", log());
 }
+
+#[tokio::test]
+async fn neither_a_redirects_old_target_nor_half_a_picture_is_kept() {
+    let (folder, target) = (tempfile::tempdir().unwrap(), Arc::new(Mutex::new("")));
+    let now = target.clone();
+    let server = Scripted::start(move |asked| {
+        let lasting = [("cache-control", "max-age=9999"), ("last-modified", "Mon, 01 Jan 2001 00:00:00 GMT")];
+        match (&*asked.path, *now.lock()) {
+            ("latest", name) => ([("cache-control", "no-cache"), ("location", name)], status(302, "")).into_response(),
+            ("cut", "red") => (lasting, solid(RED)[..50].to_vec()).into_response(),
+            _ if !asked.header("if-modified-since").is_empty() => status(304, ""),
+            (name, _) => (lasting, solid(if name == "red" { RED } else { BLUE })).into_response(),
+        }
+    });
+    let server = server.await;
+    let scene = |path: &str| {
+        let layer = json!({"type": "xyz", "url": server.url(&format!("{path}?{{z}}/{{x}}/{{y}}")), "maximumLevel": 0});
+        plain(json!({"globe": {"imagery": [layer]}}))
+    };
+    for service in [Service::start(), with_disk(folder.path(), &[])] {
+        *target.lock() = "red";
+        assert_color(&service.picture(scene("latest")).await, MIDDLE, RED);
+        service.render(scene("cut")).await.assert_problem(422, &["cut short"]);
+        *target.lock() = "blue";
+        for path in ["latest", "cut"] {
+            assert_color(&service.picture(scene(path)).await, MIDDLE, BLUE);
+        }
+    }
+}

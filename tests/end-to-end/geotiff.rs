@@ -315,3 +315,32 @@ async fn what_cannot_be_drawn_is_named() {
     problem(json!({"url": "plain.tif", "bands": [0]})).await.assert_problem(422, &["globe.imagery[0].bands"]);
     problem(json!({"url": "plain.tif", "range": [1, 1]})).await.assert_problem(422, &["globe.imagery[0].range"]);
 }
+
+#[tokio::test]
+async fn a_sphere_is_not_taken_for_the_ellipsoid_nor_a_shifted_datum_for_wgs84() {
+    let service = Service::start();
+    geotiff(&service, "plain.tif", SHEET, "-ot Byte", waves);
+    gdal(&service, "gdalwarp -r cubic -t_srs +proj=merc~+a=6378137~+b=6378137 plain.tif sphere.tif");
+    assert_waves(&look(&service, "sphere.tif", json!({})).await, "sphere", 12, |color| color);
+    gdal(&service, "gdalwarp -t_srs +proj=utm~+zone=32~+ellps=GRS80~+towgs84=-199,74,246 plain.tif shifted.tif");
+    service.render(view(json!({"url": "shifted.tif"}), CENTRE, 0.001)).await.assert_problem(422, &["not supported"]);
+}
+
+#[tokio::test]
+async fn a_range_is_found_for_data_that_covers_little_of_its_file() {
+    let service = Service::start();
+    let depth = |[x, y]: [f64; 2]| [if x < 10.03 && y > 49.97 { 1.0 + f64::from(x > 10.015) } else { -9.0 }];
+    geotiff(
+        &service,
+        "flood.tif",
+        ([10.0, 49.0, 11.0, 50.0], [1000, 1000]),
+        "-a_nodata -9 -co TILED=YES -co BLOCKXSIZE=64 -co BLOCKYSIZE=64",
+        depth,
+    );
+    let mut scene = view(json!({"url": "flood.tif"}), CENTRE, 0.001);
+    scene["globe"]["baseColor"] = "blue".into();
+    let picture = service.picture(scene).await;
+    for (x, color) in [(87, BLACK), (103, WHITE), (120, BLUE)] {
+        assert_color(&picture, [x, 75], color);
+    }
+}

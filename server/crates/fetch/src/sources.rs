@@ -103,6 +103,11 @@ impl NamedSource {
         &self.0.name
     }
 
+    /// Where it leads, without the keys of its query or its user.
+    pub fn address(&self) -> &str {
+        &self.0.url[url::Position::BeforeHost..url::Position::AfterPath]
+    }
+
     pub(crate) fn url(&self) -> &Url {
         &self.0.url
     }

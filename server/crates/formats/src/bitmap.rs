@@ -55,11 +55,18 @@ impl Bitmap {
     pub fn check(bytes: &[u8]) -> Result<ImageFormat> {
         let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
         let format = format.ok_or_else(|| invalid!("is not a PNG, JPEG or WebP image"))?;
-        // The JPEG decoder fills a cut-off picture with grey and reports success.
+        // The JPEG decoder fills a cut-off picture with grey and reports success. The others fail only once it is cached.
         let has = |marker: u8, bytes: &[u8]| bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
         let (start_of_scan, end_of_image) = (0xda, 0xd9);
-        let is_whole = || has(end_of_image, bytes).is_some_and(|end| has(start_of_scan, &bytes[end..]).is_none());
-        ensure!(format != ImageFormat::Jpeg || is_whole(), "the JPEG image is cut short");
+        let (name, is_whole) = match format {
+            ImageFormat::Jpeg => {
+                ("JPEG", has(end_of_image, bytes).is_some_and(|end| has(start_of_scan, &bytes[end..]).is_none()))
+            }
+            ImageFormat::Png => ("PNG", bytes.windows(4).rev().any(|chunk| chunk == b"IEND")),
+            ImageFormat::WebP => ("WebP", Reader::at(bytes, 4).read::<u32>()? as usize <= bytes.len()),
+            _ => return Ok(format),
+        };
+        ensure!(is_whole, "the {name} image is cut short");
         Ok(format)
     }
 
@@ -147,6 +154,13 @@ impl Bitmap {
             pixel[..3].iter_mut().for_each(|channel| *channel = ((u16::from(*channel) * alpha + 127) / 255) as u8);
         }
         rgba
+    }
+
+    /// Of RGBA, to a square.
+    pub fn resized(&self, side: u32) -> Self {
+        let own = image::ImageBuffer::<image::Rgba<u8>, _>::from_raw(self.width, self.height, &self.pixels[..]);
+        let pixels = image::imageops::thumbnail(&own.expect("it is RGBA"), side, side).into_raw();
+        Self { width: side, height: side, channels: Channels::Rgba, pixels }
     }
 
     /// This image, then halves of it down to one pixel.

@@ -8,13 +8,17 @@ use roxmltree::{Document, Node, ParsingOptions};
 use crate::reader::text;
 use crate::{Result, ensure, invalid, unsupported};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct TileMap {
     pub tiling: Tiling,
     pub area: Rectangle,
     pub tile_width: u32,
     pub levels: std::ops::RangeInclusive<u32>,
     extension: String,
+    /// Unless it is told otherwise, gdal2tiles begins its geodetic profile with one tile, and its XML does not say so.
+    may_count_from_one_tile: bool,
+    /// Added to a level to name its folder.
+    lead: u32,
 }
 
 impl TileMap {
@@ -58,12 +62,19 @@ impl TileMap {
             false => Rectangle::from_degrees(edges),
         };
         let area = area.intersection(&tiling.extent()).ok_or_else(|| invalid!("BoundingBox: lies outside the map"))?;
-        Ok(Self { tiling, area, tile_width, levels: first..=last, extension: attribute(format, "extension")? })
+        let (extension, may_count_from_one_tile) = (attribute(format, "extension")?, profile == "geodetic" && last > 0);
+        Ok(Self { tiling, area, tile_width, levels: first..=last, extension, may_count_from_one_tile, lead: 0 })
+    }
+
+    /// What it would be if its level 0 had one tile. Only its files can tell.
+    pub fn counted_from_one_tile(&self) -> Option<Self> {
+        let levels = self.levels.start().saturating_sub(1)..=self.levels.end().saturating_sub(1);
+        self.may_count_from_one_tile.then(|| Self { levels, lead: 1, ..self.clone() })
     }
 
     /// The tile's URL, relative to the XML.
     pub fn reference(&self, tile: TileId) -> String {
-        format!("{}/{}/{}.{}", tile.level, tile.x, tile.y_from_south(), self.extension)
+        format!("{}/{}/{}.{}", tile.level + self.lead, tile.x, tile.y_from_south(), self.extension)
     }
 }
 

@@ -75,6 +75,12 @@ impl Grid {
         Rectangle { south: last.south, east: last.east, ..first }
     }
 
+    /// Whether each tile of the level above is four of this one's.
+    pub fn has_halves_above(&self, level: u32) -> bool {
+        let [.., above, own] = &self.levels[..=level as usize] else { return false };
+        above.corner == own.corner && above.tile_span == own.tile_span.map(|span| 2.0 * span)
+    }
+
     /// Whether its columns go on past the antimeridian to `area`, where others would start again.
     pub fn runs_on_to(&self, area: &Rectangle, level: u32) -> bool {
         area.west < self.levels[level as usize].corner[0] - 1e-6

@@ -10,12 +10,16 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, try_join_all};
 
 use super::ImagerySource;
+use super::halving::Halved;
 use super::source::Picture;
 use super::tone::Tone;
 use crate::{Loader, Result, Same};
 
-/// Seen from so far that a globe tile would need more than this many of its coarsest tiles, a layer is left out.
+/// Seen from so far that a globe tile would need more than this many of its coarsest tiles, a layer is halved until it needs
+/// few. One with too many of those tiles in all is left out instead.
 const MAX_TILES_PER_SKIN: usize = 256;
+const MAX_HALVED_PER_SKIN: usize = 16;
+const MAX_TILES_TO_HALVE: usize = 16_384;
 /// Above it, the displacement is a small part of a texel.
 const FIRST_GCJ02_LEVEL: u32 = 4;
 
@@ -170,6 +174,12 @@ impl Layer {
         Ok(found)
     }
 
+    fn may_be_halved(&self, level: u32) -> bool {
+        let (grid, first) = (&self.source.grid, *self.levels.start());
+        let count = || grid.covering(&self.area, first).take(MAX_TILES_TO_HALVE + 1).count();
+        grid.has_halves_above(level) && count() <= MAX_TILES_TO_HALVE
+    }
+
     /// Pictures that cover `part`: at `level` where they exist, and otherwise from the nearest level above.
     /// `shift` is the turn that brings the layer's area to `part`.
     fn covering<'a>(
@@ -194,7 +204,11 @@ impl Layer {
         {
             return self.covering(loader, part, shift, level - 1, tolerant);
         }
+        let most = if level < *self.levels.start() { MAX_HALVED_PER_SKIN } else { MAX_TILES_PER_SKIN };
         let tiles: Vec<_> = grid.covering(&wanted, level).take(MAX_TILES_PER_SKIN + 1).collect();
+        if tiles.len() > most && self.may_be_halved(level) {
+            return self.covering(loader, part, shift, level - 1, tolerant);
+        }
         let Some((&first, &last)) = tiles.first().zip(tiles.last()).filter(|_| tiles.len() <= MAX_TILES_PER_SKIN)
         else {
             return std::future::ready(Ok(Vec::new())).boxed();
@@ -208,7 +222,8 @@ impl Layer {
                 east: if tile.x == last.x { part.east } else { extent.east },
                 north: if tile.y == first.y { part.north } else { extent.north },
             };
-            let picture = match ImagerySource::picture(&self.source, loader, tile).await {
+            let source = Halved { source: self.source.clone(), area: self.area, first: *self.levels.start(), tile };
+            let picture = match source.picture(loader).await {
                 Err(_) if tolerant => None,
                 picture => picture?,
             };

@@ -2,6 +2,7 @@
 
 mod canvas;
 mod explore;
+mod halving;
 mod kinds;
 mod layer;
 mod overlay;

@@ -73,6 +73,14 @@ impl Picture {
         Ok(Self::Encoded(body))
     }
 
+    pub(super) fn byte_size(&self) -> usize {
+        match self {
+            Self::Encoded(body) => body.stored_len(),
+            Self::Decoded(bitmap) => bitmap.pixels.len(),
+            Self::Builtin(_) => 0,
+        }
+    }
+
     /// Premultiplied RGBA.
     pub(super) fn decode(self, claim: &Claim) -> Result<Arc<Bitmap>> {
         let bitmap = match self {
@@ -126,10 +134,6 @@ impl Recipe for PictureOf {
     }
 
     fn byte_size(picture: &Option<Picture>) -> usize {
-        match picture {
-            Some(Picture::Encoded(body)) => body.stored_len(),
-            Some(Picture::Decoded(bitmap)) => bitmap.pixels.len(),
-            Some(Picture::Builtin(_)) | None => 0,
-        }
+        picture.as_ref().map_or(0, Picture::byte_size)
     }
 }

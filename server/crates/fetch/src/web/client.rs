@@ -119,7 +119,7 @@ impl Client {
 
     async fn try_once(&self, request: &Request, known: Option<&Terms>, claim: &Claim) -> Result<Reply, Failure> {
         let location = &request.location;
-        let response = self.send(request, known).await?;
+        let (response, redirects) = self.send(request, known).await?;
         let text = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
         let is_encoded = text(CONTENT_ENCODING).is_some_and(|name| name != "identity");
         let answer = match (response.status().as_u16(), &request.wanted) {
@@ -143,7 +143,8 @@ impl Client {
                 });
             }
         };
-        let terms = Terms::of(response.headers(), known.filter(|_| answer == Answer::Unchanged));
+        let terms =
+            Terms::of(response.headers(), known.filter(|_| answer == Answer::Unchanged)).by_way_of(redirects.as_ref());
         let bytes = match answer {
             Answer::Whole | Answer::Part { start: Some(_), .. } => self.body_of(location, response, claim).await?,
             Answer::OnlyWhole => Bytes::new(),
@@ -156,14 +157,18 @@ impl Client {
         Ok(Reply { answer, terms, bytes })
     }
 
-    /// Follows redirects itself, since reqwest would take most of a caller's headers to any origin.
-    async fn send(&self, Request { location, wanted }: &Request, known: Option<&Terms>) -> Result<Response, Failure> {
+    /// Follows redirects itself, since reqwest would take most of a caller's headers to any origin. Also gives their terms.
+    async fn send(
+        &self,
+        Request { location, wanted }: &Request,
+        known: Option<&Terms>,
+    ) -> Result<(Response, Option<Terms>), Failure> {
         let lasting = |fault, cause: &dyn std::fmt::Display| Failure::Lasting(LoadError::new(fault, location, cause));
         let lane = &self.lanes[usize::from(location.is_trusted())];
         let client = lane.client.get_or_init(|| self.build(&lane.reach));
         let client = client.as_ref().map_err(|error| classify(location, error))?;
         let mut own_headers = header_map(location).ok_or_else(|| lasting(Fault::Content, &"a header is malformed"))?;
-        let mut url = location.url_to_send();
+        let (mut url, mut redirects) = (location.url_to_send(), None::<Terms>);
         for _ in 0..=MAX_REDIRECTS {
             lane.reach.check_url(&url).map_err(|forbidden| lasting(Fault::Content, &forbidden))?;
             let request = match wanted {
@@ -173,12 +178,15 @@ impl Client {
                 Wanted::Part(range) => (client.get(url.clone()).header(ACCEPT_ENCODING, "identity"))
                     .header(RANGE, format!("bytes={}-{}", range.start, range.end.saturating_sub(1))),
             };
-            let condition = known.and_then(Terms::condition).into_iter();
+            let here = redirects.as_ref().and_then(|way| way.target);
+            let condition = known.filter(|known| known.target == here).and_then(Terms::condition).into_iter();
             let request = condition.fold(request, |request, (name, value)| request.header(name, value));
             let response = request.headers(own_headers.clone()).send().await;
             let response = response.map_err(|error| classify(location, &error.without_url()))?;
             let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
-            let Some(target) = response.headers().get(LOCATION).filter(|_| is_redirect) else { return Ok(response) };
+            let Some(target) = response.headers().get(LOCATION).filter(|_| is_redirect) else {
+                return Ok((response, redirects));
+            };
             let next = url.join(&String::from_utf8_lossy(target.as_bytes())).ok();
             let mut next = (next.filter(|next| matches!(next.scheme(), "http" | "https")))
                 .ok_or_else(|| lasting(Fault::Source, &"redirects to what is no http or https URL"))?;
@@ -187,7 +195,11 @@ impl Client {
             } else if next.username().is_empty() {
                 let _ = (next.set_username(url.username()), next.set_password(url.password()));
             }
-            url = next;
+            let mut path = flate2::Crc::new();
+            path.update(next.path().as_bytes());
+            let mut way = Terms::of(response.headers(), None).by_way_of(redirects.as_ref());
+            way.target = Some(path.sum());
+            (url, redirects) = (next, Some(way));
         }
         Err(lasting(Fault::Source, &"too many redirects"))
     }

@@ -127,7 +127,10 @@ impl Web {
             Some(_) => self.reply_to(request, claim).await,
             None => self.ask_as_granted(request, Some(old), claim).await,
         };
-        reply.ok().map(|reply| reply.terms).filter(|terms| terms.version() == old.version())
+        reply
+            .ok()
+            .map(|reply| reply.terms)
+            .filter(|terms| (terms.version(), terms.target) == (old.version(), old.target))
     }
 
     pub(crate) fn forget(&self, request: &Request) {

@@ -17,6 +17,9 @@ pub(crate) struct Terms {
     received: SystemTime,
     lifetime: Duration,
     may_store: bool,
+    /// A checksum of the path that redirects led to. Validators say nothing of another.
+    #[serde(default)]
+    pub(super) target: Option<u32>,
 }
 
 impl Terms {
@@ -24,10 +27,12 @@ impl Terms {
     pub(super) fn of(headers: &HeaderMap, renewed: Option<&Self>) -> Self {
         let (received, mut response) = (SystemTime::now(), http::Response::new(()));
         response.headers_mut().clone_from(headers);
-        let directives = || [CACHE_CONTROL, PRAGMA].into_iter().flat_map(|name| headers.get_all(name));
-        let gives_lifetime = headers.contains_key(EXPIRES)
-            || directives()
-                .any(|text| ["max-age", "no-cache"].iter().any(|word| text.to_str().is_ok_and(|t| t.contains(word))));
+        let mut gives_lifetime = headers.contains_key(EXPIRES);
+        for (_, text) in response.headers_mut().iter_mut().filter(|(name, _)| [CACHE_CONTROL, PRAGMA].contains(name)) {
+            // Directives may be in any case, which the policy does not know.
+            *text = text.as_bytes().to_ascii_lowercase().try_into().expect("it was a header's value");
+            gives_lifetime |= ["max-age", "no-cache"].iter().any(|word| text.to_str().is_ok_and(|t| t.contains(word)));
+        }
         if !gives_lifetime {
             let usual = format!("max-age={}", renewed.map_or(USUAL_LIFETIME, |old| old.lifetime).as_secs());
             response.headers_mut().append(CACHE_CONTROL, usual.try_into().expect("it is ASCII"));
@@ -39,7 +44,14 @@ impl Terms {
         let (etag, modified) =
             renewed.map_or_else(|| (text(ETAG), text(LAST_MODIFIED)), |old| (old.etag.clone(), old.modified.clone()));
         let lifetime = policy.time_to_live(received).min(LONGEST_LIFETIME);
-        Self { etag, modified, received, lifetime, may_store: policy.is_storable() }
+        Self { etag, modified, received, lifetime, may_store: policy.is_storable(), target: None }
+    }
+
+    /// A reply lasts no longer than the redirects that led to it.
+    pub(super) fn by_way_of(self, redirects: Option<&Self>) -> Self {
+        let Some(way) = redirects else { return self };
+        let (lifetime, may_store) = (self.lifetime.min(way.lifetime), self.may_store && way.may_store);
+        Self { lifetime, may_store, target: way.target, ..self }
     }
 
     /// None if the clock has been set back.
@@ -88,6 +100,8 @@ mod tests {
             ("expires: 0", 0),
             ("cache-control: no-cache, max-age=100", 0),
             ("cache-control: no-store", 0),
+            ("cache-control: No-Store", 0),
+            ("cache-control: Max-Age=9", 9),
             ("pragma: no-cache", 0),
             ("vary: *", 0),
         ] {

@@ -22,6 +22,9 @@ const GEOGRAPHIC_CRS: u16 = 2048;
 const GEOGRAPHIC_CITATION: u16 = 2049;
 const PRIME_MERIDIAN_LONGITUDE: u16 = 2061;
 const SEMI_MAJOR_AXIS: u16 = 2057;
+const SEMI_MINOR_AXIS: u16 = 2058;
+const INVERSE_FLATTENING: u16 = 2059;
+const TO_WGS84: u16 = 2062;
 const ELLIPSOID: u16 = 2056;
 const PROJECTED_CRS: u16 = 3072;
 const PROJECTED_CITATION: u16 = 3073;
@@ -211,7 +214,14 @@ impl Keys {
             self.real(PRIME_MERIDIAN_LONGITUDE).unwrap_or(0.0) == 0.0
                 && axis.unwrap_or(self.code(ELLIPSOID).is_some_and(|code| code == grs80 || code == wgs84))
         };
-        self.code(GEOGRAPHIC_CRS).map_or_else(by_shape, |code| LIKE_WGS84.contains(&code))
+        let shift = self.find(TO_WGS84, REAL_VALUES).and_then(|[_, first]| self.reals.get(first..first + 3));
+        let is_shifted = shift.is_some_and(|metres| glam::DVec3::from_slice(metres).length() > 3.0);
+        self.code(GEOGRAPHIC_CRS).map_or_else(|| by_shape() && !is_shifted, |code| LIKE_WGS84.contains(&code))
+    }
+
+    fn is_on_sphere(&self) -> bool {
+        self.real(INVERSE_FLATTENING) == Some(0.0)
+            || self.real(SEMI_MINOR_AXIS).is_some_and(|axis| (axis - EQUATORIAL_RADIUS).abs() < 0.01)
     }
 
     /// A projection that is spelled out in the keys.
@@ -220,6 +230,10 @@ impl Keys {
         let (scale, offset) =
             (self.real(ORIGIN_SCALE).unwrap_or(1.0), DVec2::new(real(FALSE_EASTING), real(FALSE_NORTHING)) * unit);
         match (self.code(PROJECTION), self.code(METHOD)) {
+            (_, method) if self.is_on_sphere() => {
+                let is_plain = [STANDARD_PARALLEL, ORIGIN_LONGITUDE, ORIGIN_LATITUDE].map(real) == [0.0; 3];
+                (method == Some(7) && is_plain && (scale, offset) == (1.0, DVec2::ZERO)).then_some(Crs::WebMercator)
+            }
             (Some(code @ (16_001..=16_060 | 16_101..=16_160)), _) => Some(Crs::utm(code % 100, code > 16_100)),
             (_, Some(1)) => {
                 Some(Crs::transverse_mercator([real(ORIGIN_LONGITUDE), real(ORIGIN_LATITUDE)], scale, offset))

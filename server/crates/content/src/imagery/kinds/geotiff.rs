@@ -20,6 +20,8 @@ const OVERSAMPLING: f64 = 1.4;
 const COLUMNS_BETWEEN_KNOTS: usize = 16;
 /// Of each window that is looked at to find the range of the values.
 const SAMPLED_PIXELS: u32 = 512 * 512;
+/// A few windows can miss a flood or a plume, so an image up to this size has one in each of its cells.
+const SAMPLED_ALL_OVER: u64 = 4096 * 4096;
 
 pub(super) async fn open(loader: &Loader, location: Location, members: &GeoTiff) -> Result<ImagerySource> {
     let file = Same(loader.need(OpenGeoTiff(location.clone())).await?);
@@ -43,7 +45,7 @@ pub(super) async fn open(loader: &Loader, location: Location, members: &GeoTiff)
     })
 }
 
-/// In up to nine parts of the smallest image. Colours leave out 2% at each end, which clouds and glints would fill.
+/// In the smallest image, or nine parts of it. Colours leave out 2% at each end, which clouds and glints would fill.
 async fn usual_range(
     loader: &Loader,
     file: &Same<GeoTiffFile>,
@@ -53,6 +55,10 @@ async fn usual_range(
     let image = &file.tiff.levels[level].image;
     let mut cells =
         Vec::from_iter((0..9).map(|i| image.size * UVec2::new(i % 3 * 2 + 1, i / 3 * 2 + 1) / 6 / image.cell_size()));
+    if image.size.as_u64vec2().element_product() <= SAMPLED_ALL_OVER {
+        let last = (image.size - 1) / image.cell_size();
+        cells = Vec::from_iter((0..=last.y).flat_map(|y| (0..=last.x).map(move |x| UVec2::new(x, y))));
+    }
     cells.sort_by_key(UVec2::to_array);
     cells.dedup();
     for start in cells.into_iter().map(|cell| cell * image.cell_size()) {

@@ -12,7 +12,12 @@ use crate::imagery::source::{Coming, ImagerySource, Picture, Pictures};
 use crate::{Loader, Result};
 
 /// The exception for a tile beyond a layer's limits, which comes with status 400: its code, and servers' words for it.
-const OUT_OF_RANGE: [&str; 3] = ["TileOutOfRange", "is out of range", "tile is outside the bounding box"];
+const OUT_OF_RANGE: [&[&str]; 4] = [
+    &["TileOutOfRange"],
+    &["Row ", "is out of range"],
+    &["Column ", "is out of range"],
+    &["tile is outside the bounding box"],
+];
 
 type Chosen<T> = std::result::Result<T, String>;
 
@@ -168,7 +173,9 @@ impl Pictures for Tiles {
                 return Ok(None);
             }
             match Picture::fetch(loader, &self.locate(tile)?).await {
-                Err(error) if OUT_OF_RANGE.iter().any(|words| error.message.contains(words)) => Ok(None),
+                Err(error) if OUT_OF_RANGE.iter().any(|all| all.iter().all(|words| error.message.contains(words))) => {
+                    Ok(None)
+                }
                 picture => picture,
             }
         })
