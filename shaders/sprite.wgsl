@@ -1,7 +1,7 @@
 // Points, billboards and labels, whose corners are already in place.
 
 import package::common::frame::frame;
-import package::common::depth::stored;
+import package::common::depth::{stored, is_in_own_span};
 import package::common::touch::{Touch, touch};
 import package::common::color::working_over;
 
@@ -59,7 +59,10 @@ fn color_of(in: Between) -> vec4f {
         @if(!IDS) let disc = mix(in.rim, in.color, inside.x) * inside.y;
         color = select(disc, color, in.radii.y < 0.0);
     }
-    if color.a < 0.004 {
+    @if(MASK) let is_kept = color.a > 0.98;
+    @if(LAYERED) let is_kept = color.a >= 0.004 && is_in_own_span(in.clip.xyz);
+    @if(!MASK && !LAYERED) let is_kept = color.a >= 0.004;
+    if !is_kept {
         discard;
     }
     return color;

@@ -19,7 +19,8 @@ pub async fn run(options: BatchOptions) -> anyhow::Result<()> {
     let BatchOptions { request: path, views, output, shard: Shard { index, count }, overwrite, engine: mut settings } =
         options;
     let rows = views.as_deref().map(|file| read_rows(file).with_context(|| file.display().to_string())).transpose()?;
-    let (request, views, shared) = read(read_json(&path)?, rows).with_context(|| path.display().to_string())?;
+    let (request, views, mut shared) = read(read_json(&path)?, rows).with_context(|| path.display().to_string())?;
+    shared.extend(settings.sources().map(|source| format!("\n{}={}", source.name(), source.address())));
     settings.limits().check(&request.subject)?;
     let cannot_write = format!("cannot write to {}", output.display());
     let assets = settings.assets.get_or_insert_with(|| folder_of(&path).into()).clone();
@@ -27,6 +28,9 @@ pub async fn run(options: BatchOptions) -> anyhow::Result<()> {
     let folder = Folder::open(&output, &assets, &shared).context(cannot_write.clone())?;
     tracing::info!("adapter: {}", engine.adapter().await?);
 
+    if let Views::Flight(plan) = &views {
+        folder.remove_frames_from(plan.frames()).context(cannot_write.clone())?;
+    }
     let mut batch = Batch::new(&engine, request, views).await?;
     // Neighbouring rows tend to share content, so a shard takes a run of them.
     let [first, end] =

@@ -46,7 +46,9 @@ async fn open(path: &Path, source: &SourceOptions, settings: &mut EngineOptions)
         let scene = inspect::scene_for(&engine, question).await?;
         return Ok((engine, serde_json::json!({"scene": scene, "width": 1280, "height": 720}).into()));
     }
-    let request = read_json(path).or_else(|_| read_json::<Value>(path).map(Sent::from))?;
+    let bytes = std::fs::read(path).with_context(|| path.display().to_string())?;
+    let request = farglobe_formats::json(&bytes).or_else(|_| farglobe_formats::json::<Value>(&bytes).map(Sent::from));
+    let request = request.with_context(|| path.display().to_string())?;
     if source.role.is_some() || !source.with.is_empty() {
         bail!("--role and --with are for a source, and {} is a request", path.display());
     }

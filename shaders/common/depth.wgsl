@@ -60,3 +60,11 @@ fn own_span(pixel: vec2f) -> vec2f {
     @if(BEYOND) return vec2f(face, solid);
     @if(!BEYOND) return vec2f(0.0, face);
 }
+
+// The same for a fragment, which may have left its own depth among the opaque ones.
+fn is_in_own_span(fragment: vec3f) -> bool {
+    let is_unhidden = fragment.z >= textureLoad(opaque, vec2i(fragment.xy), 0);
+    let is_before = fragment.z >= textureLoad(earlier, vec2i(fragment.xy), 0);
+    @if(BEYOND) return is_unhidden && !is_before;
+    @if(!BEYOND) return is_unhidden && is_before;
+}

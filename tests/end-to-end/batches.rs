@@ -191,3 +191,37 @@ async fn an_interrupted_batch_leaves_whole_files_and_goes_on_from_there() {
         assert_runs(folder, "rows.csv", "1 made, 5 there already");
     }
 }
+
+#[tokio::test]
+async fn a_bare_place_is_looked_at_and_a_shorter_flight_leaves_no_old_frames() {
+    let (service, folder) = (Service::start(), tempfile::tempdir().unwrap());
+    let folder = folder.path();
+    write(folder, "rows.csv", "# From the survey\nname,lat,lon\nit,47.0001,8.5\n");
+    write(folder, "request.json", request(site()).to_string());
+    assert_runs(folder, "rows.csv", "1 made");
+    let still = service.render(merged(site(), json!({"camera": {"target": [8.5, 47.0001]}}))).await;
+    assert!(std::fs::read(folder.join("out/it.png")).unwrap() == still.body);
+    assert_runs(folder, "rows.csv --source a=http://127.0.0.1:9/new", "1 made");
+    write(folder, "request.json", request(json!({})).to_string());
+    assert!(run(folder, "rows.csv").1.contains("(line 3): longitude, latitude: need a height or a range"));
+
+    for seconds in [2, 1] {
+        let flight = json!({"flight": {"fps": 1, "keyframes": [{"at": 0}, {"at": seconds, "orbit": 90}]}});
+        write(folder, "request.json", merged(request(site()), flight).to_string());
+        assert!(run(folder, "").0);
+    }
+    assert_eq!(names(&folder.join("out")), ["000000.png", "000001.png", "it.png"]);
+}
+
+#[tokio::test]
+async fn a_partial_batch_asks_again_for_what_it_lacked() {
+    let (service, mock) = (Service::start(), Mock::start(&[]).await);
+    mock.set("0/0/0.png", Answer::Then([Answer::Status(403), Answer::Bytes(fixtures::solid(RED))].into()));
+    let layer = json!({"type": "xyz", "url": mock.url("{z}/{x}/{y}.png"), "maximumLevel": 0});
+    let views = Vec::from_iter((0..24).map(|heading| json!({"heading": heading})));
+    let body =
+        merged(request(plain(json!({"globe": {"imagery": [layer]}}))), json!({"views": views, "onError": "partial"}));
+    let files = unzipped(&service.post("v1/render", &body).await.expect(200).body);
+    assert!(str::from_utf8(&files["failures.jsonl"]).unwrap().lines().count() <= 4);
+    assert_color(&image::load_from_memory(&files["000023.png"]).unwrap().into(), MIDDLE, RED);
+}

@@ -109,3 +109,14 @@ async fn any_hand_on_the_camera_interrupts_a_flight() {
     client.patch(json!({"objects": null})).await;
     assert_eq!(client.event(json!({"id": id})).await["status"], 422, "its destination has gone");
 }
+
+#[tokio::test]
+async fn an_orthographic_camera_with_no_range_sees_ground_all_over() {
+    let service = Service::start();
+    for (width, pitch) in [(2000, -30), (500_000, -20)] {
+        let camera = json!({"target": [8, 47], "pitch": pitch, "frustum": {"type": "orthographic", "width": width}});
+        let scene = plain(json!({"camera": camera, "environment": {"fog": true}}));
+        let picture = service.picture(scene).await;
+        assert!(picture.pixels().skip(161 * 30).all(|pixel| pixel.0 == WHITE), "{width}");
+    }
+}

@@ -136,3 +136,20 @@ async fn a_viewer_is_told_what_time_the_data_spans() {
         json!([1_000_000_000_000u64, 1_000_000_060_000u64])
     );
 }
+
+#[tokio::test]
+async fn a_stream_rests_until_something_is_due_and_stays_where_its_object_went() {
+    use crate::support::shapes::*;
+    let service = Service::start();
+    let visit =
+        merged(sheet([0, 0], 0.0, "red"), json!({"availability": [["2025-06-21T11:00:00Z", "2025-06-21T12:00:30Z"]]}));
+    let camera = json!({"track": "it", "range": 200, "pitch": -40});
+    let session =
+        service.session(plain(json!({"objects": {"it": visit}, "camera": camera, "clock": {"rate": 1e-3}}))).await;
+    let mut client = Client::join(&service, &session, "").await;
+    let there = client.until(|frame| frame.header["exact"] == true && count(&frame.picture(), RED) > 0).await;
+    assert_eq!(client.drain().await, 0);
+    client.patch(json!({"clock": {"rate": 20}})).await;
+    let gone = client.until(|frame| frame.header["exact"] == true && count(&frame.picture(), RED) == 0).await;
+    assert_eq!(gone.header["camera"], there.header["camera"]);
+}

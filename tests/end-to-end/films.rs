@@ -62,12 +62,18 @@ async fn a_flight_goes_over_a_ridge_unless_cameras_may_pass_through_the_ground()
     let ridge = |[longitude, _]: [f64; 2]| [if (8.03..8.07).contains(&longitude) { 2000.0 } else { 0.0 }];
     geotiff(&service, "ridge.tif", ([7.9, 46.9, 8.2, 47.1], [120, 80]), "", ridge);
     let keyframes = [(0, 8.0), (1, 8.1)].map(|(at, east)| json!({"at": at, "camera": {"position": [east, 47, 500]}}));
-    for (underground, middle) in [(false, 2100.0), (true, 500.0)] {
-        let globe = json!({"terrain": {"type": "geotiff", "url": "ridge.tif"}, "underground": underground});
-        let members = json!({"outputs": "camera", "flight": {"fps": 2, "keyframes": keyframes}});
+    let (mock, bytes) =
+        (Mock::start(&[]).await, std::fs::read(service.folder.path().join("assets/ridge.tif")).unwrap());
+    mock.set("ridge.tif", Answer::Then([Answer::Status(403), Answer::Bytes(bytes)].into()));
+    let fails_once = &*mock.url("ridge.tif");
+    for (url, underground, middle) in
+        [("ridge.tif", false, 2100.0), ("ridge.tif", true, 500.0), (fails_once, false, 2100.0)]
+    {
+        let globe = json!({"terrain": {"type": "geotiff", "url": url}, "underground": underground});
+        let members = json!({"outputs": "camera", "onError": "partial", "flight": {"fps": 2, "keyframes": keyframes}});
         let reply = service.post("v1/render", &merged(request(plain(json!({"globe": globe}))), members)).await;
         let files = unzipped(&reply.expect(200).body);
-        assert_eq!(files.len(), 3);
+        assert_eq!(files.len(), 3, "{}", reply.header("farglobe-missing"));
         for (bytes, expected) in files.values().zip([500.0, middle, 500.0]) {
             let [.., height] = position(&serde_json::from_slice::<Value>(bytes).unwrap()["cameras"][0]);
             assert!((height - expected).abs() < 1.0, "{height} for {expected}");

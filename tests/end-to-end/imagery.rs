@@ -119,7 +119,8 @@ async fn broken_imagery_is_an_error() {
         (&b"<html>Quota exceeded</html>"[..], "HTML page, which says: Quota exceeded"),
         (b"GIF89a", "not a PNG"),
         (&jpeg[..jpeg.len() / 2], "cut short"),
-        (&solid(RED)[..90], "bad image"),
+        (&solid(RED)[..90], "cut short"),
+        (&[&solid(RED)[..90], b"IEND"].concat(), "bad image"),
     ] {
         service.write("t/0/0/0", bytes);
         render(json!({"type": "xyz", "url": "t/{z}/{x}/{y}"})).await.assert_problem(422, &["t/0/0/0", cause]);
@@ -207,4 +208,28 @@ async fn any_source_takes_a_rectangle_levels_and_a_credit() {
     service.render(scene(json!({"minimumLevel": 2}))).await.assert_problem(422, &["minimumLevel", "levels 0 to 1"]);
     let session = service.session(scene(json!({"credit": "Bo"}))).await;
     Client::join(&service, &session, "").await.event(json!({"type": "credits", "credits": ["Bo", "© Ann"]})).await;
+}
+
+#[tokio::test]
+async fn gdal2tiles_is_read_in_both_of_its_geodetic_numberings() {
+    use crate::support::{maps, rasters};
+    let service = Service::start();
+    let color = |place| [0, 1, 2].map(|i| f64::from(maps::cell(place)[i]));
+    rasters::geotiff(&service, "map.tif", ([-180.0, -90.0, 180.0, 90.0], [2880, 1440]), "-ot Byte", color);
+    for (folder, options) in [("one", "-z 0-3"), ("two", "-z 0-2 --tmscompatible")] {
+        rasters::gdal(&service, &format!("gdal2tiles.py -q -w none -r near -p geodetic {options} map.tif {folder}"));
+        maps::assert_cells_meet(&service, &json!({"type": "tms", "url": folder}), [10.0, 40.0]).await;
+    }
+}
+
+#[tokio::test]
+async fn a_layer_that_does_not_answer_leaves_those_under_it_in_a_live_view() {
+    let (service, mock) = (Service::start(), Mock::start(&[]).await);
+    mock.set("0/0/0.png", Answer::Never);
+    let under = json!({"type": "single", "url": service.keep(solid(RED))});
+    let slow = json!({"type": "xyz", "url": mock.url("{z}/{x}/{y}.png"), "maximumLevel": 0});
+    let session = service.session(plain(json!({"globe": {"imagery": [under, slow]}}))).await;
+    let mut client = Client::join(&service, &session, "").await;
+    let shown = client.until(|frame| frame.header["exact"] == true && frame.picture()[MIDDLE.into()].0 == RED).await;
+    assert_eq!(shown.header["complete"], false);
 }

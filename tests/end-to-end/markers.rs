@@ -138,3 +138,21 @@ async fn a_view_of_too_many_large_signs_is_refused() {
     let objects = Value::from_iter((0..20).map(|i| (i.to_string(), poster(i))));
     service.render(from_above(objects)).await.assert_problem(422, &["objects.", "256 MiB"]);
 }
+
+#[tokio::test]
+async fn a_soft_marker_blends_with_a_translucent_face_on_either_side() {
+    let service = Service::start();
+    let (glass, half) = (sheet([0, 0], 20.0, "#0000ff80"), 128.0 / 255.0);
+    let dot = |spot, height, color| json!({"type": "point", "position": above(spot, height), "color": color});
+    let objects = json!({
+        "glass": glass,
+        "before": dot([-10, 10], 30.0, "#ff000080"),
+        "behind": dot([10, 10], 10.0, "#ff000080"),
+        "solid": dot([-10, -10], 30.0, "red"),
+        "roof": sheet([50, 0], 40.0, "lime"),
+        "hidden": dot([50, 0], 30.0, "#ff000080"),
+    });
+    let picture = service.picture(from_above(objects)).await;
+    let [before, behind] = [[RED, BLUE], [BLUE, RED]].map(|[top, under]| over(top, half, over(under, half, WHITE)));
+    assert_spots(&picture, &[([-10, 10], before), ([10, 10], behind), ([-10, -10], RED), ([50, 0], GREEN)]);
+}

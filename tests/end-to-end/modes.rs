@@ -350,3 +350,42 @@ async fn bad_settings_are_refused_by_name() {
         service.render(scene).await.assert_problem(422, &[field]);
     }
 }
+
+#[tokio::test]
+async fn the_2d_map_shows_what_is_far_above_or_below_it() {
+    let service = Service::start();
+    let model = service.model(&card([0, 0], 20, RED));
+    let things = [
+        json!({"type": "point", "color": "red", "pixelSize": 30}),
+        json!({"type": "box", "dimensions": [40, 40, 40], "color": "red", "flat": true}),
+        json!({"type": "voxels", "values": [[[1]]], "dimensions": [40, 40, 40], "ramp": ["red"], "flat": true, "opacityDistance": 0.01}),
+        model.clone(),
+    ];
+    let scene =
+        |object, width| plain(json!({"mode": "2d", "camera": {"position": [8, 0, width]}, "objects": {"it": object}}));
+    for (thing, height) in things.iter().flat_map(|thing| [-3e5, 4e5].map(|height| (thing, height))) {
+        let picture = service.picture(scene(merged(thing.clone(), json!({"position": [8, 0, height]})), 161.0)).await;
+        assert_eq!(picture[MIDDLE.into()].0, RED, "{thing} at {height}");
+    }
+    let enlarged = merged(model, json!({"position": [8, 0], "pitch": 60, "minimumPixelSize": 100}));
+    let [near, far] = [1e4, 1e7].map(|width| service.picture(scene(enlarged.clone(), width)));
+    let [near, far] = [count(&near.await, RED), count(&far.await, RED)];
+    assert!(near > 2000 && near.abs_diff(far) < 150, "{near} and {far}");
+}
+
+#[tokio::test]
+async fn fit_frames_what_a_flat_map_has_stretched() {
+    let service = Service::start();
+    let north =
+        json!({"type": "rectangle", "coordinates": [5, 58, 30, 70], "height": 10, "color": "red", "flat": true});
+    for (mode, projection) in [("2d", "geographic"), ("2d", "webMercator"), ("columbus", "webMercator")] {
+        let scene = json!({"mode": mode, "projection": projection, "camera": {"fit": "it"}, "objects": {"it": north}});
+        let picture = service.picture(plain(scene)).await;
+        let is_inside = |x, y| (1..SIZE[0] - 1).contains(&x) && (1..SIZE[1] - 1).contains(&y);
+        assert!(
+            picture.enumerate_pixels().all(|(x, y, pixel)| pixel.0 != RED || is_inside(x, y)),
+            "{mode} {projection}"
+        );
+        assert!(count(&picture, RED) > 1000);
+    }
+}

@@ -73,3 +73,47 @@ async fn the_earth_turns_under_an_inertial_position() {
         assert!((found - longitude).abs() < 0.02 && latitude.abs() < 0.02, "{found} {latitude}");
     }
 }
+
+#[tokio::test]
+async fn a_path_between_places_keeps_its_height_and_its_trail_the_ground() {
+    let service = Service::start();
+    let flight = json!({"samples": [[0, -30, 0, 10_000], [20, 30, 0, 12_000]]});
+    let plane = json!({"type": "point", "position": flight});
+    let scene = merged(after(10, &plane), json!({"camera": {"position": [0, 0, 1e5], "frustum": {"width": 1e5}}}));
+    let hit = &service.hits(scene, &[[0, 0]]).await[0];
+    assert!(hit["object"] == "it" && (position(hit)[2] - 11_000.0).abs() < 1.0, "{hit}");
+
+    let ([west, east], trail) = ([-60, 60].map(|x| place_near(STAGE, [x, 0])), json!({"color": "blue", "width": 5}));
+    for (height, reference) in [(0, "none"), (-50, "clampToGround")] {
+        let samples = json!([[0, west[0], west[1], height], [50, east[0], east[1], height]]);
+        let ship =
+            json!({"type": "point", "position": {"samples": samples}, "heightReference": reference, "trail": trail});
+        let picture = service.picture(after(0, &ship)).await;
+        assert!((-50..55).all(|x| color_at(&picture, [x, 0]) == BLUE), "{reference}");
+    }
+}
+
+#[tokio::test]
+async fn a_thing_that_stands_still_points_the_way_that_it_came_or_will_go() {
+    let service = Service::start();
+    let path = samples(&[(0.0, [0, -30]), (10.0, [0, -30]), (20.0, [0, 0]), (30.0, [0, 0])]);
+    let members = json!({"dimensions": [20, 8], "position": merged(path, json!({"extrapolation": "hold"})), "orientation": "velocity"});
+    let car = merged(sheet([0, 0], 0.0, "red"), members);
+    for (seconds, y) in [(5, -30), (25, 0), (40, 0)] {
+        assert_extent(&service.picture(after(seconds, &car)).await, RED, [-4, y - 10, 4, y + 10]);
+    }
+}
+
+#[tokio::test]
+async fn a_group_moves_its_members_over_the_ground_and_over_a_stretched_map() {
+    let service = Service::start();
+    let group = json!({"type": "group", "origin": at([0, 0]), "heading": 90, "offset": [0, 0, 500]});
+    let dot = json!({"type": "point", "parent": "all", "position": at([0, 30]), "heightReference": "relativeToGround"});
+    let [longitude, latitude] = place_near(STAGE, [30, 0]);
+    for mode in ["3d", "columbus"] {
+        let camera = json!({"position": [longitude, latitude, 200]});
+        let scene = plain(json!({"mode": mode, "camera": camera, "objects": {"all": group, "dot": dot}}));
+        let hit = &service.hits(scene, &[[0, 0]]).await[0];
+        assert!(hit["object"] == "dot" && (position(hit)[2] - STAGE[2]).abs() < 0.1, "{mode}: {hit}");
+    }
+}

@@ -198,6 +198,35 @@ fn on_web_mercator([longitude, latitude]: [f64; 2], zoom: i32) -> [f64; 2] {
 }
 
 #[tokio::test]
+async fn markers_keep_their_shape_on_a_map_of_the_world() {
+    let service = Service::start_with(&["--assets", "assets", "--scenes", "assets"]);
+    let (place, url) = ([170.0, 62.0], service.keep(png(128, |_, _| RED)));
+    let bar = json!({"type": "billboard", "position": place, "url": url, "width": 120, "height": 20});
+    let scene = plain(json!({"objects": {"bar": bar}}));
+    service.write("world.json", scene.to_string());
+    // It crosses the antimeridian.
+    let assert_bar = |picture: &image::RgbaImage, middle: [f64; 2], world_width: f64| {
+        for (x, y, pixel) in picture.enumerate_pixels() {
+            let across = (f64::from(x) + 0.5 - middle[0]).rem_euclid(world_width);
+            let outside = (across.min(world_width - across) - 60.0).max((f64::from(y) + 0.5 - middle[1]).abs() - 10.0);
+            assert!(outside.abs() < 1.5 || pixel.0 == if outside < 0.0 { RED } else { WHITE }, "{x}, {y} is {pixel:?}");
+        }
+    };
+    for (zoom, [x, y]) in [(0, [0, 0]), (2, [3, 1]), (2, [0, 1]), (5, [31, 8])] {
+        let picture = service.get(&format!("v1/scenes/world/tiles/{zoom}/{x}/{y}.png")).await.picture();
+        let [across, down] = on_web_mercator(place, zoom);
+        assert_bar(
+            &picture,
+            [across - f64::from(x), down - f64::from(y)].map(|tiles| 256.0 * tiles),
+            (256 << zoom).into(),
+        );
+    }
+    let map = json!({"bounds": [-180, -80, 180, 80]});
+    let request = json!({"scene": scene, "map": map, "width": 360, "height": 640, "format": "png"});
+    assert_bar(&service.post("v1/render", &request).await.picture(), [350.0, 72.0], 360.0);
+}
+
+#[tokio::test]
 async fn a_named_scene_is_a_layer_of_tiles() {
     let service = Service::start_with(&["--assets", "assets", "--scenes", "assets"]);
     service.write_all(&site(RED));

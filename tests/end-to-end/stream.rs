@@ -239,6 +239,9 @@ async fn a_view_that_cannot_be_drawn_is_an_event_and_the_next_one_is_drawn() {
         service.session(json!({"camera": {"position": [0, 0, 4e6]}, "globe": {"maximumScreenSpaceError": 0.25}})).await;
     let mut client = Client::join(&service, &session, "").await;
     assert!(client.event(json!({"type": "renderError"})).await["detail"].as_str().unwrap().contains("--memory-mb"));
+    client.events.clear();
+    client.patch(json!({"camera": {"heading": 1}})).await;
+    client.event(json!({"type": "renderError"})).await;
     service.send(Method::PUT, &format!("{session}/scene"), &plain(json!({}))).await.expect(204);
     assert_color(&client.settled().await.picture(), MIDDLE, WHITE);
 }
@@ -311,4 +314,28 @@ async fn stopping_the_service_closes_its_streams() {
     service.signal("TERM");
     assert_eq!(client.closed().await, 1012);
     assert!(motion_jpeg.bytes().await.is_ok() && service.process.wait().unwrap().success());
+}
+
+#[tokio::test]
+async fn a_step_tries_again_what_failed_and_anyone_can_stop_a_flight() {
+    let (service, mock) = (Service::start(), Mock::start(&[]).await);
+    let session =
+        service.session(plain(json!({"camera": over_site(), "objects": tileset_at(&mock.url("site.json"))}))).await;
+    let (mut one, mut other) = (Client::join(&service, &session, "").await, Client::join(&service, &session, "").await);
+    one.request(json!({"type": "configure", "render": "stepped"})).await;
+    one.event(json!({"type": "tileFailed"})).await;
+    site(RED).into_iter().for_each(|(path, bytes)| mock.set(&path, Answer::Bytes(bytes)));
+    one.patch(json!({"camera": {"heading": 1}})).await;
+    one.request(json!({"type": "step"})).await;
+    assert_color(
+        &one.until(|frame| frame.number("step") == 1 && frame.header["exact"] == true).await.picture(),
+        MIDDLE,
+        RED,
+    );
+
+    one.request(json!({"type": "configure"})).await;
+    one.send(json!({"type": "fly", "camera": {}, "duration": 50})).await;
+    one.request(json!({"type": "ping"})).await;
+    other.request(json!({"type": "stop"})).await;
+    one.event(json!({"type": "landed", "interrupted": true})).await;
 }

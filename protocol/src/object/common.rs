@@ -211,6 +211,7 @@ impl Sampled {
             samples,
             is_inertial: self.frame == Some(Frame::Inertial),
             placed_on: self.frame.is_none().then_some(Body::Earth),
+            keeps_height: self.frame.is_none(),
         }]))
     }
 

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use farglobe_geo::{Body, Crs, MERCATOR_EDGE, Place, Rectangle};
 use glam::{DVec2, UVec2};
 
-use crate::{Bounds, Problem};
+use crate::{Bounds, MapProjection, Problem};
 
 const GEOGRAPHIC: u16 = 4326;
 const WEB_MERCATOR: u16 = 3857;
@@ -114,6 +114,15 @@ impl MapGrid {
 
     pub fn is_geographic(&self) -> bool {
         self.epsg == GEOGRAPHIC
+    }
+
+    /// The flat map whose rows and columns it has, if there is one.
+    pub fn projection(&self) -> Option<MapProjection> {
+        match self.epsg {
+            GEOGRAPHIC => Some(MapProjection::Geographic),
+            WEB_MERCATOR => Some(MapProjection::WebMercator),
+            _ => None,
+        }
     }
 
     /// At height 0, of a point in pixels from the top left.

@@ -19,7 +19,8 @@ pub(super) struct Status {
     credits: BTreeSet<String>,
     are_credits_drawn: bool,
     span: Option<[i64; 2]>,
-    pub(super) error: Option<Problem>,
+    /// With its revision, since whoever waits for a later one has to hear of it again.
+    pub(super) error: Option<(Problem, u64)>,
 }
 
 impl Status {
@@ -76,7 +77,7 @@ impl Told {
         }
         let failures = now.failures.iter().filter(|failure| !before.failures.contains(failure));
         events.extend(failures.map(|failure| ServerMessage::TileFailed { detail: failure.detail().into() }));
-        if let Some(error) = now.error.as_ref().filter(|_| now.error != before.error) {
+        if let Some((error, _)) = now.error.as_ref().filter(|_| now.error != before.error) {
             events.push(ServerMessage::RenderError { status: error.status, detail: error.detail().into() });
         }
         if now.span != before.span {

@@ -89,8 +89,11 @@ impl Plan {
         self.flight.frames()
     }
 
-    /// One for each frame.
-    pub async fn rows(&self, series: &Series) -> Result<impl Iterator<Item = Row> + Send + use<>, Problem> {
+    /// One for each frame, and what was missing of the ground that they are lifted over.
+    pub async fn rows(
+        &self,
+        series: &Series,
+    ) -> Result<(impl Iterator<Item = Row> + Send + use<>, Vec<String>), Problem> {
         let (timeline, mut stations) = (self.flight.timeline(self.scene.scene()), Vec::new());
         for (i, (keyframe, camera)) in self.flight.keyframes.iter().zip(&self.cameras).enumerate() {
             let within = |problem: Problem| Problem::new(problem.status, format!("flight.keyframes[{i}]: {problem}"));
@@ -102,8 +105,12 @@ impl Plan {
         let fps = self.flight.fps.0;
         let moments = (0..self.frames()).map(move |frame| frame as f64 / fps);
         let eyes = route.eyes(self.scene.scene(), moments.clone());
-        route.lift_over(&series.clearances(&self.scene, &eyes).await?);
-        Ok(moments.enumerate().map(move |(frame, at)| Row::frame(frame, route.camera_at(at), timeline(at))))
+        let clearances = series.clearances(&self.scene, &eyes).await?;
+        route.lift_over(&clearances.made);
+        Ok((
+            moments.enumerate().map(move |(frame, at)| Row::frame(frame, route.camera_at(at), timeline(at))),
+            clearances.missing,
+        ))
     }
 }
 
@@ -117,7 +124,7 @@ async fn record(
     let (frames, fps, quality) = (plan.frames(), plan.flight.fps.0, request.encoding.quality);
     progress.set(0, frames);
     let (series, scene) = (&Series::new(&engine, request), &plan.scene);
-    let rows = plan.rows(series).await?;
+    let (rows, mut missing) = plan.rows(series).await?;
     // Drawing goes on while a frame is encoded.
     let (to_encode, mut drawn) = tokio::sync::mpsc::channel(1);
     let draw = async move {
@@ -131,7 +138,7 @@ async fn record(
     };
     let encode = async {
         let mut film = engine.encode(move || Film::new(file, frames, fps, quality)).await?;
-        let (mut missing, mut done) = (Vec::new(), 0);
+        let mut done = 0;
         while let Some(shot) = drawn.recv().await {
             note_missing(&mut missing, shot.missing);
             let began = Instant::now();
@@ -140,9 +147,9 @@ async fn record(
             done += 1;
             progress.set(done, frames);
         }
-        Ok((film, missing))
+        Ok(film)
     };
-    let ((), (film, missing)) = tokio::try_join!(draw, encode)?;
+    let ((), film) = tokio::try_join!(draw, encode)?;
     engine.encode(|| film.finish()).await?;
     Ok(Made::new("video/mp4", missing))
 }

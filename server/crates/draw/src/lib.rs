@@ -49,6 +49,8 @@ pub struct DrawList {
     pub meshes: Vec<MeshDraw>,
     pub shapes: Shapes,
     pub voxels: Vec<VoxelDraw>,
+    /// About how many their rays take.
+    pub voxel_steps: f64,
 }
 
 impl DrawList {
@@ -76,6 +78,7 @@ impl DrawList {
             meshes,
             shapes,
             voxels,
+            voxel_steps: 0.0,
         }
     }
 

@@ -13,6 +13,8 @@ pub struct VoxelDraw {
     pub owner: Owner,
     pub shape: VoxelShape,
     pub world_from_shape: DMat4,
+    /// Undoes what has brought it within the heights that the 2D map shows.
+    pub true_from_drawn: DMat4,
     /// The fractions of the shape between which it is kept. Along an axis that goes round, the second may be more
     /// than a turn from the shape's start.
     pub window: [DVec3; 2],

@@ -20,6 +20,8 @@ const STYLE_PATIENCE: Duration = Duration::from_millis(500);
 pub struct LiveView {
     viewing: Viewing,
     scene: Option<Arc<Scene>>,
+    /// Where the object that its camera follows was.
+    followed: Option<farglobe_geo::Sphere>,
     retries: Retries,
     /// When each frame of the last second was drawn.
     recent: VecDeque<Instant>,
@@ -50,6 +52,7 @@ impl Engine {
         LiveView {
             viewing: Viewing::new(self, Lane::Live),
             scene: None,
+            followed: None,
             retries: Retries::default(),
             recent: VecDeque::new(),
         }
@@ -63,21 +66,25 @@ impl LiveView {
         let last = self.scene.replace(scene.clone());
         let is_edited = last.as_ref().is_some_and(|last| last.globe != scene.globe || last.objects != scene.objects);
         let is_later = last.as_ref().is_some_and(|last| last.time != scene.time);
+        let last_followed = self
+            .followed
+            .filter(|_| last.as_ref().is_some_and(|last| last.camera.followed() == scene.camera.followed()));
         if last.is_some_and(|last| is_edited && !has_only_moved(&last, scene)) {
             self.viewing.refresh();
         }
         let deadline = Instant::now() + STYLE_PATIENCE;
         self.recent.retain(|drawn| drawn.elapsed() < Duration::from_secs(1));
-        let aim = Aim { frame_rate: Some(self.recent.len() + 1), ..Aim::picture(true, effort) };
+        let aim = Aim { frame_rate: Some(self.recent.len() + 1), last_followed, ..Aim::picture(true, effort) };
         let Outcome { found, report, .. } = loop {
             let selection = self.viewing.select(subject, aim).await?;
-            let may_be_restyled = is_edited || is_later && selection.report.is_timed;
+            let may_be_restyled = is_edited || is_later && selection.report.calm.is_some();
             if !(may_be_restyled && selection.report.is_styling)
                 || timeout_at(deadline, self.viewing.arrival()).await.is_err()
             {
                 break selection;
             }
         };
+        self.followed = found.followed;
         Ok(Sight { pose: pose_of(scene.mode, &found.view), selection: Arc::new(found), report })
     }
 

@@ -18,12 +18,15 @@ use crate::{Drawn, Engine, Sources};
 const MOST_AT_ONCE: usize = 4;
 /// About the most that drawing and encoding take.
 const BYTES_A_PIXEL: usize = 96;
+/// What a partial view lacked is asked for again after one view, two, four and so on, up to this many.
+const LONGEST_BACK_OFF: u32 = 32;
 
 pub struct Series {
     engine: Engine,
     /// All but its document holds for every view.
     request: RenderRequest,
-    idle: Mutex<Vec<Viewing>>,
+    /// Each with how many of its views in a row were partial.
+    idle: Mutex<Vec<(Viewing, u32)>>,
     /// A view that is short of memory takes this whole.
     turn: RwLock<()>,
 }
@@ -62,21 +65,30 @@ impl Series {
         Ok(self.shoot(document, aim).await?.made)
     }
 
-    /// How high the eye is above the ground at each moment. None if a partial film has run out of time for the terrain.
-    pub async fn clearances(&self, document: &Document, eyes: &[(f64, Place)]) -> Result<Vec<(f64, f64)>, Problem> {
+    /// How high the eye is above the ground at each moment. In a partial film they end where the terrain fails twice.
+    pub async fn clearances(
+        &self,
+        document: &Document,
+        eyes: &[(f64, Place)],
+    ) -> Result<Shot<Vec<(f64, f64)>>, Problem> {
         let measure = |mut job: Job<'static>| async move {
-            let mut clearances = Vec::with_capacity(eyes.len());
-            for &(at, eye) in eyes {
+            let (mut clearances, mut has_failed) = (Vec::with_capacity(eyes.len()), false);
+            while let Some(&(at, eye)) = eyes.get(clearances.len()) {
                 job.restart_timeout();
                 let ground = job.load(move |scene, _, demand| ground_below(scene, eye, demand), |_| {}).await?;
-                if !job.missing.is_empty() {
-                    return Ok((Vec::new(), job));
+                if job.missing.is_empty() {
+                    clearances.push((at, eye.height - ground));
+                    has_failed = false;
+                } else if std::mem::replace(&mut has_failed, true) {
+                    break;
+                } else {
+                    job.missing.clear();
+                    job.viewing.retry_failures();
                 }
-                clearances.push((at, eye.height - ground));
             }
             Ok((clearances, job))
         };
-        Ok(self.shoot(document, measure).await?.made)
+        self.shoot(document, measure).await
     }
 
     pub async fn pixels(&self, document: &Document) -> Result<Shot<Drawn>, Problem> {
@@ -110,10 +122,15 @@ impl Series {
     ) -> Result<Shot<T>, Problem> {
         let subject = Subject { document: document.clone(), ..self.request.subject.clone() };
         let attempt = || async {
-            let viewing = self.idle.lock().pop().unwrap_or_else(|| Viewing::new(&self.engine, Lane::Still));
+            let (viewing, partial) =
+                self.idle.lock().pop().unwrap_or_else(|| (Viewing::new(&self.engine, Lane::Still), 0));
             // After an error its hold is dropped, so that the next view tries again what failed.
-            let (made, job) = work(Job::of_series(&subject, self.request.patience, viewing)).await?;
-            self.idle.lock().push(job.viewing);
+            let (made, mut job) = work(Job::of_series(&subject, self.request.patience, viewing)).await?;
+            let partial = if job.missing.is_empty() { 0 } else { partial + 1 };
+            if partial > 0 && (partial.is_power_of_two() || partial.is_multiple_of(LONGEST_BACK_OFF)) {
+                job.viewing.retry_failures();
+            }
+            self.idle.lock().push((job.viewing, partial));
             Ok::<_, Problem>(Shot { made, missing: job.missing, sources: job.sources.unwrap_or_default() })
         };
         let together = self.turn.read().await;

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-use crate::Body;
+use crate::{Body, Place};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Interpolation {
@@ -94,6 +94,8 @@ pub struct Leg {
     pub is_inertial: bool,
     /// If they were given as places: the body that those were put on, which need not be the scene's.
     pub placed_on: Option<Body>,
+    /// Its height is interpolated apart, where a straight line would dip under the curve of the ground.
+    pub keeps_height: bool,
 }
 
 /// Where two legs overlap, the later in the list counts.
@@ -127,7 +129,12 @@ impl Track {
             (Some(other), point) if other != turn.body => turn.body.point_at(other.place_at(point.into())).into(),
             (_, point) => point,
         };
-        let point = DVec3::from(leg.samples.interpolate(time, value)?);
+        let mut point = DVec3::from(leg.samples.interpolate(time, value)?);
+        if leg.keeps_height {
+            let [height, ..] =
+                leg.samples.interpolate(time, |sample| [turn.body.place_at(value(sample).into()).height; 3])?;
+            point = turn.body.point_at(Place { height, ..turn.body.place_at(point) });
+        }
         Some(if leg.is_inertial { turn.at(time) * point } else { point })
     }
 
@@ -136,13 +143,32 @@ impl Track {
         self.at(time, &EarthTurn { unix_seconds: time, ..*turn })
     }
 
-    /// In ECEF. `None` while it stands still.
+    /// In ECEF. While it stands still, the way that it came, or else that it will go.
     pub fn heading(&self, time: f64, turn: &EarthTurn) -> Option<DVec3> {
         const STEP: f64 = 1.0 / 60.0;
-        let here = self.at(time, turn)?;
-        let moved =
-            self.at(time + STEP, turn).map(|next| next - here).or_else(|| Some(here - self.at(time - STEP, turn)?))?;
-        (moved.length() > 1e-7).then(|| moved.normalize())
+        let way = |from: f64| {
+            let moved = self.at(from + STEP, turn)? - self.at(from, turn)?;
+            (moved.length() > 1e-7).then(|| moved.normalize())
+        };
+        let Samples { times, values, .. } = &self.leg(time)?.samples;
+        let (now, moves) =
+            (times.partition_point(|&sample| sample <= time).max(1), |&end: &usize| values[end] != values[end - 1]);
+        (way(time).or_else(|| way(time - STEP)))
+            .or_else(|| way(times[(1..now).rfind(moves)?] - STEP))
+            .or_else(|| way(times[(now..times.len()).find(moves)? - 1]))
+    }
+
+    /// The seconds, before and after a time, within which it stays where it is, or absent.
+    pub fn calm_at(&self, time: f64) -> f64 {
+        let calm = |Leg { interval, samples, is_inertial, .. }: &Leg| {
+            let (Some(&first), Some(&last)) = (samples.times.first(), samples.times.last()) else { return f64::MAX };
+            let [(before, lead), (after, lag)] = samples.extrapolation;
+            let edges = [interval[0], interval[1], first - lead, first, last, last + lag];
+            let goes_on = (if time < first { before } else { after }) == Extrapolation::Extrapolate;
+            let moves = (*is_inertial || goes_on || (first..last).contains(&time)) && samples.at(time).is_some();
+            if moves { 0.0 } else { edges.into_iter().map(|edge| (edge - time).abs()).fold(f64::MAX, f64::min) }
+        };
+        self.0.iter().map(calm).fold(f64::MAX, f64::min)
     }
 
     /// The times at which a path from `start` to `stop` is drawn: its samples', and others no more than `step` apart.
@@ -198,7 +224,13 @@ mod tests {
     #[test]
     fn a_point_fixed_among_the_stars_drifts_west() {
         let samples = Samples { times: vec![0.0], values: vec![[1.0, 0.0, 0.0]], ..Samples::default() };
-        let track = Track(vec![Leg { interval: [f64::MIN, f64::MAX], samples, is_inertial: true, placed_on: None }]);
+        let track = Track(vec![Leg {
+            interval: [f64::MIN, f64::MAX],
+            samples,
+            is_inertial: true,
+            placed_on: None,
+            keeps_height: false,
+        }]);
         let (turn, quarter_day) =
             (EarthTurn { body: Body::Earth, unix_seconds: 0.0, ecef_from_stars: DMat3::IDENTITY }, 86_164.1 / 4.0);
         assert!(track.at(quarter_day, &turn).unwrap().abs_diff_eq(DVec3::NEG_Y, 1e-5));

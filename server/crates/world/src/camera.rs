@@ -8,8 +8,8 @@ use farglobe_protocol::{self as protocol, Bounds, Mode, Scene, Size};
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3};
 use serde_json::{Map, Value, json};
 
-/// In 2D the eye's height only has to clear everything.
-const MAP_EYE_HEIGHT: f64 = 100_000.0;
+use crate::map_layer::MAP_EYE_HEIGHT;
+
 /// From a target that has no size.
 const DEFAULT_RANGE: f64 = 100.0;
 /// As in CesiumJS. It also keeps a tiny model beyond the near plane.
@@ -32,8 +32,13 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
     let pixels = size.pixels();
     let shape = DVec2::from(pixels.map(f64::from));
     let place = |p: protocol::Place| Place::from_degrees(p.longitude, p.latitude, p.height);
-    let target =
-        fitted.map(|sphere| (body.place_at(sphere.center), sphere.radius)).or(camera.target.map(|p| (place(p), 0.0)));
+    let framed = |Sphere { center, radius }| {
+        let place = body.place_at(center);
+        let poleward = (place.latitude.abs() + 0.5 * radius / body.polar_radius()).min(FRAC_PI_2);
+        let stretched = radius * projection.stretch(Place { latitude: poleward, ..place }).max_element();
+        (place, stretched.min(body.map_width() / 2.0).max(radius))
+    };
+    let target = fitted.map(framed).or(camera.target.map(|p| (place(p), 0.0)));
     let posed = camera.pose.as_ref().map(|pose| posed(body, pose));
     let position = camera.position.map(place).or(posed.map(|(place, _)| place));
     let frustum = frustum_of(&camera.frustum, shape);
@@ -54,7 +59,10 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
         let tangents = (lens.max - lens.min) / 2.0;
         let (anchor, distance, usual_pitch) = match (position, target) {
             (Some(position), _) => (position, 0.0, -FRAC_PI_2),
-            (_, Some((target, radius))) => (target, range(camera, radius, 1.0 / tangents.min_element()), -FRAC_PI_2),
+            (_, Some((target, radius))) => {
+                let usual = range(camera, radius, 1.0 / tangents.min_element());
+                (target, camera.range.unwrap_or(usual.max(clear_range(camera, frustum))), -FRAC_PI_2)
+            }
             _ if projection.is_globe() => (globe_home(body, tangents), 0.0, -FRAC_PI_2),
             _ => (projection.unproject(COLUMBUS_HOME * body.equatorial_radius()), 0.0, -FRAC_PI_4),
         };
@@ -170,6 +178,14 @@ pub fn framing(scene: &Scene, size: Size, bounds: Bounds, ground: f64) -> Map<St
 
 fn range(camera: &protocol::Camera, radius: f64, radii: f64) -> f64 {
     camera.range.unwrap_or(if radius > 0.0 { (radius * radii).max(LEAST_FIT_RANGE) } else { DEFAULT_RANGE })
+}
+
+/// From which an orthographic view begins well above its target's level, all over. Nearer, it would cut into the ground.
+fn clear_range(camera: &protocol::Camera, frustum: Frustum) -> f64 {
+    const LEAST_SINE: f64 = 0.1;
+    let reach = frustum.min.abs().max(frustum.max.abs()).length();
+    let sine = camera.pitch.map_or(1.0, |pitch| -pitch.0.to_radians().sin());
+    if frustum.orthographic { 1.5 * reach / sine.max(LEAST_SINE) } else { 0.0 }
 }
 
 fn centered(orthographic: bool, half: DVec2) -> Frustum {

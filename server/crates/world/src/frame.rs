@@ -8,6 +8,7 @@ use farglobe_geo::{Ephemeris, Sphere, View};
 use farglobe_protocol::{Hit, Scene, Size, frame as protocol};
 use glam::DVec3;
 
+use crate::camera::view_of;
 use crate::globe::OpenGlobe;
 use crate::overlays;
 use crate::pass::{Aim, Outcome, Pass};
@@ -46,6 +47,10 @@ pub fn select(
 ) -> Outcome<Selection> {
     Pass::run(demand, purpose, |pass| {
         let (globe, own) = (OpenGlobe::new(scene, pass), aim(scene, size.pixels(), size.pixel_ratio, &ephemeris, pass));
+        let own = match purpose.last_followed.filter(|_| !own.is_known) {
+            Some(last) => Aimed { followed: Some(last), view: view_of(scene, size, Some(last)), ..own },
+            None => own,
+        };
         let scaled = own.view.scaled(purpose.effort.scale);
         let mut frame = Frame { size: scaled.size, background: scene.background.0, panes: Vec::new(), overlays: None };
         let (mut scenes, is_alone) = (Vec::new(), scene.cameras.is_empty() || purpose.is_steering);

@@ -14,7 +14,7 @@ const MAX_FAILURES: usize = 16;
 const MAX_CREDITS: usize = 100;
 const MAX_CREDIT_CHARS: usize = 500;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 pub struct Aim {
     /// Also load coarse tiles, and draw them where fine ones are lacking. What is drawn once all is loaded is the same.
     pub stand_ins: bool,
@@ -29,11 +29,16 @@ pub struct Aim {
     pub is_steering: bool,
     /// Of a live view.
     pub frame_rate: Option<usize>,
+    /// Of the objects, only the markers, or only the others.
+    pub markers: Option<bool>,
+    /// Where what a live view's camera follows was last seen. It stays there while that is gone.
+    pub last_followed: Option<farglobe_geo::Sphere>,
 }
 
 impl Aim {
     pub fn picture(stand_ins: bool, effort: Effort) -> Self {
-        Self { stand_ins, picked: None, part: None, is_all_round: false, effort, is_steering: false, frame_rate: None }
+        let (picked, part, is_all_round, is_steering, frame_rate, markers, last_followed) = Default::default();
+        Self { stand_ins, picked, part, is_all_round, effort, is_steering, frame_rate, markers, last_followed }
     }
 
     pub fn pick(stand_ins: bool, pixels: &[[u32; 2]]) -> Self {
@@ -76,8 +81,8 @@ pub struct Report {
     pub failures: Vec<Problem>,
     /// Content has loaded, and waits only for its style.
     pub is_styling: bool,
-    /// Something in the scene changes with time.
-    pub is_timed: bool,
+    /// If something in the scene changes with time: the seconds, before and after now, within which nothing does.
+    pub calm: Option<f64>,
     /// The Unix seconds that the scene's data covers.
     pub span: Option<[f64; 2]>,
     /// Of what is drawn.
@@ -89,6 +94,10 @@ pub struct Report {
 impl Report {
     pub(crate) fn cover(&mut self, [start, stop]: [f64; 2]) {
         self.span = Some(self.span.map_or([start, stop], |[first, last]| [first.min(start), last.max(stop)]));
+    }
+
+    pub(crate) fn changes_in(&mut self, seconds: f64) {
+        self.calm = Some(self.calm.map_or(seconds, |calm| calm.min(seconds)));
     }
 
     pub fn is_complete(&self) -> bool {
@@ -183,7 +192,7 @@ impl<'a> Pass<'a> {
         let is_within = self.drawn[0].saturating_add(drawn[0]) <= MAX_DRAWN[0];
         if is_within {
             self.drawn[0] += drawn[0];
-            self.report.is_timed |= report.is_timed;
+            report.calm.into_iter().for_each(|seconds| self.report.changes_in(seconds));
             report.span.into_iter().for_each(|span| self.report.cover(span));
         }
         is_within

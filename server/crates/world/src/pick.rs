@@ -9,7 +9,7 @@ use farglobe_protocol::object::FeatureName;
 use farglobe_protocol::{Hit, Mode, Scene, Terrain, VoxelPlace};
 use glam::{DVec2, DVec3};
 
-use crate::globe::MAP_GROUND_DEPTH;
+use crate::map_layer::MAP_GROUND_DEPTH;
 
 /// The height of all the ground, if there is no terrain.
 fn level_of(scene: &Scene) -> Option<f64> {
@@ -44,7 +44,10 @@ pub fn needs_id_pass(scene: &Scene, list: &DrawList) -> bool {
 pub fn point_touched(scene: &Scene, list: &DrawList, pixel: [u32; 2], touch: Option<Touch>) -> Option<DVec3> {
     let ray = list.view.ray(DVec2::from(pixel.map(f64::from)) + 0.5);
     match touch {
-        Some(Touch { surface: Surface::Mesh { .. } | Surface::Voxel { .. }, depth, .. }) => Some(ray.at(depth)),
+        Some(Touch { surface: Surface::Mesh { .. }, depth, .. }) => Some(ray.at(depth)),
+        Some(Touch { surface: Surface::Voxel { draw, .. }, depth, .. }) => {
+            Some(list.voxels[draw].true_from_drawn.transform_point3(ray.at(depth)))
+        }
         Some(Touch { surface: Surface::Sprite { index }, .. }) => Some(list.shapes.sprites[index].anchor),
         Some(Touch { surface: Surface::Shape { .. }, depth, .. }) => {
             // In 2D a drape lies on the lowered ground.

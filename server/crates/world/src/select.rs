@@ -65,7 +65,9 @@ impl Vantage {
     ) -> Self {
         let view = View { eye: view.eye - shift, ..view };
         let cropped = pass.aim.picked.or(pass.aim.part).map_or(view, |[corner, size]| view.cropped(corner, size));
-        let sides = cropped.side_planes();
+        // What is above the 2D map's eye is brought down.
+        let raised = DVec3::Z * if scene.mode == Mode::Map { 1e10 } else { 0.0 };
+        let sides = View { eye: cropped.eye + raised, ..cropped }.side_planes();
         let (place, mode, coarseness) = (view.place(), scene.mode, pass.aim.effort.coarseness);
         let (exaggeration, tallest_ground) = (scene.exaggeration(), scene.exaggeration().tallest_ground());
         Self {
@@ -213,10 +215,12 @@ fn is_on_globe(scene: &Scene, view: &View) -> bool {
     view.projection.is_globe() && view.place().height > -scene.exaggeration().tallest_ground()
 }
 
-/// CesiumJS's rule: fog thins with height, and as the camera turns from the horizon.
+/// CesiumJS's rule: fog thins with height, and as the camera turns from the horizon. An orthographic view has no sky to
+/// stand for what it would hide.
 fn fog_density(scene: &Scene, view: &View) -> f64 {
     let height = view.place().height;
-    scene.environment.fog.as_ref().filter(|_| is_on_globe(scene, view) && height <= FOG_CEILING).map_or(0.0, |fog| {
+    let has_air = is_on_globe(scene, view) && height <= FOG_CEILING && !view.frustum.orthographic;
+    scene.environment.fog.as_ref().filter(|_| has_air).map_or(0.0, |fog| {
         let levelness = 1.0 - view.forward().dot(view.eye.normalize()).abs();
         fog.density.0 * 0.001 * (height / FOG_CEILING).max(1e-4).powf(-0.59) * levelness
     })

@@ -3,7 +3,7 @@
 mod saving;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -72,6 +72,8 @@ enum Saving {
 pub struct Session {
     pub identity: Identity,
     pub feeds: Feeds,
+    /// Counts the flights and stops that any socket has asked for. Each ends the flights before it.
+    pub hands: AtomicU64,
     context: Arc<Context>,
     state: watch::Sender<Snapshot>,
     /// Changes are made one at a time. It holds the document's share of memory.
@@ -107,6 +109,7 @@ impl Session {
         Ok(Arc::new(Self {
             identity,
             feeds: Feeds::new(context.limits.viewers),
+            hands: AtomicU64::new(0),
             context: context.clone(),
             state: watch::Sender::new(snapshot),
             turn: tokio::sync::Mutex::new(claim),

@@ -17,17 +17,12 @@ pub(super) struct Beat {
 }
 
 impl Beat {
-    /// `shown` is the time of the last frame, and `is_timed` whether anything in it but the sky changes with time.
-    pub(super) fn of(running: Option<Clock>, time: Time, shown: Time, is_timed: bool) -> Self {
+    /// `shown` is the time of the last frame, and `calm` the seconds from that within which nothing but the sky changes.
+    pub(super) fn of(running: Option<Clock>, time: Time, shown: Time, calm: f64) -> Self {
         let Some(clock) = running else { return Self { is_due: time != shown, ..Self::default() } };
-        if is_timed {
-            return Self { is_due: true, is_brisk: true, wait: None };
-        }
         let ([start, stop], step, rate) = (clock.range(), clock.sun_step * SECONDS_PER_SUN_DEGREE, clock.rate.0.abs());
         // From the middle of so short a loop, the Sun never gets a step away.
-        if clock.r#loop && stop - start < 2.0 * step {
-            return Self::default();
-        }
+        let step = if clock.r#loop && stop - start < 2.0 * step { calm } else { calm.min(step) };
         let to_go = step - (time.unix_seconds - shown.unix_seconds).abs();
         // Times are rounded to the millisecond, so one more is waited.
         let wait = ((to_go.min(clock.seconds_left(time)) + 0.001) / rate).clamp(0.001, 86_400.0);
@@ -43,10 +38,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_untimed_scene_waits_for_the_sun_or_the_end() {
+    fn a_calm_scene_waits_for_the_sun_its_next_change_or_the_end() {
         let at = |unix_seconds| Time { unix_seconds };
         let beat = |clock, time| {
-            let Beat { is_due, is_brisk, wait } = Beat::of(Some(clock), at(time), at(0.0), false);
+            let Beat { is_due, is_brisk, wait } = Beat::of(Some(clock), at(time), at(0.0), 1e9);
             (is_due, is_brisk, wait.map(|wait| wait.as_secs()))
         };
         let clock = Clock::default();
@@ -57,6 +52,8 @@ mod tests {
         assert_eq!(beat(Clock { sun_step: 1.0, ..clock }, 70.0), (false, false, Some(170)));
         let short = Clock { start: Some(at(0.0)), stop: Some(at(25.0)), ..clock };
         assert_eq!(beat(short, 20.0), (false, false, Some(5)));
-        assert_eq!(beat(Clock { r#loop: true, ..short }, 20.0), (false, false, None));
+        assert_eq!(beat(Clock { r#loop: true, ..short }, 20.0), (false, false, Some(5)));
+        let wait = |calm| Beat::of(Some(clock), at(2.0), at(0.0), calm).wait.map(|wait| wait.as_secs());
+        assert_eq!([0.0, 9.0].map(wait), [None, Some(7)]);
     }
 }

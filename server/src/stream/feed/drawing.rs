@@ -27,6 +27,8 @@ pub(in crate::stream) const LOADING_PERIOD: Duration = Duration::from_millis(250
 const STALL: Duration = Duration::from_millis(600);
 /// When the service has no room for a frame, it tries again after this long.
 const BUSY_PAUSE: Duration = Duration::from_secs(2);
+/// A continuous view may change in every frame, and asks again for what has failed no more often than this.
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 struct Drawing {
     view: LiveView,
@@ -38,8 +40,9 @@ struct Drawing {
     paced_from: Instant,
     arrived_at: Instant,
     is_at_rest: bool,
-    /// The revision in which what had failed was last tried again, while a clock kept the view from resting.
+    /// The revision in which what had failed was last tried again, in a view that does not come to rest.
     retried_in: u64,
+    retried_at: Instant,
 }
 
 /// What, beside a change to the session, calls for another look.
@@ -69,6 +72,7 @@ pub(super) async fn run(
         arrived_at: now,
         is_at_rest: true,
         retried_in: 0,
+        retried_at: now,
     };
     let mut snapshot = changes.borrow_and_update().clone();
     while let Some(max_pixels) = drawing.demand(&mut audience, &snapshot).await {
@@ -82,7 +86,9 @@ pub(super) async fn run(
         let beats_at = beat.wait.map(|wait| Instant::now() + wait);
         let next = drawing.turn(&snapshot, &beat, max_pixels).await.unwrap_or_else(|problem| {
             let next = if problem.status == 503 { Next::At(Instant::now() + BUSY_PAUSE) } else { Next::Change };
-            drawing.show.send_modify(|shown| Arc::make_mut(&mut shown.status).error = Some(problem));
+            drawing
+                .show
+                .send_modify(|shown| Arc::make_mut(&mut shown.status).error = Some((problem, snapshot.revision)));
             next
         });
         let (until, awaits_content) = match next {
@@ -126,8 +132,9 @@ impl Drawing {
 
     fn beat(&self, snapshot: &Snapshot) -> Beat {
         let (clock, time) = (snapshot.running_clock(), snapshot.subject.document.scene().time);
-        let beat =
-            |(frame, sight): &(Arc<Frame>, Sight)| Beat::of(clock, time, frame.scene_time, sight.report.is_timed);
+        let beat = |(frame, sight): &(Arc<Frame>, Sight)| {
+            Beat::of(clock, time, frame.scene_time, sight.report.calm.unwrap_or(f64::MAX))
+        };
         self.last.as_ref().map(beat).unwrap_or_default()
     }
 
@@ -139,11 +146,14 @@ impl Drawing {
             .is_none_or(|(frame, _)| (frame.revision, frame.step) != (snapshot.revision, snapshot.step));
         let rests_at = snapshot.changed_at + REST;
         let is_stirring = settings.render == Rendering::OnDemand && self.last.is_some() && now < rests_at;
-        if beat.is_brisk
-            && !is_stirring
-            && std::mem::replace(&mut self.retried_in, snapshot.revision) != snapshot.revision
-        {
+        let may_retry = match settings.render {
+            Rendering::OnDemand => beat.is_brisk && !is_stirring,
+            Rendering::Continuous => now > self.retried_at + RETRY_PAUSE,
+            Rendering::Stepped => true,
+        };
+        if may_retry && std::mem::replace(&mut self.retried_in, snapshot.revision) != snapshot.revision {
             self.view.retry_failures();
+            self.retried_at = now;
         }
         if settings.render == Rendering::Continuous || is_stirring && is_new || beat.is_brisk && (beat.is_due || is_new)
         {

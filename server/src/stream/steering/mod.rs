@@ -5,6 +5,7 @@ mod flights;
 mod morphs;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use farglobe_engine::{Engine, Probe};
@@ -50,6 +51,8 @@ pub(super) struct Steering {
     pilot: Option<(Pilot, Subject)>,
     /// Seconds. It stands still between the steps of a stepped session.
     clock: (f64, Instant),
+    /// Its last turn among the session's `hands`.
+    hand: u64,
     flight: Option<Flight>,
     morphing: Option<Morphing>,
     picks: JoinSet<ServerMessage>,
@@ -77,6 +80,7 @@ impl Steering {
             probe,
             pilot: None,
             clock,
+            hand: 0,
             flight: None,
             morphing: None,
             picks: JoinSet::new(),
@@ -130,6 +134,9 @@ impl Steering {
         self.check(&message)?;
         if completes_morph(&message) {
             self.complete_morph().await?;
+        }
+        if matches!(message, ClientMessage::Fly(_) | ClientMessage::Stop(_)) {
+            self.hand = self.session.hands.fetch_add(1, Relaxed) + 1;
         }
         match message {
             ClientMessage::Ack(_) | ClientMessage::Ping(_) => {}
@@ -235,7 +242,8 @@ impl Steering {
         }
         let mut pilot = match self.pilot.take() {
             Some((mut pilot, seen)) => {
-                let is_overruled = !is_seen_alike(seen.document.scene(), scene);
+                let is_overruled = !is_seen_alike(seen.document.scene(), scene)
+                    || self.flight.is_some() && self.session.hands.load(Relaxed) != self.hand;
                 if is_overruled {
                     pilot.stop();
                 }

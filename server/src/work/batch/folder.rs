@@ -12,7 +12,7 @@ use farglobe_fetch::FileMark;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Row;
+use super::row::{Row, numbered};
 
 const OWN: &str = ".farglobe";
 
@@ -61,10 +61,29 @@ impl Folder {
         });
     }
 
+    /// They would be taken for the end of a shorter film.
+    pub fn remove_frames_from(&self, first: usize) -> io::Result<()> {
+        for (name, receipt) in (first..).map(numbered).map_while(|name| Some((name.clone(), self.receipt_of(&name)?))) {
+            let is_own = |file: &&String| file.strip_prefix(&name).is_some_and(|ending| !ending.contains(['/', '\\']));
+            receipt
+                .files
+                .iter()
+                .map(|(file, _)| file)
+                .filter(is_own)
+                .try_for_each(|file| remove(&self.path.join(file)))?;
+            remove(&self.own(&name, "json"))?;
+        }
+        Ok(())
+    }
+
     /// If it is for what the row asks now.
     fn receipt(&self, row: &Row) -> Option<Receipt> {
-        let (asked, text) = (self.asked(row)?, std::fs::read(self.own(&row.name, "json")).ok()?);
-        serde_json::from_slice(&text).ok().filter(|own: &Receipt| own.asked == asked)
+        let asked = self.asked(row)?;
+        self.receipt_of(&row.name).filter(|own| own.asked == asked)
+    }
+
+    fn receipt_of(&self, name: &str) -> Option<Receipt> {
+        serde_json::from_slice(&std::fs::read(self.own(name, "json")).ok()?).ok()
     }
 
     /// A partial picture gets no receipt, so the next run tries it again.

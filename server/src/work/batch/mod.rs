@@ -86,20 +86,22 @@ pub struct Batch {
     pub rows: Vec<Row>,
     /// Otherwise a row that fails is reported, and the rest go on.
     pub is_all_or_nothing: bool,
+    /// Of the ground that a flight was lifted over. Any frame may be the worse for it.
+    missing: Vec<String>,
     claim: Claim,
 }
 
 impl Batch {
     pub async fn new(engine: &Engine, request: RenderRequest, views: Views) -> Result<Self, Problem> {
         let (series, claim) = (Series::new(engine, request.clone()), engine.claim());
-        let rows = match views {
-            Views::Rows(rows) => rows,
+        let (rows, missing) = match views {
+            Views::Rows(rows) => (rows, Vec::new()),
             Views::Flight(plan) => {
                 claim.grow(plan.frames() * ROW_BYTES).map_err(|full| shortage("flight", full))?;
-                plan.rows(&series).await?.collect()
+                plan.rows(&series).await.map(|(rows, missing)| (rows.collect(), missing))?
             }
         };
-        Ok(Self { series, request, rows, is_all_or_nothing: false, claim })
+        Ok(Self { series, request, rows, is_all_or_nothing: false, missing, claim })
     }
 
     /// `keep` is given each row's files under their final names. It may block.
@@ -148,6 +150,7 @@ impl Batch {
 
     async fn shoot(&self, row: &Row) -> Result<Shot<Vec<File>>, Problem> {
         let mut shot = self.series.files(&row.document(&self.request.subject.document)?).await?;
+        note_missing(&mut shot.missing, self.missing.clone());
         for file in &mut shot.made {
             let own = file.name.replace(".jpeg", ".jpg").replace(".tiff", ".tif");
             let ending = own

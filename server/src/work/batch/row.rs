@@ -23,6 +23,8 @@ struct View {
     /// As JSON text, which takes a fraction of the memory.
     camera: String,
     time: Option<Time>,
+    /// It has a place with no height and no range, which the scene's camera is to look at.
+    borrows_range: bool,
 }
 
 /// A row as its file has it, with its line.
@@ -70,7 +72,7 @@ pub fn number(written: impl Iterator<Item = Written>, most: usize) -> Result<Vec
     if rows.is_empty() { Err("has no rows".into()) } else { Ok(rows) }
 }
 
-fn numbered(index: usize) -> String {
+pub(super) fn numbered(index: usize) -> String {
     format!("{index:06}")
 }
 
@@ -111,13 +113,15 @@ impl View {
             },
             Some(_) => return Err("camera: must be an object".into()),
         };
-        match ["longitude", "latitude", "height"].map(|name| camera.shift_remove(name)) {
+        let place = ["longitude", "latitude", "height"].map(|name| camera.shift_remove(name));
+        let borrows_range = matches!(place, [Some(_), _, None]) && !camera.contains_key("range");
+        match place {
             [None, None, None] => {}
             [Some(_), Some(_), _] if Camera::AIMS.iter().any(|aim| camera.contains_key(*aim)) => {
                 return Err(format!("longitude, latitude: take the place of {}", Camera::AIMS.join(", ")));
             }
             [Some(longitude), Some(latitude), height] => {
-                let aim = if camera.contains_key("range") { "target" } else { "position" };
+                let aim = if borrows_range || camera.contains_key("range") { "target" } else { "position" };
                 camera.insert(aim.into(), json!([longitude, latitude, height.unwrap_or(0.into())]));
             }
             _ => return Err("longitude, latitude: a place needs both".into()),
@@ -127,7 +131,7 @@ impl View {
         {
             return Err("fov: takes the place of frustum".into());
         }
-        Ok(Self { camera: Value::from(camera).to_string(), time })
+        Ok(Self { camera: Value::from(camera).to_string(), time, borrows_range })
     }
 }
 
@@ -136,7 +140,7 @@ impl Row {
         Self {
             name: numbered(index),
             line: None,
-            view: Ok(View { camera: Value::from(camera).to_string(), time: Some(time) }),
+            view: Ok(View { camera: Value::from(camera).to_string(), time: Some(time), borrows_range: false }),
         }
     }
 
@@ -145,7 +149,13 @@ impl Row {
         let view = self.view.as_ref().map_err(|cause| Problem::new(422, cause))?;
         let camera: Map<_, _> =
             serde_json::from_str(&view.camera).map_err(|error| Problem::invalid("camera", error))?;
-        let seen = match Camera::AIMS.iter().any(|aim| camera.contains_key(*aim)) {
+        if view.borrows_range && scene.scene().camera.range.is_none() {
+            return Err(Problem::invalid(
+                "longitude, latitude",
+                "need a height or a range, unless the scene's camera has a range",
+            ));
+        }
+        let seen = match !view.borrows_range && Camera::AIMS.iter().any(|aim| camera.contains_key(*aim)) {
             true => scene.seen_by(camera)?,
             false => scene.patched(json!({"camera": camera}))?,
         };
@@ -179,12 +189,13 @@ mod tests {
     #[test]
     fn a_sheet_reads_the_same_however_it_was_saved() {
         let clean = "name,longitude,latitude,height\nZürich,8.54,47.37,1500.5\n,-9,1.125,\n";
-        let expected = [r#"Zürich {"position":[8.54,47.37,1500.5]}"#, r#"000001 {"position":[-9.0,1.125,0]}"#];
+        let expected = [r#"Zürich {"position":[8.54,47.37,1500.5]}"#, r#"000001 {"target":[-9.0,1.125,0]}"#];
         let utf16 = |text: &str, each: fn(u16) -> [u8; 2]| Vec::from_iter(text.encode_utf16().flat_map(each));
         for saved in [
             clean.as_bytes().to_vec(),
             format!("\u{feff}{}", clean.replace('\n', "\r\n")).into(),
             clean.replace('\n', "\r").into(),
+            format!("# cameras; made on \"Monday\n\n#, by us\n{clean}").into(),
             b"\r\n;;;;\r\nName; Lon ;LAT;Alt;\r\nZ\xfcrich;8,54;47,37;1.500,5;\r\n;;;;\r\n\r\n;-9;1,125;;\r\n".into(),
             "sep=;\nname;lng;lat;height;# notes, if any\nZürich.png;8,54°;47,37;1\u{a0}500,5;\"a;\nb\"\n;\u{2212}9;1,125".into(),
             "id,lon,lat,height\n\"Zürich\",\"8,54\",\"47,37\",\"1500,5\"\n,-9,\"1,125\",".into(),
@@ -218,6 +229,7 @@ mod tests {
             ("lon,lat,longitude\n1,2,3", "twice"),
             ("name,lon,lat\n\"a,1,2\nb,1,2", "quote"),
             ("lon,lat\n", "no rows"),
+            (",\n#a,#b\n1,2", "first row"),
             ("PK\u{3}\u{4}", "CSV"),
         ] {
             let fault = read_rows(text.as_bytes(), 99).err().unwrap_or_default();

@@ -92,16 +92,31 @@ fn column(title: &str) -> Result<Option<(&'static str, Kind)>, String> {
     }
 }
 
+/// The text from its header on, and how many lines of comment come before that. A header too may begin with `#`.
+fn past_comments(text: &str) -> (&str, u64) {
+    let names_a_column =
+        |line: &str| line.split(SEPARATORS).any(|title| matches!(column(title.trim().trim_matches('"')), Ok(Some(_))));
+    let is_comment = |line: &&str| line.trim().is_empty() || line.starts_with('#') && !names_a_column(line);
+    let comments = text.split_inclusive('\n').take_while(is_comment);
+    let (bytes, lines) = comments.fold((0, 0), |(bytes, lines), line| (bytes + line.len(), lines + 1));
+    (&text[bytes..], lines)
+}
+
 pub fn rows(text: &str) -> Result<impl Iterator<Item = Written>, String> {
+    let (text, comments) = past_comments(text);
     let (separator, before) = separator_of(text)?;
     let (_, header) = records(text, separator).nth(before).ok_or("has no rows")?;
     let columns = header.iter().map(column).collect::<Result<Vec<_>, _>>()?;
+    if columns.iter().all(Option::is_none) {
+        return Err("its first row must name the columns, and leaves them all out".into());
+    }
     if let Some((name, _)) =
         columns.iter().flatten().find(|&&own| columns.iter().filter(|&&other| other == Some(own)).count() > 1)
     {
         return Err(format!("has the column {name} twice"));
     }
-    let (body, mut marks) = (move || records(text, separator).skip(before + 1), Vec::new());
+    let body = move || records(text, separator).skip(before + 1).map(move |(line, record)| (line + comments, record));
+    let mut marks = Vec::new();
     for (line, record) in body() {
         // It would swallow the rows after it.
         if record.iter().next_back().is_some_and(|cell| cell.contains('\n')) && text.matches('"').count() % 2 == 1 {

@@ -11,12 +11,13 @@ use farglobe_content::Demand;
 use farglobe_draw::{Hidden, Role, Surface};
 use farglobe_geo::{Ephemeris, Frustum, Place, View};
 use farglobe_protocol::object::{Kind, VectorFormat};
-use farglobe_protocol::{Globe, MapGrid, Mode, Object, Problem, Scene, Terrain, Within};
+use farglobe_protocol::{Globe, MapGrid, Mode, Object, Problem, Scene, Size, Terrain, Within};
 use farglobe_world::{Aim, Selection, ground_heights, point_touched, select_part};
 use glam::{DMat3, DVec2, DVec4, UVec2, Vec4Swizzles};
 
 use super::Studio;
 use super::canvas::{Canvas, Rect, blocks_of, pixels_of, sample};
+use super::map_markers::MapMarkers;
 use crate::render_thread::Failure;
 
 /// Of a patch: in the map's pixels, in longitude or latitude, and in the pixels of its view beside any margin.
@@ -33,6 +34,7 @@ pub(super) struct Map {
     is_surface: bool,
     /// In pixels from its left: where layers with a `split` end.
     split: f64,
+    markers: Option<MapMarkers>,
 }
 
 /// A rectangle of the map, and the view that covers it.
@@ -72,8 +74,8 @@ fn unseen_ground() -> Globe {
 }
 
 impl Map {
-    pub(super) fn new(scene: &Scene, grid: MapGrid, pixel_ratio: f64, is_surface: bool, split: f64) -> Self {
-        let mut scene = Scene { mode: Mode::Globe, morph: None, ..scene.clone() };
+    pub(super) fn new(studio: &Studio<'_>, grid: MapGrid, size: Size, is_surface: bool, split: f64) -> Self {
+        let mut scene = studio.scene().in_mode(Mode::Globe);
         (scene.environment.atmosphere, scene.environment.fog, scene.debug.freeze) = (false, None, None);
         // Glints would follow the eye of each patch.
         scene.globe.water = false;
@@ -84,7 +86,8 @@ impl Map {
         }
         let farthest = Within(2.0 * eye_height(&scene));
         scene.shadows.iter_mut().for_each(|shadows| shadows.maximum_distance = farthest);
-        Self { scene: Arc::new(scene), grid, pixel_ratio, is_surface, split }
+        let markers = MapMarkers::new(studio, grid, size).filter(|_| !is_surface);
+        Self { scene: Arc::new(scene), grid, pixel_ratio: size.pixel_ratio, is_surface, split, markers }
     }
 
     pub(super) async fn paint(&self, studio: &mut Studio<'_>, rect: Rect) -> Result<Canvas, Problem> {
@@ -95,6 +98,9 @@ impl Map {
                 Ok(patch) => canvas.paste(&self.colors(studio, patch).await?),
                 Err(halves) => waiting.extend(halves),
             }
+        }
+        if let Some(markers) = &self.markers {
+            markers.lay_over(studio, &mut canvas).await?;
         }
         Ok(canvas)
     }
@@ -157,7 +163,8 @@ impl Map {
     }
 
     async fn colors(&self, studio: &mut Studio<'_>, patch: Patch) -> Result<Canvas, Problem> {
-        let (drawn, selection) = studio.draw(self.pass(patch, studio.aim())).await?;
+        let aim = Aim { markers: self.markers.as_ref().map(|_| false), ..studio.aim() };
+        let (drawn, selection) = studio.draw(self.pass(patch, aim)).await?;
         let spans = selection.frame.panes[0].list.globe.tiles.iter().map(|tile| tile.heights);
         let [low, high] = spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
         let resample = move || {

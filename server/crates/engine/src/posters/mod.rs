@@ -2,6 +2,7 @@
 
 mod canvas;
 mod map;
+mod map_markers;
 mod panorama;
 mod parts;
 
@@ -98,14 +99,14 @@ impl<'a> Studio<'a> {
 enum Painter {
     Flat(Box<Parted>, Overlays),
     Round(Box<Panorama>, Overlays),
-    Map(Map),
+    Map(Box<Map>),
 }
 
 impl Painter {
     async fn new(studio: &mut Studio<'_>, size: Size, layout: Layout) -> Result<Self, Problem> {
         if let Layout::Map { grid, is_surface } = layout {
             let split = studio.scene().split_position.0 * f64::from(size.pixels()[0]);
-            return Ok(Self::Map(Map::new(&studio.scene(), grid, size.pixel_ratio, is_surface, split)));
+            return Ok(Self::Map(Map::new(studio, grid, size, is_surface, split).into()));
         }
         let aim = Aim::within(studio.job.is_partial(), [[0; 2]; 2]);
         let own = studio.load(move |scene, sky, demand| select(scene, size, sky, aim, demand)).await?.view;
@@ -195,7 +196,7 @@ impl Engine {
         studio.job.sources = Some(Default::default());
         // Tiles are parts of one picture of the world.
         let split = ((studio.scene().split_position.0 - 0.5) * Body::Earth.map_width() - grid.corner.x) / grid.step.x;
-        let map = Map::new(&studio.scene(), grid, subject.size.pixel_ratio, false, split);
+        let map = Map::new(&studio, grid, subject.size, false, split);
         let bytes = map.paint(&mut studio, [[0; 2], size]).await?.into_bytes();
         let (stride, has_alpha, drawn) = (4 * size[0] as usize, has_alpha(&studio.scene()), Instant::now());
         let bytes = self.encode(move || encode(&Pixels { bytes: &bytes, size, stride, has_alpha }, encoding)).await?;

@@ -129,7 +129,7 @@ impl<'a> Linker<'a> {
         }
         let mut track = Track::default();
         for &Piece { interval, ref datum, is_inertial } in pieces {
-            let leg = |samples| Leg { interval, samples, is_inertial, placed_on: Some(body) };
+            let leg = |samples| Leg { interval, samples, is_inertial, placed_on: Some(body), keeps_height: false };
             let legs = match datum {
                 Datum::Numbers([x, y, z, ..], _) => vec![leg(constant([*x, *y, *z]))],
                 Datum::Sampled(series) => {

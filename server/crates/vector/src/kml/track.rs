@@ -87,5 +87,6 @@ fn leg(mut fixes: Vec<Fix>) -> Option<Leg> {
         samples: Samples { times, values, degree: 1, ..Samples::default() },
         is_inertial: false,
         placed_on: Some(Body::Earth),
+        keeps_height: true,
     })
 }

@@ -1,6 +1,6 @@
 //! How high the ground is under a camera.
 
-use farglobe_content::{Demand, OpenTerrain, Same, Slot, TerrainAt};
+use farglobe_content::{Demand, LoadError, OpenTerrain, Same, Slot, TerrainAt};
 use farglobe_geo::Place;
 use farglobe_protocol::Scene;
 
@@ -20,26 +20,40 @@ pub struct Ground {
 
 /// `None` if the globe is hidden, or far above: deep inside it is where tilesets without a georeference are looked at.
 pub fn ground_under(scene: &Scene, place: Place, demand: &mut Demand) -> Option<Ground> {
-    demand.begin_pass();
-    let is_there = scene.globe.show && place.height > -scene.exaggeration().tallest_ground();
-    let ground = is_there.then(|| descend(scene, place, demand));
-    demand.end_pass();
-    ground
+    ground_and_failure(scene, place, demand).0
 }
 
-fn descend(scene: &Scene, place: Place, demand: &mut Demand) -> Ground {
+/// Where terrain has failed, the ground is the finest that has not.
+pub(crate) fn ground_and_failure(
+    scene: &Scene,
+    place: Place,
+    demand: &mut Demand,
+) -> (Option<Ground>, Option<LoadError>) {
+    let mut failure = None;
+    demand.begin_pass();
+    let is_there = scene.globe.show && place.height > -scene.exaggeration().tallest_ground();
+    let ground = is_there.then(|| descend(scene, place, demand, &mut failure));
+    demand.end_pass();
+    (ground, failure)
+}
+
+fn descend(scene: &Scene, place: Place, demand: &mut Demand, failure: &mut Option<LoadError>) -> Ground {
     let (body, exaggeration, stops_cameras) = (scene.body, scene.exaggeration(), scene.globe.underground.is_none());
     let ellipsoid = Ground { height: exaggeration.of(0.0), is_loaded: true, stops_cameras };
     let Some(recipe) = OpenTerrain::new(&demand.base(), &scene.globe.terrain) else { return ellipsoid };
     let source = match demand.get(&recipe.with_water(scene.globe.water), 0.0) {
         Slot::Ready(source) => Some(Same(source)),
         Slot::Pending => return Ground { is_loaded: false, ..ellipsoid },
-        Slot::Failed(_) => return ellipsoid,
+        Slot::Failed(error) => {
+            *failure = Some(error);
+            return ellipsoid;
+        }
     };
     let ((place, tiles), mut finest, mut is_loaded) = (column_at(place), None, true);
     for tile in tiles {
         let slot = demand.get(&TerrainAt { source: source.clone(), tile, body }, tile.level.into());
         is_loaded = !matches!(slot, Slot::Pending);
+        *failure = if let Slot::Failed(error) = &slot { Some(error.clone()) } else { None };
         let Some(terrain) = slot.ready() else { break };
         let is_enough = !terrain.is_from_source() && tile.level > 0
             || place.height

@@ -74,8 +74,11 @@ fn source_of(imagery: &Imagery, scene: &Scene, member: &Member, pass: &mut Pass)
     if !imagery.kind.follows_the_clock() {
         return Some(source);
     }
-    pass.report.is_timed = true;
     let timeless = || LoadError::content(&member.url, "lists no times for this layer to follow");
     let time = pass.check(&member.sibling("time"), source.time_at(scene.time.unix_seconds).ok_or_else(timeless))?;
+    let holds = |seconds: &f64| {
+        [-seconds, *seconds].iter().all(|aside| source.time_at(scene.time.unix_seconds + aside).as_ref() == Some(&time))
+    };
+    pass.report.changes_in([1.0, 10.0, 100.0, 1000.0].into_iter().take_while(holds).last().unwrap_or(0.0));
     pass.need(member, &recipe.at(time), FIRST).ready()
 }

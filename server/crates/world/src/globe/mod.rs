@@ -17,10 +17,10 @@ use farglobe_geo::View;
 use farglobe_protocol::{Mode, Scene};
 use glam::{DMat4, DVec3};
 
+pub(crate) use ground::ground_and_failure;
 pub use ground::{Ground, ground_under};
 pub(crate) use heights::Heights;
 pub(crate) use imagery::open_layers;
-pub(crate) use walk::MAP_GROUND_DEPTH;
 
 use crate::objects::clipping::clipping;
 use crate::pass::{Member, Pass};

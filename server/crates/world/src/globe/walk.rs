@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use farglobe_content::{MeshOf, Same, SkinOf, Slot, TerrainAt, TerrainSource, TileSkin, Urgency, WaterOf};
+use farglobe_content::{Layers, MeshOf, Same, SkinOf, Slot, TerrainAt, TerrainSource, TileSkin, Urgency, WaterOf};
 use farglobe_draw::{CellSet, Clipping, Globe, GlobeDraw, Skin, SkinWindow, fog_cover};
 use farglobe_geo::{Horizon, Rectangle, Region, TileId, Volume};
 use farglobe_protocol::frame::OverrideMaterial;
@@ -14,6 +14,7 @@ use glam::{DMat4, DVec3};
 use super::OpenGlobe;
 use super::placing::placing;
 use super::skyline;
+use crate::map_layer::MAP_GROUND_DEPTH;
 use crate::pass::Pass;
 use crate::select::Vantage;
 
@@ -21,8 +22,6 @@ use crate::select::Vantage;
 pub(super) const DEEPEST_LEVEL: u32 = 23;
 /// From here on a flat triangle across a whole tile dips under 2 cm below the ground that it stands for.
 const LEVEL_WITHOUT_SAG: u32 = 15;
-/// In 2D the ground is drawn this far down, so that everything else lies on top of it.
-pub(crate) const MAP_GROUND_DEPTH: f64 = 50_000.0;
 
 const FEW_PENDING: usize = 4;
 
@@ -43,6 +42,8 @@ struct Walk<'a, 'b> {
     bare: Vec<(usize, TileId)>,
     /// Otherwise it may be under the ground, and see through it.
     is_eye_clear: bool,
+    /// The root that is being walked has no skin of all the layers yet.
+    lacks_layers: bool,
 }
 
 pub(super) fn walk(globe: &OpenGlobe, vantage: &Vantage, pass: &mut Pass, out: &mut Globe) {
@@ -56,10 +57,16 @@ pub(super) fn walk(globe: &OpenGlobe, vantage: &Vantage, pass: &mut Pass, out: &
         draws: &mut out.tiles,
         bare: Vec::new(),
         is_eye_clear: true,
+        lacks_layers: false,
     };
     let mut is_whole = true;
     for root in TileId::ROOTS {
         walk.terrain = globe.terrain.clone();
+        let mut recipes = globe.layers.as_flattened().iter().flatten().filter(|own| own.layers.len() > 1);
+        walk.lacks_layers = walk.pass.aim.stand_ins
+            && recipes.any(|own| {
+                walk.follow(SkinOf { layers: own.clone(), tile: root, tolerant: false }, 0.0, false).is_none()
+            });
         let is_covered = walk.visit(root, [0.0; 2], &Skins::default());
         if !is_covered && walk.pass.aim.stand_ins && walk.terrain.take().is_some() {
             walk.visit(root, [0.0; 2], &Skins::default());
@@ -264,9 +271,23 @@ impl Walk<'_, '_> {
         from_fn(|side| {
             from_fn(|time| {
                 let recipe = SkinOf { layers: self.globe.layers[side][time].clone()?, tile, tolerant: false };
-                self.follow(recipe, urgency, is_needed).or_else(|| spares[side][time].clone())
+                let spare = || spares[side][time].clone();
+                (self.follow(recipe.clone(), urgency, is_needed))
+                    .or_else(|| self.lacks_layers.then(|| self.of_lower_layers(&recipe, urgency)).flatten())
+                    .or_else(spare)
             })
         })
+    }
+
+    /// So that a slow layer, most often one that has just been added, does not blank those under it.
+    fn of_lower_layers(&mut self, whole: &SkinOf, urgency: Urgency) -> Option<OwnedSkin> {
+        let Layers { base_color, layers } = &*whole.layers;
+        [layers.len().saturating_sub(1), 1].into_iter().filter(|count| (1..layers.len()).contains(count)).find_map(
+            |count| {
+                let layers = Arc::new(Layers { base_color: *base_color, layers: layers[..count].to_vec() });
+                self.follow(SkinOf { layers, ..whole.clone() }, urgency - 0.5, false)
+            },
+        )
     }
 
     fn water(&mut self, tile: TileId, urgency: Urgency) -> Option<OwnedSkin> {

@@ -59,7 +59,7 @@ fn own_sphere(staging: &mut Staging, item: &Item) -> Option<Sphere> {
         let sphere = farglobe_tessellate::sphere(shape, body.globe())?;
         let middle = body.place_at(sphere.center);
         let is_grounded = shape.form.is_draped() || shape.spot.height_reference != Default::default();
-        let lift = if is_grounded { middle.up() * staging.heights.under(middle, staging.pass) } else { DVec3::ZERO };
+        let lift = if is_grounded { middle.up() * staging.ground_under(middle) } else { DVec3::ZERO };
         Volume::Sphere(Sphere { center: sphere.center + lift, ..sphere })
     };
     Some(item.family.moved(body.globe()).map_or(sphere, |moved| sphere.transformed(moved)).sphere())

@@ -107,7 +107,12 @@ pub(crate) fn with_members(effect: &Effect, scene: &Scene) -> Effect {
 
 fn draw(staging: &mut Staging, item: &Item, gathering: &mut Gathering, chooser: &Vantage, lists_shapes: bool) {
     let vantage = gathering.vantage;
-    if staging.pass.aim.picked.is_some() && !item.is_pickable() || !item.layers().meets(staging.scene.camera.layers) {
+    let aim = &staging.pass.aim;
+    let is_marker = || matches!(&item.object.kind, Kind::Shape(shape) if shape.form.marker().is_some());
+    if aim.picked.is_some() && !item.is_pickable()
+        || aim.markers.is_some_and(|wanted| wanted != is_marker())
+        || !item.layers().meets(staging.scene.camera.layers)
+    {
         return;
     }
     match &item.object.kind {

@@ -82,7 +82,9 @@ impl<'a> Showing<'a> {
     ) -> Option<Self> {
         let (time, pass) = (staging.scene.time, &mut *staging.pass);
         let mut variables = object.style.iter().flat_map(|style| style.0.variables());
-        pass.report.is_timed |= object.animation.is_some() || variables.any(|name| name == "tiles3d_tileset_time");
+        if object.animation.is_some() || variables.any(|name| name == "tiles3d_tileset_time") {
+            pass.report.changes_in(0.0);
+        }
         let or = |color: Option<Color>, usual| color.map_or(usual, |color| color.0);
         let points = &object.point_cloud_shading;
         let clipping = clipping(
@@ -174,9 +176,10 @@ impl<'a> Showing<'a> {
             &ecef_from_model,
             ecef_from_model.transform_point3(model.sphere.center),
         ));
-        let world_from_ecef = DAffine3::from_mat4(DMat4::from_translation(vantage.shift) * carry);
-        let stretch =
-            stretch(self.exaggeration, || Volume::Sphere(model.sphere).transformed(&ecef_from_model).sphere());
+        let sphere = || Volume::Sphere(model.sphere).transformed(&ecef_from_model).sphere();
+        let heights = || [-1.0, 1.0].map(|way| carry.transform_point3(sphere().center).z + way * sphere().radius);
+        let world_from_ecef = DAffine3::from_mat4(vantage.drawn_from_world(heights) * carry);
+        let stretch = stretch(self.exaggeration, sphere);
         let (points, [error, largest]) = (&self.object.point_cloud_shading, site.spacing);
         let mut draw = MeshDraw {
             pose: self.pose(&model, site.is_tile, pass)?,

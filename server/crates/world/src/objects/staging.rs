@@ -30,6 +30,8 @@ pub(crate) struct Staging<'a, 'b> {
     /// By the group's id. `None` if it is hidden.
     families: FxHashMap<Arc<str>, Option<Rc<Family>>>,
     no_family: Rc<Family>,
+    /// What the groups of the object that is being visited do to it, in ECEF.
+    moved: Option<DMat4>,
 }
 
 /// What an object's groups do to it.
@@ -61,6 +63,13 @@ pub(super) type Visitor<'v> = &'v mut dyn FnMut(&mut Staging, &Item);
 
 pub(super) fn prepared(entry: &Entry) -> &Prepared {
     entry.made.get_or_init(|| Box::<Prepared>::default()).downcast_ref().expect("nothing else is made of an entry")
+}
+
+/// Near `pivot`, with the ground as stretched as it is drawn there.
+fn stretched_from_ecef(projection: Projection, pivot: DVec3) -> DMat4 {
+    let place = projection.body().place_at(pivot);
+    let local = DMat4::from_mat3_translation(projection.world_from_local(place), projection.project(place));
+    local * DMat4::from_scale(projection.stretch(place)) * local.inverse() * projection.world_from_ecef(pivot)
 }
 
 impl Family {
@@ -127,7 +136,8 @@ impl Item<'_> {
 
 impl<'a, 'b> Staging<'a, 'b> {
     pub(crate) fn new(scene: &'a Scene, turn: EarthTurn, heights: Heights<'a>, pass: &'a mut Pass<'b>) -> Self {
-        Self { scene, base: pass.base(), pass, turn, heights, families: FxHashMap::default(), no_family: Rc::default() }
+        let (families, no_family, moved) = Default::default();
+        Self { scene, base: pass.base(), pass, turn, heights, families, no_family, moved }
     }
 
     /// Calls `visitor` for the object, or for each object of a vector file, that is shown now.
@@ -135,6 +145,7 @@ impl<'a, 'b> Staging<'a, 'b> {
         let object = &entry.object;
         let Some(family) = self.is_there(&object.common).then(|| self.family(&object.common)).flatten() else { return };
         let item = Item { object, id: &entry.id, entity: None, base: None, prepared: prepared(entry), family: &family };
+        self.moved = family.moved(self.scene.body.globe()).copied();
         match &object.kind {
             Kind::Vector(..) => vector::visit(self, &item, visitor),
             _ => visitor(self, &item),
@@ -148,10 +159,10 @@ impl<'a, 'b> Staging<'a, 'b> {
         common.show && common.is_available(self.scene.time)
     }
 
-    /// Something changes with time during this span.
+    /// Something changes at the ends of this span.
     pub(super) fn note_span(&mut self, [start, stop]: [f64; 2]) {
-        let report = &mut self.pass.report;
-        report.is_timed = true;
+        let (report, now) = (&mut self.pass.report, self.turn.unix_seconds);
+        report.changes_in((start - now).abs().min((stop - now).abs()));
         // A span with an open end says nothing of where a timeline should lie.
         if stop - start < 1e10 {
             report.cover([start, stop]);
@@ -172,7 +183,7 @@ impl<'a, 'b> Staging<'a, 'b> {
                 let ecef = Placing::of_group(self.scene.body, group)
                     .at(Some(origin), group.scale.map_or(1.0, |scale| scale.0));
                 let [from, to] =
-                    [origin, ecef.transform_point3(origin)].map(|pivot| self.scene.world().world_from_ecef(pivot));
+                    [origin, ecef.transform_point3(origin)].map(|pivot| stretched_from_ecef(self.scene.world(), pivot));
                 let ([globe, flat], own_flat) =
                     (outer.moved.unwrap_or([DMat4::IDENTITY; 2]), to * ecef * from.inverse());
                 family.moved = Some([globe * ecef, flat * own_flat]);
@@ -190,6 +201,7 @@ impl<'a, 'b> Staging<'a, 'b> {
                 for times in track.0.iter().map(|leg| &leg.samples.times).filter(|times| !times.is_empty()) {
                     self.note_span([times[0], times[times.len() - 1]]);
                 }
+                self.pass.report.changes_in(track.calm_at(self.turn.unix_seconds));
                 track.at(self.turn.unix_seconds, &self.turn).map(|point| self.scene.body.place_at(point))
             }
         }
@@ -201,7 +213,23 @@ impl<'a, 'b> Staging<'a, 'b> {
             HeightReference::ClampToGround => 0.0,
             HeightReference::RelativeToGround => place.height,
         };
-        Place { height: own + self.heights.under(place, self.pass), ..place }
+        Place { height: own + self.ground_under(place), ..place }
+    }
+
+    /// The height at which a place is on the ground once its groups have moved it.
+    pub(super) fn ground_under(&mut self, place: Place) -> f64 {
+        /// A group that tips things further has no height that would.
+        const LEAST_UPRIGHT: f64 = 0.1;
+        let Some(moved) = self.moved else { return self.heights.under(place, self.pass) };
+        let body = self.scene.body;
+        let there = body.place_at(moved.transform_point3(body.point_at(Place { height: 0.0, ..place })));
+        let up = moved.transform_vector3(place.up());
+        let rise = up.dot(there.up());
+        if rise > LEAST_UPRIGHT * up.length() {
+            (self.heights.under(there, self.pass) - there.height) / rise
+        } else {
+            0.0
+        }
     }
 
     /// Where the middle of a solid or a marker goes. As in CesiumJS, a height from the ground is that of its base.

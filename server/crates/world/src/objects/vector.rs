@@ -47,8 +47,12 @@ pub(super) fn visit(staging: &mut Staging, file: &Item, visitor: Visitor) {
                 .zip(all_prepared.by_ref())
                 .for_each(|(object, prepared)| visit(staging, object, prepared));
             if let Some(changing) = &entity.changing {
-                staging.pass.report.is_timed = true;
-                changing.at(&staging.turn).iter().for_each(|object| visit(staging, object, &Prepared::default()));
+                let (objects, now) = (changing.at(&staging.turn), staging.turn.unix_seconds);
+                let is_over = layer.span.is_some_and(|[start, stop]| !(start..=stop).contains(&now));
+                if !is_over || objects.iter().any(|object| object.common.is_available(staging.scene.time)) {
+                    staging.pass.report.changes_in(0.0);
+                }
+                objects.iter().for_each(|object| visit(staging, object, &Prepared::default()));
             }
         }
     }

@@ -4,17 +4,21 @@ use std::f64::consts::FRAC_PI_2;
 
 use farglobe_content::Demand;
 use farglobe_geo::{Place, rotation_of};
-use farglobe_protocol::{Mode, Scene};
+use farglobe_protocol::{Mode, Problem, Scene};
 
 use super::{Channels, HEADING, HEIGHT, LATITUDE, LONGITUDE, Leg, PITCH, RANGE, Route};
-use crate::{Outcome, Report, ground_under};
+use crate::globe::ground_and_failure;
+use crate::{Outcome, Report, status_of};
 
 /// How far above the ground a lifted leg passes, unless its ends are so low that this would be a leap.
 const MARGIN: f64 = 100.0;
 
-/// The ground's height, as a viewer's camera would meet it. Terrain that fails is left for the frames to report.
+/// The ground's height, as a viewer's camera would meet it.
 pub fn ground_below(scene: &Scene, eye: Place, demand: &mut Demand) -> Outcome<f64> {
-    let (ground, mut report) = (ground_under(scene, eye, demand), Report::default());
+    let ((ground, failure), mut report) = (ground_and_failure(scene, eye, demand), Report::default());
+    report
+        .failures
+        .extend(failure.map(|error| Problem::new(status_of(error.fault), format!("globe.terrain.url: {error}"))));
     if ground.is_some_and(|ground| !ground.is_loaded) {
         report.pending = 1;
         report.awaited.insert("globe.terrain".into());

@@ -12,7 +12,7 @@ use wgpu::VertexFormat::Unorm8x4;
 use super::atlas::Atlas;
 use super::stream::{Stream, Vertex};
 use crate::drawables::{Drawable, Resources};
-use crate::pipelines::{Bindings, Pass, Program};
+use crate::pipelines::{Bindings, Pass, Program, Variant};
 use crate::plan::{Call, Output, Plan};
 use crate::shaders::Features;
 use crate::state::State;
@@ -53,6 +53,7 @@ impl Drawable for Sprites {
         });
         seen.sort_by_key(|(sprite, _)| !(sprite.depth as f32).to_bits());
         let has_discs = seen.iter().any(|(sprite, _)| matches!(sprite.face, Face::Disc(..)));
+        let is_among_layers = !is_pick && has_only_faces_for_layers(list);
         let mut atlas = self.0.lock();
         atlas.trim();
         let (mut stream, mut open) = (Stream::default(), None::<(usize, Option<usize>)>);
@@ -74,7 +75,8 @@ impl Drawable for Sprites {
                     let call = page
                         .into_iter()
                         .fold(call, |call, page| call.binding(Bindings::Picture, &atlas.pages[page].group));
-                    open.insert((stream.begin(vec![call], DVec4::ZERO), page))
+                    let calls = if is_among_layers { round_the_nearest_face(call) } else { vec![call] };
+                    open.insert((stream.begin(calls, DVec4::ZERO), page))
                 }
             };
             let (rim, within) =
@@ -107,6 +109,30 @@ impl Drawable for Sprites {
     fn tidy(&self) {
         self.0.lock().trim();
     }
+}
+
+/// Splats and voxels are drawn in the same two parts, in no order with markers, so beside those a marker needs its depth.
+fn has_only_faces_for_layers(list: &DrawList) -> bool {
+    list.voxels.is_empty()
+        && list.meshes.iter().all(|mesh| mesh.model.splats.is_empty())
+        && list.passes.as_ref().is_none_or(|passes| passes.contains(&Pass::Before.name()))
+        && list.is_layered()
+}
+
+/// The depth of a soft edge would cut a hole in a translucent face behind it, so only what is opaque leaves one.
+fn round_the_nearest_face(whole: Call) -> Vec<Call> {
+    let unseen = State { colors: wgpu::ColorWrites::empty(), ..State::OPAQUE };
+    let part = |(pass, features, state)| {
+        let variant = Variant { pass, features: whole.variant.features | features, state, ..whole.variant };
+        Call { variant, ..whole.clone() }
+    };
+    [
+        (Pass::Sprites, Features::MASK, Some(unseen)),
+        (Pass::Beyond, Features::LAYERED | Features::BEYOND, Some(State::BLENDED)),
+        (Pass::Before, Features::LAYERED, Some(State::BLENDED)),
+    ]
+    .map(part)
+    .into()
 }
 
 fn depth_of(sprite: &Sprite, list: &DrawList) -> f64 {

@@ -7,8 +7,9 @@ use farglobe_protocol::{Color, Mode};
 use farglobe_tessellate::Figure;
 use glam::{DAffine3, DVec3};
 
+use super::Gathering;
 use super::figures::{Placed, sphere_of};
-use super::{Gathering, MAP_CEILING};
+use crate::map_layer::squash;
 use crate::objects::staging::{Item, Staging};
 
 /// Towards a view's limit, a large figure counts as several.
@@ -17,12 +18,11 @@ const CORNERS_OF_A_PRIMITIVE: usize = 300;
 const MAP_DEPTH_STEP: f64 = 1.0 / 128.0;
 
 impl Placed {
-    /// Squashes it under the 2D map's ceiling, and makes tops of one height round to one depth, whatever their origins.
+    /// Squashes it into the 2D map's layer, and makes tops of one height round to one depth, whatever their origins.
     fn fit_under_map_eye(&mut self, bounds: &mut Sphere) {
         let half_axes = self.world_from_figure.matrix3 * self.figure.bounds.half_axes;
-        let top = bounds.center.z + half_axes.row(2).abs().element_sum();
-        if top > MAP_CEILING {
-            let squash = (MAP_CEILING / top).max(1e-6);
+        let [bottom, top] = [-1.0, 1.0].map(|way| bounds.center.z + way * half_axes.row(2).abs().element_sum());
+        if let Some(squash) = squash([bottom, top]) {
             self.world_from_figure = DAffine3::from_scale(DVec3::new(1.0, 1.0, squash)) * self.world_from_figure;
             bounds.center.z *= squash;
         } else {

@@ -221,11 +221,7 @@ impl Gathering<'_> {
                     )?;
                 }
                 (_, extent) => {
-                    let lowest = figure
-                        .footprint
-                        .iter()
-                        .map(|&place| staging.heights.under(place, staging.pass))
-                        .reduce(f64::min)?;
+                    let lowest = figure.footprint.iter().map(|&place| staging.ground_under(place)).reduce(f64::min)?;
                     let base =
                         extent.and_then(|extent| extent.height).filter(|_| reference == HeightReference::ClampToGround);
                     let up = view.projection.world_from_local(view.projection.unproject(sphere.center)).z_axis;
@@ -271,7 +267,7 @@ fn on_ground<'a>(staging: &mut Staging, shape: &'a Shape) -> Cow<'a, Shape> {
     };
     for (i, place) in positions.iter_mut().enumerate() {
         let base = sides.as_ref().map_or(place.height, |(floor, _)| floor[i].0);
-        let lift = staging.heights.under(place.on_earth(), staging.pass) - if is_clamped { base } else { 0.0 };
+        let lift = staging.ground_under(place.on_earth()) - if is_clamped { base } else { 0.0 };
         place.height += lift;
         if let Some((floor, top)) = &mut sides {
             floor[i].0 += lift;

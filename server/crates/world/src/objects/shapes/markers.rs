@@ -12,8 +12,8 @@ use farglobe_protocol::{Color, Within};
 use farglobe_signs::Sign;
 use glam::{DVec2, DVec3};
 
+use super::Gathering;
 use super::crowd::Candidate;
-use super::{Gathering, under_ceiling};
 use crate::objects::staging::{Item, Staging};
 
 /// In CSS pixels: how far out of the picture a marker may stand and still be looked at.
@@ -99,7 +99,7 @@ impl Gathering<'_> {
             _ => place.height,
         };
         let place = staging.grounded(place, reference);
-        let anchor = under_ceiling(in_world(place), vantage);
+        let anchor = vantage.onto_map_layer(in_world(place));
         let (depth, distance) = (view.depth_of(anchor), vantage.distance_to(anchor));
         let (pixel, ratio) = (view.pixel_size(depth), view.pixel_ratio);
         let offset = marker.pixel_offset.map_or(DVec2::ZERO, |offset| offset.map(|pixels| pixels.0).into());

@@ -13,7 +13,7 @@ use farglobe_draw::{DrawList, Role, ShapeDraw};
 use farglobe_geo::{Rectangle, Sphere, Volume};
 use farglobe_protocol::Mode;
 use farglobe_protocol::frame::Effect;
-use farglobe_protocol::object::{ArcType, Form, Polyline, Position, Shape, Spot};
+use farglobe_protocol::object::{ArcType, Form, HeightReference, Polyline, Position, Shape, Spot};
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
@@ -22,11 +22,9 @@ pub(super) use figures::{check_figure, local_sphere};
 pub(crate) use markers::{signed, stretch_to};
 
 use super::staging::{Item, Staging};
-use crate::globe::MAP_GROUND_DEPTH;
+use crate::map_layer::{MAP_CEILING, MAP_GROUND_DEPTH};
 use crate::select::Vantage;
 
-/// In 2D the camera is just above this, so what is higher is brought down.
-const MAP_CEILING: f64 = 90_000.0;
 /// In seconds, as in CesiumJS.
 const TRAIL_RESOLUTION: f64 = 60.0;
 
@@ -127,6 +125,9 @@ impl<'a> Gathering<'a> {
         };
         let (turn, seconds) =
             (staging.turn, |span: Option<farglobe_protocol::Within<0, 1_000_000_000>>| span.map(|span| span.0));
+        if trail.trail_time.is_some() || trail.lead_time.is_some() {
+            staging.pass.report.changes_in(0.0);
+        }
         let (now, is_globe) = (turn.unix_seconds, self.vantage.view.projection.is_globe());
         let span =
             [now - seconds(trail.trail_time).unwrap_or(f64::MAX), now + seconds(trail.lead_time).unwrap_or(f64::MAX)];
@@ -136,16 +137,19 @@ impl<'a> Gathering<'a> {
         let place = |time| {
             let point = if is_globe { track.trace(time, &turn) } else { track.at(time, &turn) }?;
             let [longitude, latitude, height] = turn.body.place_at(point).to_degrees();
+            let height = if height.abs() < 1e-6 { 0.0 } else { height };
             Some(farglobe_protocol::Place { longitude, latitude, height })
         };
         let places: Vec<_> = times.into_iter().map(place).collect();
         for positions in places.split(Option::is_none).filter(|run| run.len() > 1) {
+            let clamp_to_ground = spot.height_reference == HeightReference::ClampToGround;
+            let is_on_ground = clamp_to_ground || positions.iter().flatten().all(|place| place.height == 0.0);
             let positions = positions.iter().flatten().copied().collect();
             let mut line = Shape::new(Form::Polyline(Polyline {
                 positions,
                 width: trail.width,
-                arc_type: Some(ArcType::Straight),
-                clamp_to_ground: false,
+                arc_type: (!is_on_ground).then_some(ArcType::Straight),
+                clamp_to_ground,
             }));
             (line.coat.color, line.coat.material) = (trail.color, trail.material.clone());
             line.spot.height_reference = spot.height_reference;
@@ -238,9 +242,4 @@ fn reach_of(draw: &ShapeDraw, grounds: &[Ground], vantage: &Vantage) -> [f64; 2]
     let margin =
         vantage.view.pixel_size(draw.bounds.center.distance(vantage.view.eye)) + 1e-6 * draw.bounds.radius + 0.01;
     [low - margin, high + margin + 1.01 * draw.figure.sag]
-}
-
-/// In 2D, brings a point under the camera.
-fn under_ceiling(point: DVec3, vantage: &Vantage) -> DVec3 {
-    if vantage.mode == Mode::Map { point.with_z(point.z.min(MAP_CEILING)) } else { point }
 }

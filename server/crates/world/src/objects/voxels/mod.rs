@@ -102,7 +102,6 @@ impl<'a> OpenVoxels<'a> {
     pub(super) fn select(&self, vantage: &Vantage, pass: &mut Pass, list: &mut DrawList) {
         let view =
             pass.aim.picked.or(pass.aim.part).map_or(list.view, |[corner, size]| list.view.cropped(corner, size));
-        let draws = &mut list.voxels;
         let Some(coloring) = self.coloring(pass) else { return };
         let sides = self.shape.sides().map(|side| self.ecef_from_shape.transform_vector3(side).length());
         let usual_distance = DVec3::from(sides).min_element() * USUAL_OPACITY_DISTANCE;
@@ -112,25 +111,31 @@ impl<'a> OpenVoxels<'a> {
                 continue;
             }
             let Some(tree) = self.tree(&piece, &coloring, vantage, pass) else { continue };
-            let shift = DMat4::from_translation(vantage.shift);
+            let shift =
+                vantage.drawn_from_world(|| [-1.0, 1.0].map(|way| bounds.center.z + way * bounds.reach(DVec3::Z)));
             let Piece { shape, world_from_shape, window, rows, clipping } = piece;
-            draws.push(VoxelDraw {
+            let draw = VoxelDraw {
                 owner: self.owner.clone(),
                 shape,
                 world_from_shape: shift * world_from_shape,
+                true_from_drawn: DMat4::from_translation(vantage.shift) * shift.inverse(),
                 window,
                 rows,
                 bounds: bounds.transformed(&shift),
                 planes: clipping.planes.iter().map(|&plane| shift.inverse().transpose() * plane).collect(),
                 is_union: clipping.is_union,
-                opacity_distance: self.object.opacity_distance.map_or(usual_distance, |metres| metres.0),
+                opacity_distance: self.object.opacity_distance.map_or(usual_distance, |metres| metres.0)
+                    * shift.z_axis.z,
                 is_shaded: !self.object.flat,
                 tree,
-            });
-            if draws.iter().map(|draw| steps(draw, &view)).sum::<f64>() > MAX_STEPS {
+            };
+            let total = list.voxel_steps + steps(&draw, &view);
+            if total <= MAX_STEPS {
+                list.voxels.push(draw);
+                list.voxel_steps = total;
+            } else {
                 let cause = format!("the view's voxels need over {MAX_STEPS} steps; use fewer cells or fewer pixels");
                 pass.fail(&self.member, &LoadError::content(&self.member.url, cause));
-                draws.pop();
             }
         }
     }
