@@ -191,11 +191,18 @@ fn march(ray: Ray, limits: vec2f) -> March {
 }
 
 struct Surface {
-    @location(0) texel: vec4u,
+    @if(IDS) @location(0) texel: vec4u,
+    @if(!IDS) @location(0) color: vec4f,
     @builtin(frag_depth) depth: f32,
 }
 
-@if(IDS) @fragment
+fn solid_color(found: March, ray: Ray) -> vec4f {
+    let light = 1.0 - volume.shading * (1.0 + dot(found.normal, normalize(ray.direction)));
+    return vec4f(working(found.solid * light), 1.0);
+}
+
+// Ids, or with `MASK` the solid cells alone.
+@if(IDS || MASK) @fragment
 fn fragment(in: Between) -> Surface {
     volume = settings;
     let ray = ray_through(in.clip.xy);
@@ -205,18 +212,17 @@ fn fragment(in: Between) -> Surface {
     }
     let offset = ray.origin + ray.direction * found.depth;
     let clip = frame.clip_from_offset * vec4f(offset, 1.0);
-    @if(!BARE) let texel = touch(in.id, found.slot, offset, found.normal, vec3f(0.0)).texel;
+    @if(!IDS) let texel = solid_color(found, ray);
+    @if(IDS && !BARE) let texel = touch(in.id, found.slot, offset, found.normal, vec3f(0.0)).texel;
     // An override material leaves voxels alone.
-    @if(BARE) let texel = vec4u(0u);
+    @if(IDS && BARE) let texel = vec4u(0u);
     return Surface(texel, saturate(clip.z / clip.w));
 }
 
-@if(!IDS) @fragment
+@if(!IDS && !MASK) @fragment
 fn fragment(in: Between) -> @location(0) vec4f {
     volume = settings;
     let ray = ray_through(in.clip.xy);
     let found = march(ray, own_span(in.clip.xy));
-    let light = 1.0 - volume.shading * (1.0 + dot(found.normal, normalize(ray.direction)));
-    let solid = vec4f(working(found.solid * light), 1.0) * (1.0 - found.color.a);
-    return found.color + select(vec4f(0.0), solid, found.depth >= 0.0);
+    return found.color + select(vec4f(0.0), solid_color(found, ray) * (1.0 - found.color.a), found.depth >= 0.0);
 }

@@ -138,6 +138,8 @@ export class FarglobeView extends HTMLElement {
    */
   async #replaceScene(session, json) {
     try {
+      // In turn, or an earlier scene could arrive later.
+      await this.#ready?.catch(() => {});
       await session.setScene(JSON.parse(json));
       return session;
     } catch (error) {

@@ -87,6 +87,20 @@ impl Document {
         own.eq(others) && self.scene.objects == other.scene.objects
     }
 
+    /// This was made from `base`, which has since become `now` with no change to its objects. It takes each of those changes,
+    /// unless it has its own to that member.
+    pub fn rebased(&self, base: &Self, now: &Self) -> Result<Self, Problem> {
+        let mut settings = self.settings.as_object().cloned().unwrap_or_default();
+        let names = [base, now].into_iter().filter_map(|document| document.settings.as_object()).flat_map(Map::keys);
+        for name in names.filter(|&name| self.settings.get(name) == base.settings.get(name)) {
+            match now.settings.get(name) {
+                Some(value) => settings.insert(name.clone(), value.clone()),
+                None => settings.shift_remove(name),
+            };
+        }
+        Self::of(settings.into(), self.scene.objects.clone())
+    }
+
     /// Applies a JSON Merge Patch, by the rules of `merge.rs`.
     pub fn patched(&self, mut patch: Value) -> Result<Self, Problem> {
         let objects = match patch.get("objects") {

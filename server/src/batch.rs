@@ -25,13 +25,14 @@ pub async fn run(options: BatchOptions) -> anyhow::Result<()> {
     let cannot_write = format!("cannot write to {}", output.display());
     let assets = settings.assets.get_or_insert_with(|| folder_of(&path).into()).clone();
     let engine = settings.start_engine(None)?;
-    let folder = Folder::open(&output, &assets, &shared).context(cannot_write.clone())?;
+    let mut folder = Folder::open(&output, &assets, &shared).context(cannot_write.clone())?;
     tracing::info!("adapter: {}", engine.adapter().await?);
 
-    if let Views::Flight(plan) = &views {
-        folder.remove_frames_from(plan.frames()).context(cannot_write.clone())?;
-    }
+    folder.is_of_flight = matches!(views, Views::Flight(_));
     let mut batch = Batch::new(&engine, request, views).await?;
+    if folder.is_of_flight {
+        folder.remove_frames_from(batch.rows.len()).context(cannot_write.clone())?;
+    }
     // Neighbouring rows tend to share content, so a shard takes a run of them.
     let [first, end] =
         [index, index + 1].map(|part| (batch.rows.len() as u64 * u64::from(part) / u64::from(count)) as usize);

@@ -205,12 +205,14 @@ async fn a_bare_place_is_looked_at_and_a_shorter_flight_leaves_no_old_frames() {
     write(folder, "request.json", request(json!({})).to_string());
     assert!(run(folder, "rows.csv").1.contains("(line 3): longitude, latitude: need a height or a range"));
 
+    write(folder, "rows.csv", "name,heading\n000007,1\n");
+    assert_runs(folder, "rows.csv", "1 made");
     for seconds in [2, 1] {
         let flight = json!({"flight": {"fps": 1, "keyframes": [{"at": 0}, {"at": seconds, "orbit": 90}]}});
         write(folder, "request.json", merged(request(site()), flight).to_string());
         assert!(run(folder, "").0);
     }
-    assert_eq!(names(&folder.join("out")), ["000000.png", "000001.png", "it.png"]);
+    assert_eq!(names(&folder.join("out")), ["000000.png", "000001.png", "000007.png", "it.png"]);
 }
 
 #[tokio::test]

@@ -222,6 +222,11 @@ async fn markers_keep_their_shape_on_a_map_of_the_world() {
         );
     }
     let map = json!({"bounds": [-180, -80, 180, 80]});
+    let (path, trail) = (json!({"samples": [[0, 0, 0], [600, 40, 0]]}), json!({"color": "blue", "width": 9}));
+    let ship = json!({"type": "point", "position": path, "heightReference": "clampToGround", "trail": trail});
+    let sailing =
+        json!({"scene": plain(json!({"objects": {"ship": ship}})), "map": map, "width": 360, "format": "png"});
+    assert_color(&service.post("v1/render", &merged(sailing, json!({"height": 160}))).await.picture(), [200, 80], BLUE);
     let request = json!({"scene": scene, "map": map, "width": 360, "height": 640, "format": "png"});
     assert_bar(&service.post("v1/render", &request).await.picture(), [350.0, 72.0], 360.0);
 }

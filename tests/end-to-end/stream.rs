@@ -339,3 +339,20 @@ async fn a_step_tries_again_what_failed_and_anyone_can_stop_a_flight() {
     other.request(json!({"type": "stop"})).await;
     one.event(json!({"type": "landed", "interrupted": true})).await;
 }
+
+#[tokio::test]
+async fn a_viewer_steers_on_while_a_patch_waits_for_its_source() {
+    let (service, mock) = (Service::start(), Mock::start(&[]).await);
+    mock.set("slow.json", Answer::Never);
+    let session = service.session(plain(json!({}))).await;
+    let mut client = Client::join(&service, &session, "").await;
+    let patch = service.patch(&session, json!({"objects": {"it": {"type": "geojson", "url": mock.url("slow.json")}}}));
+    let steer = async {
+        eventually("the patch waits", async || mock.hanging() > 0).await;
+        client.request(json!({"type": "fly", "camera": {"position": [1, 2, 3e5]}, "duration": 0})).await;
+        assert!(service.get(&format!("{session}/scene")).await.json()["objects"]["it"].is_null());
+    };
+    tokio::join!(patch, steer);
+    let scene = service.get(&format!("{session}/scene")).await.json();
+    assert_eq!((&scene["camera"]["position"][0], &scene["objects"]["it"]["type"]), (&json!(1), &json!("geojson")));
+}

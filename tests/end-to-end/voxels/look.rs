@@ -153,3 +153,21 @@ async fn a_session_is_recoloured_and_moved() {
     service.patch(&session, json!({"objects": {"it": {"position": shapes::at([20, 0])}}})).await;
     assert_extent(&service.still(&session).await, BLUE, [-20, -20, 60, 20]);
 }
+
+#[tokio::test]
+async fn solid_cells_hide_what_is_behind_them_in_any_order() {
+    use crate::support::shapes::{above, over, sheet};
+    let service = Service::start();
+    let cell = |color, position, dimensions| {
+        solid(json!({"values": [[[1]]], "ramp": [color], "position": position, "dimensions": dimensions}))
+    };
+    // The needle's middle is the farther, and its tip the nearer.
+    let objects = json!({
+        "slab": cell("red", above([0, 0], 50.0), [80, 40, 2]),
+        "needle": cell("lime", above([-20, 0], 30.0), [10, 10, 60]),
+        "under": sheet([20, 0], 10.0, "#00ff00c0"),
+        "over": sheet([20, 0], 70.0, "#0000ff40"),
+    });
+    let picture = service.picture(crate::support::shapes::from_above(objects)).await;
+    assert_spots(&picture, &[([-20, 0], GREEN), ([-35, 0], RED), ([20, 0], over(BLUE, 64.0 / 255.0, RED))]);
+}

@@ -12,7 +12,7 @@ use crate::Engine;
 use crate::render_thread::Lane;
 use crate::viewing::Viewing;
 
-/// The session takes no other change meanwhile, so a slow source is left for frames to report.
+/// The session takes no other edit meanwhile, so a slow source is left for frames to report.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 impl Engine {

@@ -1,6 +1,7 @@
 //! Stills, picks and live views: each selects from the shared store and takes its turn on the render thread.
 
 mod almanac;
+mod back_off;
 mod checking;
 mod heap;
 mod inspect;
@@ -26,6 +27,7 @@ use farglobe_memory::{Claim, Full, Ledger};
 use farglobe_protocol::{Limits, Problem};
 use tokio::sync::Semaphore;
 
+pub use back_off::BackOff;
 pub use farglobe_content::{
     AllowedHost, DiskCache, Ion, NamedSource, Policy, Sources, StoreCounts, USER_AGENT, UploadFolder, is_package_name,
 };

@@ -12,21 +12,18 @@ use crate::job::Job;
 use crate::outputs::{self, File};
 use crate::render_thread::Lane;
 use crate::viewing::Viewing;
-use crate::{Drawn, Engine, Sources};
+use crate::{BackOff, Drawn, Engine, Sources};
 
 /// One loads, one waits to be drawn, one is drawn and one is encoded.
 const MOST_AT_ONCE: usize = 4;
 /// About the most that drawing and encoding take.
 const BYTES_A_PIXEL: usize = 96;
-/// What a partial view lacked is asked for again after one view, two, four and so on, up to this many.
-const LONGEST_BACK_OFF: u32 = 32;
 
 pub struct Series {
     engine: Engine,
     /// All but its document holds for every view.
     request: RenderRequest,
-    /// Each with how many of its views in a row were partial.
-    idle: Mutex<Vec<(Viewing, u32)>>,
+    idle: Mutex<Vec<(Viewing, BackOff)>>,
     /// A view that is short of memory takes this whole.
     turn: RwLock<()>,
 }
@@ -122,15 +119,14 @@ impl Series {
     ) -> Result<Shot<T>, Problem> {
         let subject = Subject { document: document.clone(), ..self.request.subject.clone() };
         let attempt = || async {
-            let (viewing, partial) =
-                self.idle.lock().pop().unwrap_or_else(|| (Viewing::new(&self.engine, Lane::Still), 0));
+            let (viewing, mut back_off) =
+                self.idle.lock().pop().unwrap_or_else(|| (Viewing::new(&self.engine, Lane::Still), BackOff::default()));
             // After an error its hold is dropped, so that the next view tries again what failed.
             let (made, mut job) = work(Job::of_series(&subject, self.request.patience, viewing)).await?;
-            let partial = if job.missing.is_empty() { 0 } else { partial + 1 };
-            if partial > 0 && (partial.is_power_of_two() || partial.is_multiple_of(LONGEST_BACK_OFF)) {
+            if back_off.is_due(!job.missing.is_empty()) {
                 job.viewing.retry_failures();
             }
-            self.idle.lock().push((job.viewing, partial));
+            self.idle.lock().push((job.viewing, back_off));
             Ok::<_, Problem>(Shot { made, missing: job.missing, sources: job.sources.unwrap_or_default() })
         };
         let together = self.turn.read().await;

@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, PI, TAU};
 
 use farglobe_geo::{Body, Frustum, Place, Projection, Rectangle, Sphere, View, angles_of, rotation_of};
+use farglobe_protocol::object::Kind;
 use farglobe_protocol::stream::Pose;
 use farglobe_protocol::{self as protocol, Bounds, Mode, Scene, Size};
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3};
@@ -32,11 +33,13 @@ pub(crate) fn view_of(scene: &Scene, size: Size, fitted: Option<Sphere>) -> View
     let pixels = size.pixels();
     let shape = DVec2::from(pixels.map(f64::from));
     let place = |p: protocol::Place| Place::from_degrees(p.longitude, p.latitude, p.height);
+    let followed = camera.followed().and_then(|id| scene.objects.named(id));
+    let is_rigid = followed.is_some_and(|(entry, _)| matches!(entry.object.kind, Kind::Model(..) | Kind::Tileset(..)));
     let framed = |Sphere { center, radius }| {
         let place = body.place_at(center);
         let poleward = (place.latitude.abs() + 0.5 * radius / body.polar_radius()).min(FRAC_PI_2);
         let stretched = radius * projection.stretch(Place { latitude: poleward, ..place }).max_element();
-        (place, stretched.min(body.map_width() / 2.0).max(radius))
+        (place, if is_rigid { radius } else { stretched.min(body.map_width() / 2.0).max(radius) })
     };
     let target = fitted.map(framed).or(camera.target.map(|p| (place(p), 0.0)));
     let posed = camera.pose.as_ref().map(|pose| posed(body, pose));

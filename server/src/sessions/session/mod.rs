@@ -24,6 +24,8 @@ use crate::stream::Feeds;
 
 /// Another replica has the session now, so the request should be routed again (RFC 9110's Misdirected Request).
 pub const MOVED: u16 = 421;
+/// For longer than this, an edit that waits for its sources lets viewers steer meanwhile.
+const LONGEST_STANDSTILL: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub struct Identity {
@@ -78,6 +80,8 @@ pub struct Session {
     state: watch::Sender<Snapshot>,
     /// Changes are made one at a time. It holds the document's share of memory.
     turn: tokio::sync::Mutex<Claim>,
+    /// Held for the whole of an edit, which may give up its `turn` while a source loads. Lock this first.
+    editing: tokio::sync::Mutex<()>,
     /// They have turns of their own, so that the camera moves on while a large one is saved. Lock this before `turn`.
     uploads: tokio::sync::Mutex<Uploads>,
     /// The store's uploads may not be the same as these.
@@ -113,6 +117,7 @@ impl Session {
             context: context.clone(),
             state: watch::Sender::new(snapshot),
             turn: tokio::sync::Mutex::new(claim),
+            editing: tokio::sync::Mutex::default(),
             uploads: tokio::sync::Mutex::new(uploads),
             doubts_uploads: AtomicBool::new(false),
             is_saving_behind: AtomicBool::new(false),
@@ -136,15 +141,24 @@ impl Session {
         self: &Arc<Self>,
         edit: impl FnOnce(&Snapshot) -> Result<Document, Problem> + Send + 'static,
     ) -> Result<Snapshot, Problem> {
+        let _editing = self.editing.lock().await;
         let ((turn, mut next), session) = (self.take_turn().await?, self.clone());
+        let base = next.subject.document.clone();
         let (is_changed, next, changed) = aside(move || {
             let (document, before) = (edit(&next)?, next.subject.document.scene().clone());
             let changed = document.scene().objects.changed_since(&before.objects).cloned().collect();
             Ok((session.admit(&mut next, document)?, next, changed))
         })
         .await?;
-        self.context.engine.check_objects(&next.subject, changed).await?;
-        self.commit(&turn, Saving::First, next, is_changed).await
+        let subject = next.subject.clone();
+        let mut check = std::pin::pin!(self.context.engine.check_objects(&subject, changed));
+        if let Ok(checked) = tokio::time::timeout(LONGEST_STANDSTILL, &mut check).await {
+            checked?;
+            return self.commit(&turn, Saving::First, next, is_changed).await;
+        }
+        drop(turn);
+        check.await?;
+        self.update(Saving::First, |now| self.admit(now, subject.document.rebased(&base, &now.subject.document)?)).await
     }
 
     /// A change to the view alone, of which there may be many a second.

@@ -22,7 +22,11 @@ impl Beat {
         let Some(clock) = running else { return Self { is_due: time != shown, ..Self::default() } };
         let ([start, stop], step, rate) = (clock.range(), clock.sun_step * SECONDS_PER_SUN_DEGREE, clock.rate.0.abs());
         // From the middle of so short a loop, the Sun never gets a step away.
-        let step = if clock.r#loop && stop - start < 2.0 * step { calm } else { calm.min(step) };
+        let is_short = clock.r#loop && stop - start < 2.0 * step;
+        if is_short && calm > stop - start {
+            return Self::default();
+        }
+        let step = if is_short { calm } else { calm.min(step) };
         let to_go = step - (time.unix_seconds - shown.unix_seconds).abs();
         // Times are rounded to the millisecond, so one more is waited.
         let wait = ((to_go.min(clock.seconds_left(time)) + 0.001) / rate).clamp(0.001, 86_400.0);
@@ -52,7 +56,7 @@ mod tests {
         assert_eq!(beat(Clock { sun_step: 1.0, ..clock }, 70.0), (false, false, Some(170)));
         let short = Clock { start: Some(at(0.0)), stop: Some(at(25.0)), ..clock };
         assert_eq!(beat(short, 20.0), (false, false, Some(5)));
-        assert_eq!(beat(Clock { r#loop: true, ..short }, 20.0), (false, false, Some(5)));
+        assert_eq!(beat(Clock { r#loop: true, ..short }, 20.0), (false, false, None));
         let wait = |calm| Beat::of(Some(clock), at(2.0), at(0.0), calm).wait.map(|wait| wait.as_secs());
         assert_eq!([0.0, 9.0].map(wait), [None, Some(7)]);
     }

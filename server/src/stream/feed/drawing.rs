@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use farglobe_engine::{LiveView, Sight};
+use farglobe_engine::{BackOff, LiveView, Sight};
 use farglobe_protocol::stream::Rendering;
 use farglobe_protocol::{Problem, Subject};
 use farglobe_world::Effort;
@@ -27,8 +27,6 @@ pub(in crate::stream) const LOADING_PERIOD: Duration = Duration::from_millis(250
 const STALL: Duration = Duration::from_millis(600);
 /// When the service has no room for a frame, it tries again after this long.
 const BUSY_PAUSE: Duration = Duration::from_secs(2);
-/// A continuous view may change in every frame, and asks again for what has failed no more often than this.
-const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 struct Drawing {
     view: LiveView,
@@ -42,7 +40,8 @@ struct Drawing {
     is_at_rest: bool,
     /// The revision in which what had failed was last tried again, in a view that does not come to rest.
     retried_in: u64,
-    retried_at: Instant,
+    /// Such a view may change in every frame.
+    back_off: BackOff,
 }
 
 /// What, beside a change to the session, calls for another look.
@@ -72,7 +71,7 @@ pub(super) async fn run(
         arrived_at: now,
         is_at_rest: true,
         retried_in: 0,
-        retried_at: now,
+        back_off: BackOff::default(),
     };
     let mut snapshot = changes.borrow_and_update().clone();
     while let Some(max_pixels) = drawing.demand(&mut audience, &snapshot).await {
@@ -146,14 +145,12 @@ impl Drawing {
             .is_none_or(|(frame, _)| (frame.revision, frame.step) != (snapshot.revision, snapshot.step));
         let rests_at = snapshot.changed_at + REST;
         let is_stirring = settings.render == Rendering::OnDemand && self.last.is_some() && now < rests_at;
-        let may_retry = match settings.render {
-            Rendering::OnDemand => beat.is_brisk && !is_stirring,
-            Rendering::Continuous => now > self.retried_at + RETRY_PAUSE,
-            Rendering::Stepped => true,
-        };
-        if may_retry && std::mem::replace(&mut self.retried_in, snapshot.revision) != snapshot.revision {
-            self.view.retry_failures();
-            self.retried_at = now;
+        let never_rests = settings.render != Rendering::OnDemand || beat.is_brisk && !is_stirring;
+        if never_rests && std::mem::replace(&mut self.retried_in, snapshot.revision) != snapshot.revision {
+            let has_failed = self.last.as_ref().is_some_and(|(_, sight)| !sight.report.failures.is_empty());
+            if self.back_off.is_due(has_failed) || settings.render == Rendering::OnDemand {
+                self.view.retry_failures();
+            }
         }
         if settings.render == Rendering::Continuous || is_stirring && is_new || beat.is_brisk && (beat.is_due || is_new)
         {

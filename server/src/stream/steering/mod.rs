@@ -1,5 +1,5 @@
-//! Applying one socket's input to its session. Every move of the camera is a change to the scene, so the document
-//! stays the only state that others see.
+//! Applying one socket's input to its session. Every move of the camera is a change to the scene, which is how
+//! others see it.
 
 mod flights;
 mod morphs;

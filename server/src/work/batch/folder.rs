@@ -12,7 +12,7 @@ use farglobe_fetch::FileMark;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::row::{Row, numbered};
+use super::Row;
 
 const OWN: &str = ".farglobe";
 
@@ -23,6 +23,7 @@ pub struct Folder {
     assets: PathBuf,
     /// Of what all rows share.
     request: Sha256,
+    pub is_of_flight: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,6 +34,8 @@ struct Receipt {
     /// Within the assets folder. A path with no file counts too, since a tile may be added there.
     #[serde(default)]
     read: Vec<(PathBuf, Option<FileMark>)>,
+    #[serde(default)]
+    is_frame: bool,
 }
 
 fn remove(path: &Path) -> io::Result<()> {
@@ -43,7 +46,12 @@ fn remove(path: &Path) -> io::Result<()> {
 impl Folder {
     pub fn open(path: &Path, assets: &Path, request: &str) -> io::Result<Self> {
         std::fs::create_dir_all(path.join(OWN))?;
-        Ok(Self { path: path.into(), assets: assets.canonicalize()?, request: Sha256::new().chain_update(request) })
+        Ok(Self {
+            path: path.into(),
+            assets: assets.canonicalize()?,
+            request: Sha256::new().chain_update(request),
+            is_of_flight: false,
+        })
     }
 
     /// Leaves the rows that have to be made.
@@ -61,17 +69,23 @@ impl Folder {
         });
     }
 
-    /// They would be taken for the end of a shorter film.
+    /// Those that a longer flight made, which would be taken for the end of this one.
     pub fn remove_frames_from(&self, first: usize) -> io::Result<()> {
-        for (name, receipt) in (first..).map(numbered).map_while(|name| Some((name.clone(), self.receipt_of(&name)?))) {
-            let is_own = |file: &&String| file.strip_prefix(&name).is_some_and(|ending| !ending.contains(['/', '\\']));
+        for entry in std::fs::read_dir(self.path.join(OWN))? {
+            let file_name = entry?.file_name();
+            let name = file_name.to_str().and_then(|name| name.strip_suffix(".json"));
+            let Some(name) = name.filter(|name| name.parse().is_ok_and(|frame: usize| frame >= first)) else {
+                continue;
+            };
+            let Some(receipt) = self.receipt_of(name).filter(|receipt| receipt.is_frame) else { continue };
+            let is_own = |file: &&String| file.strip_prefix(name).is_some_and(|ending| !ending.contains(['/', '\\']));
             receipt
                 .files
                 .iter()
                 .map(|(file, _)| file)
                 .filter(is_own)
                 .try_for_each(|file| remove(&self.path.join(file)))?;
-            remove(&self.own(&name, "json"))?;
+            remove(&self.own(name, "json"))?;
         }
         Ok(())
     }
@@ -95,7 +109,10 @@ impl Folder {
         let files = made.iter().map(|file| (file.name.clone(), file.bytes.len() as u64)).collect();
         let read =
             sources.files().filter_map(|(path, mark)| Some((path.strip_prefix(&self.assets).ok()?.into(), mark)));
-        std::fs::write(receipt, serde_json::to_vec(&Receipt { asked, files, read: read.collect() })?)
+        std::fs::write(
+            receipt,
+            serde_json::to_vec(&Receipt { asked, files, read: read.collect(), is_frame: self.is_of_flight })?,
+        )
     }
 
     /// With no bytes there is no file.

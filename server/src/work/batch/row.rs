@@ -72,7 +72,7 @@ pub fn number(written: impl Iterator<Item = Written>, most: usize) -> Result<Vec
     if rows.is_empty() { Err("has no rows".into()) } else { Ok(rows) }
 }
 
-pub(super) fn numbered(index: usize) -> String {
+fn numbered(index: usize) -> String {
     format!("{index:06}")
 }
 

@@ -19,7 +19,7 @@ use crate::{Loader, Result, Same};
 /// few. One with too many of those tiles in all is left out instead.
 const MAX_TILES_PER_SKIN: usize = 256;
 const MAX_HALVED_PER_SKIN: usize = 16;
-const MAX_TILES_TO_HALVE: usize = 16_384;
+const MAX_TILES_TO_HALVE: usize = 4000;
 /// Above it, the displacement is a small part of a texel.
 const FIRST_GCJ02_LEVEL: u32 = 4;
 
@@ -177,7 +177,8 @@ impl Layer {
     fn may_be_halved(&self, level: u32) -> bool {
         let (grid, first) = (&self.source.grid, *self.levels.start());
         let count = || grid.covering(&self.area, first).take(MAX_TILES_TO_HALVE + 1).count();
-        grid.has_halves_above(level) && count() <= MAX_TILES_TO_HALVE
+        // A `minimumLevel` of the scene's own says that distant views are not wanted.
+        first == *self.source.levels.start() && grid.has_halves_above(level) && count() <= MAX_TILES_TO_HALVE
     }
 
     /// Pictures that cover `part`: at `level` where they exist, and otherwise from the nearest level above.

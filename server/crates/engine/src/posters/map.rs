@@ -61,7 +61,8 @@ fn eye_height(scene: &Scene) -> f64 {
 
 fn may_drape(object: &Object) -> bool {
     match &object.kind {
-        Kind::Shape(shape) => shape.form.is_draped(),
+        Kind::Shape(shape) => shape.form.is_draped() || shape.spot.trail.is_some(),
+        Kind::Model(content, _) | Kind::Tileset(content, _) => content.spot.trail.is_some(),
         Kind::Vector(format, vector, _) => vector.clamp_to_ground || *format != VectorFormat::Geojson,
         _ => false,
     }

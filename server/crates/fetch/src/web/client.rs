@@ -197,7 +197,8 @@ impl Client {
             }
             let mut path = flate2::Crc::new();
             path.update(next.path().as_bytes());
-            let mut way = Terms::of(response.headers(), None).by_way_of(redirects.as_ref());
+            let is_permanent = matches!(response.status().as_u16(), 301 | 308);
+            let mut way = Terms::of_redirect(response.headers(), is_permanent).by_way_of(redirects.as_ref());
             way.target = Some(path.sum());
             (url, redirects) = (next, Some(way));
         }

@@ -47,6 +47,12 @@ impl Terms {
         Self { etag, modified, received, lifetime, may_store: policy.is_storable(), target: None }
     }
 
+    /// A permanent one lasts for ever, unless its headers say otherwise.
+    pub(super) fn of_redirect(headers: &HeaderMap, is_permanent: bool) -> Self {
+        let own = Self::of(headers, None);
+        if is_permanent { Self::of(headers, Some(&Self { lifetime: LONGEST_LIFETIME, ..own })) } else { own }
+    }
+
     /// A reply lasts no longer than the redirects that led to it.
     pub(super) fn by_way_of(self, redirects: Option<&Self>) -> Self {
         let Some(way) = redirects else { return self };
@@ -107,6 +113,14 @@ mod tests {
         ] {
             assert_eq!(terms(lines, None).lifetime.as_secs(), seconds, "{lines}");
         }
+    }
+
+    #[test]
+    fn only_a_temporary_redirect_cuts_a_reply_short() {
+        let lasting = terms("cache-control: max-age=7200", None);
+        let after =
+            |is_permanent| lasting.clone().by_way_of(Some(&Terms::of_redirect(&HeaderMap::new(), is_permanent)));
+        assert_eq!([true, false].map(|is_permanent| after(is_permanent).lifetime.as_secs()), [7200, 300]);
     }
 
     #[test]

@@ -110,7 +110,7 @@ fn draw(staging: &mut Staging, item: &Item, gathering: &mut Gathering, chooser: 
     let aim = &staging.pass.aim;
     let is_marker = || matches!(&item.object.kind, Kind::Shape(shape) if shape.form.marker().is_some());
     if aim.picked.is_some() && !item.is_pickable()
-        || aim.markers.is_some_and(|wanted| wanted != is_marker())
+        || aim.markers == Some(true) && !is_marker()
         || !item.layers().meets(staging.scene.camera.layers)
     {
         return;

@@ -177,7 +177,10 @@ impl<'a> Showing<'a> {
             ecef_from_model.transform_point3(model.sphere.center),
         ));
         let sphere = || Volume::Sphere(model.sphere).transformed(&ecef_from_model).sphere();
-        let heights = || [-1.0, 1.0].map(|way| carry.transform_point3(sphere().center).z + way * sphere().radius);
+        // A tile is mostly far wider than it is tall.
+        let tallness = if site.is_tile { 0.0 } else { 1.0 };
+        let heights =
+            || [-tallness, tallness].map(|way| carry.transform_point3(sphere().center).z + way * sphere().radius);
         let world_from_ecef = DAffine3::from_mat4(vantage.drawn_from_world(heights) * carry);
         let stretch = stretch(self.exaggeration, sphere);
         let (points, [error, largest]) = (&self.object.point_cloud_shading, site.spacing);

@@ -104,7 +104,8 @@ impl Route {
             if leg.followed().is_none() || leg.has_fixed_target() {
                 let first = clearances.partition_point(|&(at, _)| at < from.at);
                 let end = clearances.partition_point(|&(at, _)| at <= to.at);
-                self.0[i].hump = Hump::over(&clearances[first..end]);
+                let is_measured = clearances.last().is_some_and(|&(last, _)| last >= to.at);
+                self.0[i].hump = Hump::over(&clearances[first..end]).filter(|_| is_measured);
             }
         }
     }

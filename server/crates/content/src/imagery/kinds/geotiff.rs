@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use farglobe_fetch::{LoadError, Location};
-use farglobe_formats::{Bitmap, Channels, Reading, Texel};
+use farglobe_formats::{Bitmap, Channels, Raster, Reading, Texel};
 use farglobe_geo::{Grid, Rectangle, TileId, Tiling};
 use farglobe_protocol::imagery::GeoTiff;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use glam::{DVec2, UVec2};
 
 use crate::geotiff::Pyramid;
@@ -22,6 +23,7 @@ const COLUMNS_BETWEEN_KNOTS: usize = 16;
 const SAMPLED_PIXELS: u32 = 512 * 512;
 /// A few windows can miss a flood or a plume, so an image up to this size has one in each of its cells.
 const SAMPLED_ALL_OVER: u64 = 4096 * 4096;
+const SAMPLED_AT_ONCE: usize = 8;
 
 pub(super) async fn open(loader: &Loader, location: Location, members: &GeoTiff) -> Result<ImagerySource> {
     let file = Same(loader.need(OpenGeoTiff(location.clone())).await?);
@@ -61,11 +63,15 @@ async fn usual_range(
     }
     cells.sort_by_key(UVec2::to_array);
     cells.dedup();
-    for start in cells.into_iter().map(|cell| cell * image.cell_size()) {
+    let read = |cell: UVec2| {
+        let start = cell * image.cell_size();
         let whole = image.cell_size().min(image.size - start);
         let size = whole.with_y((SAMPLED_PIXELS / whole.x).clamp(1, whole.y));
         let start = start + (whole - size) / 2;
-        let pixels = file.read(loader, level, start..start + size, reading.clone()).await?.texels;
+        file.read(loader, level, start..start + size, reading.clone())
+    };
+    let mut windows = stream::iter(cells).map(read).buffer_unordered(SAMPLED_AT_ONCE);
+    while let Some(Raster { texels: pixels, .. }) = windows.try_next().await? {
         let step = (pixels.len() / 10_000) | 1;
         values.extend(pixels.into_iter().step_by(step).flatten().flat_map(|[r, g, b, _]| [r, g, b]));
     }

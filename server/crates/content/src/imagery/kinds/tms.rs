@@ -17,10 +17,15 @@ pub(super) async fn open(loader: &Loader, location: &Location) -> Result<Imagery
     let body = loader.fetch_required(&location.or_file_inside("tilemapresource.xml", ".xml")).await?;
     let location = body.location().clone();
     let mut map = loader.decode(body, |bytes| TileMap::parse(&bytes)).await?;
-    if let Some(other) = map.counted_from_one_tile()
-        && let (false, true) = tokio::join!(has_tile(loader, &location, &map), has_tile(loader, &location, &other))
-    {
-        map = other;
+    if let Some(other) = map.counted_from_one_tile() {
+        let probe = |map, level| has_tile(loader, &location, map, level);
+        let (last, others_last) = (*map.levels.end(), *other.levels.end());
+        // A coarse tile too, since a set may have its finest in some places only.
+        if tokio::join!(probe(&map, last), probe(&other, others_last)) == (Some(false), Some(true))
+            && probe(&map, last.div_ceil(2).max(*map.levels.start())).await == Some(false)
+        {
+            map = other;
+        }
     }
     Ok(ImagerySource {
         grid: Grid::quadtree(map.tiling, map.tile_width),
@@ -31,13 +36,12 @@ pub(super) async fn open(loader: &Loader, location: &Location) -> Result<Imagery
     })
 }
 
-/// So far east that the two ways of counting cannot both have it.
-async fn has_tile(loader: &Loader, location: &Location, map: &TileMap) -> bool {
+/// So far east that a set which counts from one tile has no file of that name. `None` if the source fails to say.
+async fn has_tile(loader: &Loader, location: &Location, map: &TileMap, level: u32) -> Option<bool> {
     let place = map.area.place(0.76, 0.51, 0.0);
     let spot = Rectangle { west: place.longitude, south: place.latitude, east: place.longitude, north: place.latitude };
-    let tile = Grid::quadtree(map.tiling, map.tile_width).covering(&spot, *map.levels.end()).next();
-    let Some(Ok(location)) = tile.map(|tile| location.join(&map.reference(tile))) else { return false };
-    matches!(Picture::fetch(loader, &location).await, Ok(Some(_)))
+    let tile = Grid::quadtree(map.tiling, map.tile_width).covering(&spot, level).next()?;
+    Some(Picture::fetch(loader, &location.join(&map.reference(tile)).ok()?).await.ok()?.is_some())
 }
 
 impl Pictures for Tms {

@@ -6,14 +6,14 @@ mod settings;
 use atlas::Atlases;
 use farglobe_draw::{DrawList, Surface, VoxelDraw};
 use farglobe_formats::VoxelForm;
-
+use farglobe_protocol::frame::Effect;
 use glam::{DMat4, DVec4};
 use parking_lot::Mutex;
 use settings::Settings;
 use wgpu::BindingResource;
 
 use super::{Drawable, Resources};
-use crate::pipelines::{Bindings, Program};
+use crate::pipelines::{Bindings, Pass, Program};
 use crate::plan::{Call, Output, Plan};
 use crate::shaders::Features;
 
@@ -26,6 +26,7 @@ impl Drawable for Voxels {
     fn plan(&self, resources: &Resources, list: &DrawList, plan: &mut Plan) {
         let parts = match plan.output {
             _ if list.voxels.is_empty() => return,
+            Output::Color if needs_depth(list) => [vec![(Pass::Objects, Features::MASK)], plan.parts()].concat(),
             Output::Color => plan.parts(),
             Output::Ids => vec![(plan.objects_pass, Features::IDS)],
             Output::Depth => return,
@@ -53,6 +54,14 @@ impl Drawable for Voxels {
     fn tidy(&self) {
         self.0.lock().clear();
     }
+}
+
+/// Whether anything else has to know where solid cells are. Finding that takes a march of its own.
+fn needs_depth(list: &DrawList) -> bool {
+    let is_mixed = list.voxels.iter().any(|draw| draw.owner.object != list.voxels[0].owner.object)
+        || list.shapes.draws.iter().any(|draw| draw.finish.is_layered())
+        || list.effects.iter().any(Effect::reads_depth);
+    is_mixed && list.passes.as_ref().is_none_or(|passes| passes.contains(&Pass::Before.name()))
 }
 
 fn features_of(draw: &VoxelDraw) -> Features {

@@ -112,10 +112,13 @@ impl<'a> Gathering<'a> {
             return;
         }
         match shape.form.marker() {
+            Some(_) if staging.pass.aim.markers == Some(false) => None,
             Some(marker) => self.marker(staging, item, shape, marker),
             None => self.figure(staging, item, shape),
         };
-        self.trail(staging, item, &shape.spot);
+        if staging.pass.aim.markers != Some(true) {
+            self.trail(staging, item, &shape.spot);
+        }
     }
 
     pub(super) fn trail(&mut self, staging: &mut Staging, item: &Item, spot: &Spot) {
