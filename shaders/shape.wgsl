@@ -9,6 +9,7 @@ import package::common::layers::{Layers, layers_of};
 import package::common::shadow::shadow;
 import package::common::touch::{Touch, touch};
 import package::common::depth::{earlier_offset, earlier_face};
+import package::common::ground_uv::{Laying, laying_at, uv_on_ground};
 import package::common::pattern::pattern;
 
 struct Vertex {
@@ -93,9 +94,9 @@ fn vertex(in: Vertex, placement: Placement) -> Between {
 
 // At the pixel that is `step` away, or at the picture's edge the one on the other side.
 @if(PATTERNED && ON_GROUND)
-fn ground_uv(in: Between, step: vec2f) -> vec2f {
+fn ground_uv(in: Between, laying: Laying, step: vec2f) -> vec2f {
     let pixel = in.clip.xy + select(step, -step, in.clip.xy + step > frame.size);
-    return vec4f(earlier_offset(pixel), 1.0) * mat2x4f(numbers[in.rows_at], numbers[in.rows_at + 1u]);
+    return uv_on_ground(laying, earlier_offset(pixel));
 }
 
 // With straight alpha.
@@ -106,8 +107,9 @@ fn color_of(in: Between) -> vec4f {
         @if(!ON_GROUND) let uv = in.uv;
         @if(!ON_GROUND) let steps = vec4f(dpdx(uv.xy), dpdy(uv.xy));
         // Beyond a triangle's edge a texture may not be read, so derivatives would leave seams.
-        @if(ON_GROUND) let uv = vec3f(ground_uv(in, vec2f(0.0)), 0.0);
-        @if(ON_GROUND) let steps = vec4f(ground_uv(in, vec2f(1.0, 0.0)), ground_uv(in, vec2f(0.0, 1.0))) - uv.xyxy;
+        @if(ON_GROUND) let laying = laying_at(in.rows_at);
+        @if(ON_GROUND) let uv = vec3f(ground_uv(in, laying, vec2f(0.0)), 0.0);
+        @if(ON_GROUND) let steps = vec4f(ground_uv(in, laying, vec2f(1.0, 0.0)), ground_uv(in, laying, vec2f(0.0, 1.0))) - uv.xyxy;
         color = pattern(color, in.second, in.settings, uv, steps);
         color = vec4f(working(color.rgb), color.a);
     }

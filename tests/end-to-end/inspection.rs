@@ -196,3 +196,20 @@ async fn the_viewer_adds_any_url_and_flies_there() {
     service.post(&format!("{link}/inspect"), &json!({"source": {"url": "upload://lake"}})).await.expect(403);
     browser.close().await;
 }
+
+#[tokio::test]
+async fn lone_points_sequences_and_tracks_with_a_pause_are_shown_on_the_globe() {
+    let service = Service::start();
+    let point = |i: i32| json!({"type": "Feature", "geometry": {"type": "Point", "coordinates": [7 * i, 5 * i]}});
+    let fix = |hour: u32| format!("<when>2020-01-01T{hour:02}:00:00Z</when><coord>{hour} 0 0</coord>");
+    let legs = String::from_iter([1, 8].map(|hour| format!("<Track>{}{}</Track>", fix(hour), fix(hour + 1))));
+    let others = [
+        format!("{}\n{}\n", point(1), point(2)),
+        format!("\u{1e}{}\n\u{1e}{}\n", point(1), point(2)),
+        format!("<kml><Placemark><MultiTrack>{legs}</MultiTrack></Placemark></kml>"),
+    ];
+    for text in (0..12).map(|i| point(i).to_string()).chain(others) {
+        let found = inspect(&service, json!({"url": service.keep(&text)})).await;
+        assert!(found["scene"].is_object() && found["scene"]["globe"].is_null(), "{text}: {found}");
+    }
+}

@@ -136,3 +136,74 @@ async fn faulty_data_is_named_and_changes_nothing() {
         .await
         .assert_problem(422, &["objects.it.url", &url, "projected"]);
 }
+
+fn kml(body: &str) -> Value {
+    json!({"it": {"type": "kml", "data": format!("<kml><Document>{body}</Document></kml>")}})
+}
+
+fn tuples(spots: &[Spot]) -> String {
+    spots.iter().map(|&spot| place_near(STAGE, spot)).map(|[x, y]| format!("{x},{y} ")).collect()
+}
+
+#[tokio::test]
+async fn a_ground_overlay_lies_by_longitude_and_latitude_at_any_size() {
+    let service = Service::start();
+    let url = service.keep(fixtures::png(512, |x, y| if (x / 128 + y / 128) % 2 == 0 { RED } else { BLUE }));
+    let overlay =
+        |place: String| kml(&format!("<GroundOverlay><Icon><href>{url}</href></Icon>{place}</GroundOverlay>"));
+    for [west, south, east, north] in
+        [[-20.0, 30.0, 40.0, 70.0], [150.0, -60.0, 230.0, 20.0], [8.0, 47.0, 8.0008, 47.0004]]
+    {
+        let edges = format!("<west>{west}</west><south>{south}</south><east>{east}</east><north>{north}</north>");
+        let objects = overlay(format!("<LatLonBox>{edges}</LatLonBox>"));
+        // Where four cells meet.
+        let position = [0.75 * west + 0.25 * east, 0.25 * south + 0.75 * north, (north - south) * 2e4];
+        for view in [json!({}), json!({"mode": "2d"}), json!({"mode": "columbus", "projection": "webMercator"})] {
+            let picture = service
+                .picture(plain(merged(view, json!({"objects": objects, "camera": {"position": position}}))))
+                .await;
+            for (pixel, color) in [([76, 56], RED), ([84, 56], BLUE), ([76, 64], BLUE), ([84, 64], RED)] {
+                assert_color(&picture, pixel, color);
+            }
+        }
+    }
+    let quad = format!(
+        "<LatLonQuad><coordinates>{}</coordinates></LatLonQuad>",
+        tuples(&[[-8, -56], [56, -8], [8, 56], [-56, 8]])
+    );
+    let picture = service.picture(from_above(overlay(quad))).await;
+    assert_spots(&picture, &[([-6, -42], BLUE), ([42, -6], RED), ([6, 42], BLUE), ([-42, 6], RED)]);
+}
+
+#[tokio::test]
+async fn kml_lines_stay_on_the_ground_icons_on_their_hot_spots_and_links_in_their_time() {
+    let service = Service::start();
+    let style = "<Style><LineStyle><color>ff0000ff</color><width>5</width></LineStyle></Style>";
+    for line in [
+        "<LineString><coordinates>-2,0 2,0</coordinates></LineString>",
+        "<Track><coord>-2 0 0</coord><coord>2 0 0</coord></Track>",
+    ] {
+        let scene = json!({"objects": kml(&format!("<Placemark>{style}{line}</Placemark>")), "camera": {"position": [0, 0, 1e4]}});
+        assert_color(&service.picture(plain(scene)).await, MIDDLE, RED);
+    }
+
+    let mut wide = std::io::Cursor::new(Vec::new());
+    image::RgbaImage::from_pixel(256, 128, image::Rgba(RED)).write_to(&mut wide, image::ImageFormat::Png).unwrap();
+    let url = service.keep(wide.into_inner());
+    let icon =
+        format!(r#"<Icon><href>{url}</href></Icon><hotSpot x="64" xunits="pixels" y="32" yunits="insetPixels"/>"#);
+    let point = format!("<Point><coordinates>{}</coordinates></Point>", tuples(&[[0, 0]]));
+    let placemark = format!("<Placemark><Style><IconStyle>{icon}</IconStyle></Style>{point}</Placemark>");
+    let link = format!(
+        "<NetworkLink><Link><href>{}</href></Link></NetworkLink>",
+        service.keep(format!("<kml>{placemark}</kml>"))
+    );
+    let scene =
+        from_above(kml(&format!("<Folder><TimeSpan><begin>1990</begin><end>1991</end></TimeSpan>{link}</Folder>")));
+    assert_eq!(count(&service.picture(scene.clone()).await, RED), 0);
+    assert_extent(
+        &service.picture(merged(scene, json!({"time": "1990-06-01T00:00:00Z"}))).await,
+        RED,
+        [-16, -24, 48, 8],
+    );
+}

@@ -14,6 +14,10 @@ use crate::{Color, Headers, Within};
 pub type NearFar = [Length; 4];
 type Offset = Within<-10_000, 10_000>;
 
+/// A point of a picture, rightwards and then up from its corner: each a fraction of it, and a number of its own pixels.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct HotSpot(pub [[f64; 2]; 2]);
+
 names! {
     /// The side of it that is at its position.
     HorizontalOrigin { Center, Left, Right }
@@ -53,6 +57,8 @@ forms! {
         color: Option<Color>,
         /// Counter-clockwise.
         rotation: Option<Degrees>,
+        /// From KML, in place of its origins.
+        #[serde(skip)] hot_spot: Option<Box<HotSpot>>,
     }
     #[derive(Default)]
     #[serde(deny_unknown_fields)]

@@ -167,8 +167,8 @@ impl Recipe for LayerOf {
         let ((format, vector, ..), body) = (&*self.settings.0, self.body);
         let (mut layer, mut seen) = (VectorLayer::default(), Vec::new());
         let mut files =
-            VecDeque::from([vector.url.as_deref().map(|url| ContentAt::of_file(&self.base, url)).transpose()?]);
-        while let Some(file) = files.pop_front() {
+            VecDeque::from([(vector.url.as_deref().map(|url| ContentAt::of_file(&self.base, url)).transpose()?, None)]);
+        while let Some((file, availability)) = files.pop_front() {
             let fault = |cause: String| {
                 file.as_ref().map_or_else(|| LoadError::content("data", &cause), |file| file.fault(&cause))
             };
@@ -183,9 +183,10 @@ impl Recipe for LayerOf {
                     (Arc::new(parsed.map_err(fault)?), self.base.clone())
                 }
             };
-            seen.push(file.clone());
+            seen.push((file.clone(), availability.clone()));
             for link in document.links() {
-                let linked = Some(ContentAt::of_file(&base, link)?);
+                let linked =
+                    (Some(ContentAt::of_file(&base, &link.url)?), link.availability.clone().or(availability.clone()));
                 if seen.len() + files.len() == MAX_DOCUMENTS {
                     return Err(fault(format!("leads to over {MAX_DOCUMENTS} network links")));
                 }
@@ -193,7 +194,10 @@ impl Recipe for LayerOf {
             }
             layer.span = layer.span.into_iter().chain(document.span()).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
             let make = move || {
-                let entities = document.entities(&settings.0.1, &settings.0.2, &claim)?;
+                let mut entities = document.entities(&settings.0.1, &settings.0.2, &claim)?;
+                for object in entities.iter_mut().flat_map(|entity| &mut entity.objects) {
+                    object.common.availability = object.common.availability.take().or(availability.clone());
+                }
                 let count: usize = entities.iter().map(|entity| entity.objects.len()).sum();
                 claim.grow(count * size_of::<Prepared>()).map_err(|full| full.to_string())?;
                 Ok(Sheet { base, entities, prepared: std::iter::repeat_with(Prepared::default).take(count).collect() })

@@ -166,8 +166,14 @@ impl Inspector<'_> {
                 Time { unix_seconds: seconds.clamp(Time::FIRST.unix_seconds, Time::LAST.unix_seconds) }.to_rfc_3339()
             };
             found.times = Some(span.map(time));
-            scene["time"] = time(f64::midpoint(span[0], span[1]).round()).into();
-            seen = self.load(&scene, glance).await?;
+            // A track may have a pause in its middle.
+            for seconds in [f64::midpoint(span[0], span[1]).round(), span[1], span[0]] {
+                scene["time"] = time(seconds).into();
+                seen = self.load(&scene, glance).await?;
+                if seen.found.followed.is_some() {
+                    break;
+                }
+            }
         }
         let Some(sphere) = seen.found.followed else {
             found.faults.extend(seen.report.failures.iter().map(Problem::to_string));
@@ -179,9 +185,9 @@ impl Inspector<'_> {
             scene["camera"]["pitch"] = json!(-90);
         }
         // The ground would hide what lies under it.
-        if found.rectangle.is_none()
-            || sphere.radius < LARGEST_SEEN_ASLANT && Place::from_ecef(sphere.center).height < -sphere.radius
-        {
+        let is_buried =
+            sphere.radius < LARGEST_SEEN_ASLANT && Place::from_ecef(sphere.center).height < -sphere.radius - 0.01;
+        if found.rectangle.is_none() || is_buried {
             (scene["globe"], scene["background"]) = (json!({"show": false}), "#30343a".into());
             scene["environment"] = json!({"atmosphere": false, "stars": false, "sun": false, "moon": false});
         }

@@ -51,7 +51,7 @@ impl Signature {
 
     /// Whether the whole file is worth reading: it may be JSON or XML, or gzipped.
     pub fn may_be_text(head: &[u8]) -> bool {
-        head.starts_with(&[0x1f, 0x8b]) || text(head).chars().next().is_none_or(|first| "{[<".contains(first))
+        head.starts_with(&[0x1f, 0x8b]) || text(head).chars().next().is_none_or(|first| "{[<\u{1e}".contains(first))
     }
 
     pub fn unknown() -> FormatError {
@@ -75,9 +75,9 @@ impl Signature {
     fn of_json(whole: &[u8]) -> Option<Self> {
         let text = text(whole);
         let Ok(members) = serde_json::from_str::<HashMap<String, &RawValue>>(&text) else {
-            // A damaged file is still worth naming, so that its own reader can say what is wrong.
+            // A sequence of features; or a damaged file, whose own reader can then say what is wrong.
             let head = &text[..text.floor_char_boundary(4096)];
-            let signs = [("\"geometricError\"", Self::Tileset), ("\"FeatureCollection\"", Self::GeoJson)];
+            let signs = [("\"geometricError\"", Self::Tileset), ("\"Feature", Self::GeoJson)];
             let is_czml = head.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'))
                 && head.contains("\"id\"");
             return is_czml

@@ -34,6 +34,7 @@ const SOURCES: &[(&str, &str)] = &sources![
     "common/depth",
     "common/frame",
     "common/grid",
+    "common/ground_uv",
     "common/layers",
     "common/pattern",
     "common/shadow",

@@ -97,12 +97,21 @@ pub struct Figure {
     /// For a draped area, uv is each row times (point - origin, 1). On the flat map, the x of that difference is to
     /// be taken the short way round, since an area across 180° lies at both edges.
     pub uv_rows: [DVec4; 2],
+    /// For a drape whose material follows meridians and parallels, which those rows only come near.
+    pub graticule: Option<Box<Graticule>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Graticule {
+    pub middle: Place,
+    /// uv is each row times (longitude, latitude, 1), in radians from `middle`.
+    pub rows: [DVec3; 2],
 }
 
 impl Default for Figure {
     fn default() -> Self {
         let (origin, vertices, indices, lines, outline, dots) = Default::default();
-        let (sections, is_closed, sag, footprint, area, uv_rows) = Default::default();
+        let (sections, is_closed, sag, footprint, area, uv_rows, graticule) = Default::default();
         let bounds = OrientedBox::from_corners(DVec3::ZERO, DVec3::ZERO);
         Self {
             origin,
@@ -118,6 +127,7 @@ impl Default for Figure {
             footprint,
             area,
             uv_rows,
+            graticule,
         }
     }
 }

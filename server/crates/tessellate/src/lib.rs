@@ -23,7 +23,7 @@ use farglobe_protocol::object::{Form, Shape};
 pub use bend::{bend, bent_sphere};
 use budget::Budget;
 use draft::Draft;
-pub use figure::{Figure, Section, Strands, Vertex};
+pub use figure::{Figure, Graticule, Section, Strands, Vertex};
 pub use solid::shared;
 pub use sphere::sphere;
 

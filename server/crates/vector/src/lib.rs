@@ -29,9 +29,17 @@ pub struct Document {
     features: Vec<geojson::Feature>,
     /// Those of the formats that decide their own look.
     entities: Vec<Entity>,
-    links: Vec<String>,
+    links: Vec<Link>,
     span: Option<[f64; 2]>,
     byte_size: usize,
+}
+
+/// To a further file.
+#[derive(Debug)]
+pub struct Link {
+    pub url: String,
+    /// For whatever in that file has no time of its own.
+    pub availability: Option<std::sync::Arc<[[farglobe_protocol::Time; 2]]>>,
 }
 
 impl Document {
@@ -47,7 +55,7 @@ impl Document {
     }
 
     /// The URLs of the visible KML NetworkLinks, as written.
-    pub fn links(&self) -> &[String] {
+    pub fn links(&self) -> &[Link] {
         &self.links
     }
 

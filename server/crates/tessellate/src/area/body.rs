@@ -95,14 +95,15 @@ impl Body {
         let same = self.extruded_height.map(|_| sheet.weld(projection));
         let points: Vec<DVec3> = sheet.nodes.iter().map(|node| node.at_height(0.0).project(projection)).collect();
         let ups: Vec<DVec3> = points.iter().map(|&point| up_at(projection, point)).collect();
-        let (uvs, rows) = texture::lay(self.mapping, self.st_rotation, projection, &area, &sheet.nodes, &points);
+        let texture::Laid { uvs, rows, graticule } =
+            texture::lay(self.mapping, self.st_rotation, projection, &area, &sheet.nodes, &points);
         let spans = sheet.triangles.iter().copied().flat_map(edges);
         let widest = spans.map(|(a, b)| ups[a as usize].distance_squared(ups[b as usize])).fold(0.0, f64::max);
         draft.bend(widest, sheet.nodes.iter().map(|node| self.heights(node)[1]).fold(0.0, f64::max));
         let ground = Ground { points, ups, uvs };
 
         if self.is_drape {
-            draft.figure.uv_rows = rows;
+            (draft.figure.uv_rows, draft.figure.graticule) = (rows, graticule);
             return drape(draft, &sheet, &ground);
         }
         self.cap(draft, &sheet, &ground, true)?;

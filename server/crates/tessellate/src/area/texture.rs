@@ -6,7 +6,7 @@ use farglobe_geo::{Projection, Rectangle};
 use glam::{DVec2, DVec3, DVec4, Vec2};
 
 use crate::arc::{Node, level_axes, up_at};
-use crate::figure::extremes;
+use crate::figure::{Graticule, extremes};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mapping {
@@ -30,7 +30,14 @@ pub fn apply(rows: &[DVec4; 2], point: DVec3) -> Vec2 {
     DVec2::from(rows.map(|row| row.dot(point.extend(1.0)))).as_vec2()
 }
 
-/// Each node's coordinates, and the rows that give the nearest to them that is linear in world space.
+pub struct Laid {
+    /// For each node.
+    pub uvs: Vec<Vec2>,
+    /// The nearest to those that is linear in world space.
+    pub rows: [DVec4; 2],
+    pub graticule: Option<Box<Graticule>>,
+}
+
 pub fn lay(
     mapping: Mapping,
     rotation: f64,
@@ -38,7 +45,7 @@ pub fn lay(
     area: &Rectangle,
     nodes: &[Node],
     ground: &[DVec3],
-) -> (Vec<Vec2>, [DVec4; 2]) {
+) -> Laid {
     // CesiumJS turns a rectangle's material one way, and a polygon's or an ellipse's the other.
     let turn = if mapping == Mapping::Overhead { rotation } else { -rotation };
     let on_map = |node: &Node| {
@@ -71,5 +78,13 @@ pub fn lay(
             nodes.iter().map(|node| apply(&rows, on_map(node))).collect()
         }
     };
-    (uvs, rows)
+    let graticule = (mapping == Mapping::Geographic).then(|| {
+        let (middle, radius) = (area.place(0.5, 0.5, 0.0), projection.body().equatorial_radius());
+        let at = projection.geographic().project(middle).extend(1.0);
+        Box::new(Graticule {
+            middle,
+            rows: map_rows().map(|row| DVec3::new(row.x * radius, row.y * radius, row.dot(at))),
+        })
+    });
+    Laid { uvs, rows, graticule }
 }

@@ -20,6 +20,7 @@ pub fn point(view: View) -> Option<Shape> {
 
 pub fn billboard(view: View) -> Option<Shape> {
     let billboard = Billboard {
+        hot_spot: None,
         headers: Default::default(),
         url: Some(view.text("image").filter(|url| !url.is_empty())?.clone()),
         pin: None,

@@ -146,7 +146,8 @@ impl Drawing<'_> {
             let wall = Wall { positions, minimum_heights: None, maximum_heights: None };
             return self.add(self.surface(Form::Wall(wall), mode));
         }
-        let is_draped = mode == HeightReference::ClampToGround && element.flag_of("tessellate") == Some(true);
+        // Whatever its `tessellate`: ogr2ogr writes none, and a straight line would run under the ground.
+        let is_draped = mode == HeightReference::ClampToGround;
         let mut shape = self.stroke(positions, if is_draped { ArcType::Geodesic } else { ArcType::Straight }, mode);
         shape.coat.z_index = element.number_of("drawOrder").filter(|_| is_draped).map(within);
         self.add(shape)

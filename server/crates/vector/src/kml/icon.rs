@@ -9,7 +9,7 @@ use farglobe_protocol::{Color, Within};
 use super::style::Style;
 use crate::shapes::{anchor, within};
 
-/// Pixels across, whatever the size of its image.
+/// Pixels high, whatever the size of its image.
 const SIZE: f64 = 32.0;
 const SHRINKING: [f64; 4] = [2_414_016.0, 1.0, 16_093_000.0, 0.1];
 const FADING: [f64; 4] = [3e6, 1.0, 5e6, 0.0];
@@ -54,17 +54,17 @@ impl Icon {
     }
 }
 
-/// Pixels right and down from the place to the icon's middle, at a scale of 1.
-pub fn hot_spot(element: &Element) -> [f64; 2] {
-    let from_middle = |axis: &str, units: &str| {
-        let Some(value) = element.attribute(axis).and_then(|text| text.trim().parse::<f64>().ok()) else { return 0.0 };
-        match element.attribute(units) {
-            Some("pixels") => value - SIZE / 2.0,
-            Some("insetPixels") => SIZE / 2.0 - value,
-            _ => (value - 0.5) * SIZE,
+pub fn hot_spot(element: &Element) -> HotSpot {
+    let along = |axis: &str, units: &str| {
+        let value = element.attribute(axis).and_then(|text| text.trim().parse::<f64>().ok());
+        match (value.filter(|value| value.is_finite()), element.attribute(units)) {
+            (None, _) => [0.5, 0.0],
+            (Some(value), Some("pixels")) => [0.0, value],
+            (Some(value), Some("insetPixels")) => [1.0, -value],
+            (Some(value), _) => [value, 0.0],
         }
     };
-    [-from_middle("x", "xunits"), from_middle("y", "yunits")]
+    HotSpot([along("x", "xunits"), along("y", "yunits")])
 }
 
 fn near_far(numbers: [f64; 4]) -> Option<Box<NearFar>> {
@@ -77,7 +77,7 @@ impl Style {
         let mut marker = Marker { scale_by_distance: near_far(SHRINKING), ..Marker::default() };
         let pin =
             |color, text| Some(Box::new(Pin { color: Some(color), size: Some(Within(64.0)), text, symbol: None }));
-        let (url, pin, vertical, offset) = match self.icon.clone() {
+        let (url, pin, vertical, hot_spot) = match self.icon.clone() {
             None => (None, pin(YELLOW, None), VerticalOrigin::Center, self.hot_spot),
             Some(Icon::Image(url)) => (Some(url), None, VerticalOrigin::Center, self.hot_spot),
             // Its hot spot was measured on Google's picture.
@@ -94,13 +94,12 @@ impl Style {
             }
         };
         marker.scale = Some(within(scale));
-        marker.pixel_offset = offset.map(|offset| offset.map(|pixels| within(pixels * scale)));
-        marker.pixel_offset_scale_by_distance = offset.and_then(|_| near_far(SHRINKING));
         let billboard = Billboard {
             headers: Default::default(),
             url,
             pin,
-            width: Some(Within(SIZE)),
+            hot_spot: hot_spot.map(Box::new),
+            width: None,
             height: Some(Within(SIZE)),
             size_in_meters: false,
             color: self.icon_color,

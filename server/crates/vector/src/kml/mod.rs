@@ -17,7 +17,7 @@ use self::style::Styles;
 use crate::entity::{Entity, map_size};
 use crate::meter::Meter;
 use crate::time::{self, EVER, Interval};
-use crate::{Document, Result, excerpt, shapes};
+use crate::{Document, Link, Result, excerpt, shapes};
 
 const MAX_LINKS: usize = 1000;
 const CONTAINERS: [&str; 3] = ["kml", "Document", "Folder"];
@@ -61,21 +61,23 @@ impl Reader<'_> {
                 .try_for_each(|child| self.feature(child, when));
         }
         match &*element.name {
-            "NetworkLink" => self.link(element),
+            "NetworkLink" => self.link(element, when),
             "Placemark" | "GroundOverlay" => self.draw(element, when),
             _ => Err(unsupported("it")),
         }
         .map_err(blame)
     }
 
-    fn link(&mut self, element: &Element) -> Result<()> {
+    fn link(&mut self, element: &Element, when: Option<Interval>) -> Result<()> {
         let Some(url) = ["Link", "Url"].iter().find_map(|name| element.child(name)?.text_of("href")) else {
             return Ok(());
         };
         if self.document.links.len() == MAX_LINKS {
             return Err(format!("a file may have {MAX_LINKS} links at most"));
         }
-        self.meter.keep(size_of::<String>() + url.len()).map(|()| self.document.links.push(url.into()))
+        self.document.span = time::span(when.into_iter().chain(self.document.span).flatten());
+        let link = Link { url: url.into(), availability: when.map(|when| shapes::availability([when])) };
+        self.meter.keep(2 * size_of::<Link>() + url.len()).map(|()| self.document.links.push(link))
     }
 
     fn draw(&mut self, element: &Element, when: Option<Interval>) -> Result<()> {

@@ -44,7 +44,7 @@ impl Drawing<'_> {
             places::area([corners]).filter(|rings| rings[0].len() == 4).ok_or("a LatLonQuad needs four corners")?;
         let (left, right) = (rings[0][0], rings[0][1]);
         let east = places::wrapped(right.longitude - left.longitude) * left.latitude.to_radians().cos();
-        let st_rotation = Some(within((right.latitude - left.latitude).atan2(east).to_degrees()));
+        let st_rotation = Some(within(-(right.latitude - left.latitude).atan2(east).to_degrees()));
         Ok(shapes::polygon(rings, false, ArcType::Geodesic, Extent { st_rotation, ..extent }))
     }
 }

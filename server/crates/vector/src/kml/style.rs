@@ -36,7 +36,7 @@ style! {
     icon_color: Color = "IconStyle" color,
     icon_scale: f64 = "IconStyle" |style| style.number_of("scale"),
     icon_heading: f64 = "IconStyle" |style| style.number_of("heading"),
-    hot_spot: [f64; 2] = "IconStyle" |style| style.child("hotSpot").map(hot_spot),
+    hot_spot: farglobe_protocol::object::HotSpot = "IconStyle" |style| style.child("hotSpot").map(hot_spot),
     label_color: Color = "LabelStyle" color,
     label_scale: f64 = "LabelStyle" |style| style.number_of("scale"),
     line_color: Color = "LineStyle" color,

@@ -40,6 +40,10 @@ pub fn changing(tethers: Vec<Tether>) -> Option<Changing> {
 impl Drawing<'_> {
     pub fn track(&mut self, element: &Element, mode: HeightReference) -> Result<()> {
         let tracks = if *element.name == *"Track" { vec![element] } else { element.all("Track").collect() };
+        let mode = tracks.iter().find_map(|track| altitude_mode(track)).unwrap_or(mode);
+        if tracks.iter().all(|track| track.all("when").all(|when| when.text().is_empty())) {
+            return tracks.iter().try_for_each(|track| self.untimed(track, mode));
+        }
         let mut runs = tracks.iter().map(|track| fixes(track)).collect::<Result<Vec<_>>>()?;
         if element.flag_of("interpolate") == Some(true) {
             runs = vec![runs.concat()];
@@ -49,7 +53,6 @@ impl Drawing<'_> {
             return Ok(());
         }
         self.meter.keep(track_size(&track))?;
-        let mode = tracks.iter().find_map(|track| altitude_mode(track)).unwrap_or(mode);
         let trail = Trail {
             lead_time: Some(Within(0.0)),
             width: Some(within(self.style.line_width.unwrap_or(1.0))),
@@ -66,13 +69,27 @@ impl Drawing<'_> {
         self.common.availability = placemarks;
         Ok(())
     }
+
+    fn untimed(&mut self, track: &Element, mode: HeightReference) -> Result<()> {
+        let positions =
+            track.all("coord").filter(|coord| !coord.text().is_empty()).map(place_of).collect::<Result<_>>()?;
+        crate::places::line(positions)
+            .map_or(Ok(()), |positions| self.add(self.stroke(positions, ArcType::Geodesic, mode)))
+    }
+}
+
+fn place_of(coord: &Element) -> Result<farglobe_protocol::Place> {
+    tuple(coord.text().split([' ', ',', '\t', '\r', '\n']).filter(|number| !number.is_empty()))
 }
 
 /// An empty `coord` is a time at which there was no fix.
 fn fixes(track: &Element) -> Result<Vec<Fix>> {
+    let [times, places] = ["when", "coord"].map(|name| track.all(name).count());
+    if places > times {
+        return Err(format!("its track has {places} coordinates, but only {times} times"));
+    }
     let read = |(when, coord): (&Element, &Element)| {
-        let place = tuple(coord.text().split([' ', ',', '\t', '\r', '\n']).filter(|number| !number.is_empty()))?;
-        Ok((time::instant(when.text())?, place.on_earth().to_ecef().into()))
+        Ok((time::instant(when.text())?, place_of(coord)?.on_earth().to_ecef().into()))
     };
     track.all("when").zip(track.all("coord")).filter(|(_, coord)| !coord.text().is_empty()).map(read).collect()
 }

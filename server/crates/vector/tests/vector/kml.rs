@@ -32,9 +32,9 @@ pub const SAMPLE: &str = r##"<?xml version="1.0"?>
 fn placemarks_take_their_styles_times_and_data() {
     let placemark = &load("kml", SAMPLE, json!({})).unwrap()[0];
     let [icon, _label, line, building] = Vec::from_iter(placemark.objects.iter().map(shape))[..] else { panic!() };
-    let Form::Billboard(billboard, _, marker) = &icon.form else { panic!() };
+    let Form::Billboard(billboard, ..) = &icon.form else { panic!() };
     assert_eq!((billboard.url.as_deref(), billboard.rotation), (Some("a.png?b=1&c=2&d"), Some(Within(-30.0))));
-    assert_eq!(marker.pixel_offset, Some([Within(0.0), Within(-32.0)]));
+    assert_eq!(billboard.hot_spot.as_ref().map(|spot| spot.0), Some([[0.5, 0.0], [0.0, 0.0]]));
     assert_eq!(
         (coordinates(icon), icon.spot.height_reference),
         (vec![[1.0, 2.0, 0.0]], HeightReference::ClampToGround)
@@ -54,7 +54,7 @@ fn placemarks_take_their_styles_times_and_data() {
 fn tracks_overlays_and_links_read() {
     let document =
         Document::parse(VectorFormat::Kml, farglobe_geo::Body::Earth, SAMPLE.as_bytes(), &Claim::unlimited()).unwrap();
-    assert_eq!((document.links(), document.span()), (&["more.kml".to_owned()][..], Some([0.0, 86_400.0])));
+    assert_eq!((&*document.links()[0].url, document.span()), ("more.kml", Some([0.0, 86_400.0])));
     let entities = load("kml", SAMPLE, json!({"zIndex": 1})).unwrap();
     assert_eq!(shape(&entities[1].objects[0]).spot.trail.as_ref().unwrap().lead_time, Some(Within(0.0)));
     let tether = entities[1].changing.as_ref().unwrap().at(&turn(5.0));

@@ -4,6 +4,7 @@
 mod atlas;
 mod calls;
 mod ground_lines;
+mod ground_uv;
 mod ribbons;
 mod sprites;
 mod stream;
@@ -329,13 +330,12 @@ impl<'a> Planner<'a> {
         open
     }
 
-    /// Its numbers, and for a drape the rows that take an offset from the eye to its uv.
+    /// Its numbers, and for a drape those that take an offset from the eye to its uv.
     fn add_pattern(&mut self, draw: &ShapeDraw) -> f64 {
         let own = draw.finish.numbers.map(|bits| DVec4::from(bits.map(|number| f32::from_bits(number).into())));
-        let figure_from_offset =
-            DMat4::from(draw.world_from_figure.inverse()) * DMat4::from_translation(self.plan.view.eye);
-        self.plan
-            .add_numbers(own.into_iter().chain(draw.figure.uv_rows.map(|row| figure_from_offset.transpose() * row)))
+        let on_ground =
+            matches!(draw.finish.role, Role::Classifying { .. }).then(|| ground_uv::numbers(draw, &self.plan.view));
+        self.plan.add_numbers(own.into_iter().chain(on_ground.into_iter().flatten()))
     }
 
     /// The part of the picture that it may touch.

@@ -6,7 +6,7 @@ use farglobe_content::{LoadError, PictureAt};
 use farglobe_draw::{Face, Sprite, product};
 use farglobe_geo::{Place, Ray, Sphere};
 use farglobe_protocol::object::{
-    Anchor, Billboard, Form, HeightReference, HorizontalOrigin, Marker, NearFar, Shape, VerticalOrigin,
+    Anchor, Billboard, Form, HeightReference, HorizontalOrigin, HotSpot, Marker, NearFar, Shape, VerticalOrigin,
 };
 use farglobe_protocol::{Color, Within};
 use farglobe_signs::Sign;
@@ -42,6 +42,11 @@ fn disc(diameter: f64, rim: ([u8; 4], f64), color: [u8; 4]) -> Look {
     let size = DVec2::splat(diameter + Face::DISC_MARGIN);
     let face = Face::Disc(rim.0, (1.0 - 2.0 * rim.1 / diameter) as f32);
     Look { face, color, corner: -size / 2.0, size, rotation: 0.0 }
+}
+
+/// In the pixels of a picture of this size.
+fn from_top_left(&HotSpot([x, y]): &HotSpot, size: DVec2) -> DVec2 {
+    DVec2::new(x[0] * size.x + x[1], (1.0 - y[0]) * size.y - y[1])
 }
 
 /// From a picture's own size to a width and a height. With only one of them, it keeps its shape.
@@ -134,10 +139,18 @@ impl Gathering<'_> {
             }
             Form::Billboard(billboard, anchor, _) => {
                 let scale = if is_in_metres { scale / pixel / ratio } else { scale };
-                self.billboard(staging, item, billboard, sharpness(scale))?.map(|(sign, stretch)| Look {
-                    color: billboard.color.unwrap_or(Color::WHITE).0,
-                    rotation: billboard.rotation.map_or(0.0, |degrees| degrees.0.to_radians()),
-                    ..signed(sign, anchor, stretch * scale * ratio)
+                self.billboard(staging, item, billboard, sharpness(scale))?.map(|(sign, stretch)| {
+                    let (own, scale) = (DVec2::from(sign.size), stretch * scale * ratio);
+                    let look = signed(sign, anchor, scale);
+                    Look {
+                        color: billboard.color.unwrap_or(Color::WHITE).0,
+                        rotation: billboard.rotation.map_or(0.0, |degrees| degrees.0.to_radians()),
+                        corner: billboard
+                            .hot_spot
+                            .as_deref()
+                            .map_or(look.corner, |spot| -from_top_left(spot, own) * scale),
+                        ..look
+                    }
                 })
             }
             _ => return None,
