@@ -72,9 +72,11 @@ fn slot_texel(uvs: vec4f) -> u32 {
 // A map's right, up and outward.
 @if(TANGENTS)
 fn axes(normal: vec3f, tangent: vec4f, offset: vec3f, uv: vec2f) -> mat3x3f {
-    let right = normalize(tangent.xyz - normal * dot(normal, tangent.xyz));
-    @if(MIRRORED) return mat3x3f(right, cross(right, normal) * tangent.w, normal);
-    @if(!MIRRORED) return mat3x3f(right, cross(normal, right) * tangent.w, normal);
+    // Where texture coordinates collapse, exporters write tangents that span nothing.
+    let level = tangent.xyz - normal * dot(normal, tangent.xyz);
+    let right = level * inverseSqrt(max(dot(level, level), 1e-8));
+    @if((MIRRORED && !REWOUND) || (REWOUND && !MIRRORED)) return mat3x3f(right, cross(right, normal) * tangent.w, normal);
+    @if((MIRRORED && REWOUND) || (!MIRRORED && !REWOUND)) return mat3x3f(right, cross(normal, right) * tangent.w, normal);
 }
 
 // From screen derivatives (Schüler, "Normal Mapping without Precomputed Tangents", 2013).

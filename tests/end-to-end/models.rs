@@ -146,3 +146,57 @@ async fn millions_of_instanced_triangles_are_drawn_in_order_within_the_budget() 
     assert_spots(&picture, &[([0, 0], GREEN), ([-79, -49], RED), ([79, 49], RED), ([20, 0], RED), ([0, 55], BLUE)]);
     assert!(service.kilobytes("VmHWM") < 400 << 10, "{} kB", service.kilobytes("VmHWM"));
 }
+
+#[tokio::test]
+async fn the_nearer_face_of_a_translucent_model_is_on_top_in_any_order() {
+    use crate::support::asset::corners;
+    let (service, mut asset) = (Service::start(), Asset::default());
+    let [high, low] = [5.0, 0.0].map(|z| corners([0, 0], 20).map(|[x, y, _]| [x, y, z]));
+    let attributes = json!({
+        "POSITION": asset.vectors(&[high, low].concat()),
+        "COLOR_0": asset.fractions(&[[RED; 4], [BLUE; 4]].concat()),
+    });
+    let indices = asset.scalars(&[TRIANGLES, TRIANGLES.map(|index| index + 4)].concat());
+    let material = asset.unlit(WHITE);
+    asset.show(json!({"attributes": attributes, "indices": indices, "material": material}), json!({}));
+    let picture = service.show(&service.model(&asset), json!({"color": "#ffffffcc"})).await;
+    assert_spots(&picture, &[([0, 0], shapes::over(RED, 0.8, shapes::over(BLUE, 0.8, WHITE)))]);
+}
+
+#[tokio::test]
+async fn a_model_is_framed_as_its_instances_or_its_mirrored_skin_place_it() {
+    let service = Service::start();
+    let lit = |half| {
+        let mut asset = Asset::default();
+        let square = asset.square(
+            [0, 0],
+            half,
+            json!({"pbrMetallicRoughness": {"metallicFactor": 0, "baseColorFactor": [1, 0, 0, 1]}}),
+        );
+        asset.show(square, json!({}));
+        asset
+    };
+    let mut instanced = lit(1000);
+    let scales = instanced.vectors(&[[0.01f32; 3]]);
+    instanced.document["nodes"][0]["extensions"] =
+        json!({"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": scales}}});
+    let mut skinned = lit(1000);
+    let weights =
+        json!({"JOINTS_0": skinned.vectors(&[[0u8; 4]; 4]), "WEIGHTS_0": skinned.fractions(&[[255u8, 0, 0, 0]; 4])});
+    let attributes = &mut skinned.document["meshes"][0]["primitives"][0]["attributes"];
+    *attributes = merged(attributes.take(), weights);
+    let joint = skinned.root(json!({"scale": [-0.01, 0.01, 0.01]}));
+    skinned.document["nodes"][0]["skin"] = skinned.add("skins", json!({"joints": [joint]})).into();
+    let fitted = async |object: Value| {
+        let scene = merged(staged(&object), json!({"camera": {"position": null, "fit": "it"}}));
+        service.picture(scene).await.pixels().filter(|pixel| pixel[0] > 200 && pixel[1] < 120).count()
+    };
+    let expected = fitted(service.model(&lit(10))).await;
+    for asset in [instanced, skinned] {
+        assert!(fitted(service.model(&asset)).await.abs_diff(expected) < 200 && expected > 5000);
+    }
+    let mut loose = lit(10);
+    loose.document["nodes"][0]["rotation"] = json!([-0.5f64.sqrt(), 0, 0, 0.5f64.sqrt()]);
+    let url = service.keep(loose.with(json!({"scenes": null})).glb());
+    assert!(fitted(json!({"type": "model", "url": url, "position": STAGE})).await > 2000);
+}

@@ -166,3 +166,20 @@ async fn drawing_as_suits_a_gpu_gives_the_same_town_and_finer_slanted_textures()
     assert!(most_apart(&towns[0], &towns[1]) <= 4 && count(&towns[0], WHITE) < 16_000);
     assert!(contrasts[0] < 20 && contrasts[1] > 100, "{contrasts:?}");
 }
+
+#[tokio::test]
+async fn colours_that_vary_across_a_face_and_tangents_that_span_nothing_are_lit_like_any() {
+    let [cpu, gpu] = ["cpu", "gpu"].map(|kind| Service::start_with(&["--assets", "assets", "--tune-for", kind]));
+    let (mut asset, matt) = (Asset::default(), json!({"pbrMetallicRoughness": {"metallicFactor": 0}}));
+    let mut ramp = asset.square([-40, 0], 20, matt.clone());
+    ramp["attributes"]["COLOR_0"] = asset.fractions(&[RED, GREEN, GREEN, RED]).into();
+    let level = json!({"normalTexture": {"index": asset.texture(&png(1, |_, _| [128, 128, 255, 255]))}});
+    let mut mapped = asset.square([10, 0], 10, merged(matt.clone(), level));
+    mapped["attributes"]["TANGENT"] = asset.vectors(&[[0f32, 0.0, 1.0, 1.0]; 4]).into();
+    let bare = asset.square([40, 0], 10, matt);
+    asset.show(json!([ramp, mapped, bare]), json!({}));
+    let draw = async |service: &Service| service.picture(from_above(json!({"it": service.model(&asset)}))).await;
+    let (quick, exact) = (draw(&cpu).await, draw(&gpu).await);
+    assert!(most_apart(&quick, &exact) <= 6);
+    assert!(is_near(color_at(&quick, [10, 0]), color_at(&quick, [40, 0]), 6));
+}

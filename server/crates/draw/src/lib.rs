@@ -82,10 +82,10 @@ impl DrawList {
         }
     }
 
-    /// Whether translucent models have something to cross that sorting cannot settle.
+    /// Whether anything is translucent in a way that sorting cannot settle.
     pub fn is_layered(&self) -> bool {
         !self.voxels.is_empty()
-            || self.meshes.iter().any(|mesh| !mesh.model.splats.is_empty())
+            || self.meshes.iter().any(|mesh| !mesh.model.splats.is_empty() || mesh.has_translucent_depth())
             || self.globe.translucency.is_some()
             || self.shapes.draws.iter().any(|draw| draw.finish.is_layered())
     }

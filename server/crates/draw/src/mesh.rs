@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use farglobe_formats::{Entity, Features, Instances, Model, Pose, Staged};
+use farglobe_formats::{AlphaMode, Entity, Features, Instances, Material, Model, Pose, Primitive, Staged, Topology};
 use farglobe_geo::Volume;
 use farglobe_protocol::object::Style;
-use glam::{DAffine3, DVec4};
+use glam::{DAffine3, DVec3, DVec4};
 
 use crate::Owner;
 
@@ -44,6 +44,20 @@ impl MeshDraw {
             .map(|copy| (copy.transform, Some(copy.slot)))
             .chain(self.instances.is_none().then_some((DAffine3::IDENTITY, None)));
         copies.map(|(transform, slot)| (self.world_from_piece * transform * self.piece_from_model, slot))
+    }
+
+    /// Whether a translucent part may cover some of itself. Flat ones cannot, and are blended exactly by sorting them.
+    pub(crate) fn has_translucent_depth(&self) -> bool {
+        let is_tinted = self.tint.is_some_and(|tint| tint[3] < u8::MAX)
+            || self.paint.as_ref().is_some_and(|paint| paint.has_translucent);
+        let is_translucent = |material: &Material| is_tinted || material.alpha_mode == AlphaMode::Blend;
+        let has_depth = |own: &Primitive| {
+            let sides = own.bounds.half_axes * DVec3::ONE;
+            own.topology == Topology::Triangles && sides.min_element() > 1e-5 * sides.max_element()
+        };
+        let Model { primitives, materials, .. } = &*self.model;
+        materials.iter().any(is_translucent)
+            && primitives.iter().any(|own| is_translucent(&materials[own.material]) && has_depth(own))
     }
 
     /// How many times it draws a primitive, and how many splats it has.

@@ -34,10 +34,11 @@ pub(super) fn read(source: &Source) -> Result<(Rig, Vec<usize>)> {
         Ok(order.len())
     };
     let scene = (!document.scenes.is_empty()).then(|| item(&document.scenes, document.scene, "scene")).transpose()?;
-    let shown = descend(scene.map_or(&[][..], |scene| &scene.nodes), true)?;
-    // Some writers leave a skeleton out of the scene.
     let children: rustc_hash::FxHashSet<_> = document.nodes.iter().flat_map(|node| &node.children).collect();
-    descend(&Vec::from_iter((0..document.nodes.len()).filter(|node| !children.contains(node))), false)?;
+    let roots = Vec::from_iter((0..document.nodes.len()).filter(|node| !children.contains(node)));
+    let shown = descend(scene.map_or(&roots, |scene| &scene.nodes), true)?;
+    // Some writers leave a skeleton out of the scene.
+    descend(&roots, false)?;
 
     let skins = document.skins.iter().enumerate();
     let skins = skins.map(|(i, json)| skin(source, json).map_err(|error| invalid!("skins[{i}]: {error}")));

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use bytemuck::cast;
-use farglobe_geo::{OrientedBox, Sphere};
+use farglobe_geo::OrientedBox;
 use farglobe_memory::Claim;
 use glam::{Affine2, DVec2, DVec3};
 
@@ -298,27 +298,10 @@ impl<'a> ModelBuilder<'a> {
 
     pub(crate) fn finish(mut self, rig: Rig) -> Model {
         let rest = rig.pose([]);
-        // As CesiumJS frames a model: by just the lowest and the highest corner of each part, wherever they end up.
-        let (mut min, mut max, mut widest) = (DVec3::MAX, DVec3::MIN, 0f64);
-        let mut include = |node: usize, corners: [DVec3; 2]| {
-            let [low, high] = corners.map(|corner| rest.transforms[node].transform_point3(corner));
-            (min, max, widest) = (min.min(low), max.max(high), widest.max(low.distance(high)));
-        };
-        let span = |points: &mut dyn Iterator<Item = DVec3>| {
-            points.fold([DVec3::MAX, DVec3::MIN], |[low, high], point| [low.min(point), high.max(point)])
-        };
-        for Part { primitive, node, instances, .. } in &self.parts {
-            let Primitive { middle, bounds, run, .. } = self.primitives[*primitive];
-            let shifts =
-                instances.as_ref().map(|copies| span(&mut copies.iter().map(|copy| copy.transform.translation)));
-            let ([low, high], half) = (shifts.unwrap_or_default(), bounds.half_axes * DVec3::ONE);
-            include(*node, [middle - half + low, middle + half + high]);
-            run.inspect(|&run| self.features.place_run(run, rest.transforms[*node]));
+        for Part { primitive, node, .. } in &self.parts {
+            self.primitives[*primitive].run.inspect(|&run| self.features.place_run(run, rest.transforms[*node]));
         }
-        for (splats, node) in self.splats.iter().filter(|(splats, _)| !splats.list.is_empty()) {
-            include(*node, span(&mut splats.list.iter().map(|splat| splat.position.as_dvec3())));
-        }
-        let (center, radius) = (min / 2.0 + max / 2.0, if widest > 0.0 { min.distance(max) / 2.0 } else { 0.0 });
+        let sphere = super::framing::sphere(&self.parts, &self.primitives, &self.splats, (&rig, &rest));
 
         let Self { parts, primitives, materials, splats, data, .. } = self;
         let features = self.features.finish();
@@ -343,8 +326,7 @@ impl<'a> ModelBuilder<'a> {
             rig,
             rest: Arc::new(rest),
             features: Arc::new(features),
-            // Turned parts can make those corners meet, which would frame nothing.
-            sphere: Sphere { center, radius: if radius < widest / 4.0 { widest / 2.0 } else { radius } },
+            sphere,
             is_z_up: false,
             offset: DVec3::ZERO,
             copyright: String::new(),

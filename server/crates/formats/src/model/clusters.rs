@@ -155,6 +155,7 @@ fn split(bundles: &mut [Bundle], splits: u32, most_area: f32, found: &mut impl F
 impl Bundle {
     fn of(indices: &[u32], number: u32, words: &[u32], layout: Layout, turn: Mat3A) -> Self {
         let (stride, normal_at) = (layout.stride(), layout.offset(Attribute::Normal));
+        let color_at = layout.offset(Attribute::Color);
         let (mut min, mut max, mut longest, mut is_flat) = (Vec3A::MAX, Vec3A::MIN, 0f32, true);
         for triangle in indices.as_chunks::<3>().0 {
             let vertices = triangle.map(|index| &words[index as usize * stride..][..stride]);
@@ -163,6 +164,7 @@ impl Bundle {
             longest = longest.max(a.distance_squared(b)).max(b.distance_squared(c)).max(c.distance_squared(a));
             is_flat &=
                 normal_at.is_some_and(|at| vertices.iter().all(|own| own[at..at + 2] == vertices[0][at..at + 2]));
+            is_flat &= color_at.is_none_or(|at| vertices.iter().all(|own| own[at] == vertices[0][at]));
         }
         let (key, facet) = (min.midpoint(max).extend(WEIGHT_OF_SIZE * min.distance(max)), longest.sqrt());
         let facet = if is_flat { facet } else { f32::INFINITY };

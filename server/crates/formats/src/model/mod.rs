@@ -4,6 +4,7 @@ mod animation;
 mod builder;
 mod clusters;
 mod features;
+mod framing;
 mod material;
 mod rig;
 mod splats;

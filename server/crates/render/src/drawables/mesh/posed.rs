@@ -55,7 +55,9 @@ impl Posed {
                 (DAffine3::from_translation(anchor), DAffine3::IDENTITY);
             posed.bounds = OrientedBox::from_corners(min, max);
         }
-        posed.features = Features::SKINNED.when(!joints.is_empty()) | Features::MORPHED.when(!morphs.is_empty());
+        posed.features = Features::SKINNED.when(!joints.is_empty())
+            | Features::MORPHED.when(!morphs.is_empty())
+            | Features::REWOUND.when(joints.first().is_some_and(|joint| joint.determinant() < 0.0));
         if posed.features != Features::NONE {
             let header = DVec4::new(joints.len() as f64, morphs.len() as f64, 0.0, 0.0);
             let rows = joints.iter().flat_map(|joint| [0, 1, 2].map(|row| joint.row(row)));
