@@ -4,7 +4,7 @@ export type Owner = {
     /**
      * Fails with the reason if there is no way in, which a WebSocket does not.
      */
-    address: () => Promise<URL>;
+    address: (wasRefused: boolean) => Promise<URL>;
     changed: (state: State, cause?: Problem) => void;
     event: (message: any) => void;
     frame: (header: Header, bytes: Uint8Array<ArrayBuffer>, acknowledge: () => void) => void;
@@ -13,7 +13,7 @@ export type Request = {
     message: {
         type: string;
     };
-    isSent: boolean;
+    sends: number;
     resolve: (reply: any) => void;
     reject: (error: Error) => void;
 };

@@ -8,7 +8,7 @@ export declare class FarglobeView extends HTMLElement {
      */
     session: Session | undefined;
     /**
-     * Used in place of the `ticket` attribute.
+     * Used in place of the `ticket` attribute. A page may set it before the element is defined.
      * @type {import("./api.js").Credential | undefined}
      */
     credential: import("./api.js").Credential | undefined;

@@ -224,6 +224,10 @@ export const FEATURES = {
   "tiles-package": source({ ...CITY, objects: { city: { type: "tileset", url: "tiles3d/tokyo-minato.zip" } } }, true),
 
   "tiles-buildings": pictured(CITY),
+  "tiles-translucent": pictured({
+    ...CITY,
+    objects: { city: { ...CITY.objects.city, style: { color: "color('white', 0.7)" } } },
+  }),
   "tiles-textured": pictured({ ...view([-116.85, 36.25, 25], 220), objects: { site: tilesetAt("landform") } }),
   "tiles-points": holding(1e5, "points", (n, write) => [inputs.crowdTileset(write, n)]),
   "tiles-instances": holding(2000, "instances", instances),
