@@ -242,7 +242,10 @@ async fn a_view_that_cannot_be_drawn_is_an_event_and_the_next_one_is_drawn() {
     client.events.clear();
     client.patch(json!({"camera": {"heading": 1}})).await;
     client.event(json!({"type": "renderError"})).await;
-    service.send(Method::PUT, &format!("{session}/scene"), &plain(json!({}))).await.expect(204);
+    // Its loads may still fill the memory.
+    let replace =
+        async || service.send(Method::PUT, &format!("{session}/scene"), &plain(json!({}))).await.status == 204;
+    eventually("there is room for a scene", replace).await;
     assert_color(&client.settled().await.picture(), MIDDLE, WHITE);
 }
 
@@ -319,11 +322,14 @@ async fn stopping_the_service_closes_its_streams() {
 #[tokio::test]
 async fn a_step_tries_again_what_failed_and_anyone_can_stop_a_flight() {
     let (service, mock) = (Service::start(), Mock::start(&[]).await);
-    let session =
-        service.session(plain(json!({"camera": over_site(), "objects": tileset_at(&mock.url("site.json"))}))).await;
+    let scene = plain(json!({"camera": over_site(), "objects": tileset_at(&mock.url("site.json"))}));
+    let stepped = merged(crate::support::service::request(scene), json!({"stream": {"render": "stepped"}}));
+    let session = format!(
+        "v1/sessions/{}",
+        service.post("v1/sessions", &stepped).await.expect(201).json()["id"].as_str().unwrap()
+    );
     let (mut one, mut other) = (Client::join(&service, &session, "").await, Client::join(&service, &session, "").await);
-    one.request(json!({"type": "configure", "render": "stepped"})).await;
-    one.event(json!({"type": "tileFailed"})).await;
+    one.until(|frame| frame.header["exact"] == true && frame.header["complete"] == false).await;
     site(RED).into_iter().for_each(|(path, bytes)| mock.set(&path, Answer::Bytes(bytes)));
     one.patch(json!({"camera": {"heading": 1}})).await;
     one.request(json!({"type": "step"})).await;
